@@ -1,0 +1,1 @@
+//! Proves and runs a result against its original. Shares no logic with the passes.

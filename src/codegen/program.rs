@@ -1,0 +1,131 @@
+//! The loop tree that both back ends print: plain structured code, with no isl left in it.
+//!
+//! In its expressions `Iterator(k)` is the counter of the enclosing loop whose `counter` is `k`, and `Input` is a
+//! parameter, an invariant, or a name that [`Setup`] defines.
+
+use crate::arith::Type;
+use crate::scop::{ArrayId, Body, Expr};
+
+/// An expression of generated code.
+pub type Value = Expr<ArrayId>;
+
+/// One version of a region, with all that must be done before it may run.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// In order. Nothing here has a side effect.
+    pub setup: Vec<Setup>,
+    /// Made after the setup, and freed on every path. If one fails, the original code runs.
+    pub heap: Vec<Allocation>,
+    /// For each array, the `I64` extents of all its dimensions but the outermost. Cells are in row-major order.
+    pub rows: Vec<Vec<Value>>,
+    /// The code.
+    pub body: Vec<Node>,
+}
+
+/// A step before the new version.
+#[derive(Clone, Debug)]
+pub enum Setup {
+    /// Names an expression of the host language.
+    Host { name: String, ty: Type, text: String },
+    /// Names a value.
+    Let { name: String, value: Value },
+    /// Names the contents of `address` if `when` holds, and else 0 without loading.
+    Load { name: String, ty: Type, address: Value, when: Value },
+    /// Names the most threads that a parallel loop can get, as an `I64`.
+    Threads { name: String },
+    /// Unless this `Bool` holds, the original code runs.
+    Require(Value),
+}
+
+/// Scratch storage on the heap, aligned to [`Allocation::ALIGNMENT`].
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    /// The array that lives there.
+    pub array: ArrayId,
+    /// An `I64` and a multiple of the alignment.
+    pub bytes: Value,
+    /// The name from [`Setup::Threads`], if each thread has `bytes` of its own, at its number times `bytes`.
+    /// Such an array is accessed only inside parallel loops.
+    pub per_thread: Option<String>,
+}
+
+impl Allocation {
+    /// A cache line.
+    pub const ALIGNMENT: u64 = 64;
+}
+
+/// A statement of generated code.
+#[derive(Clone, Debug)]
+pub enum Node {
+    /// A counted loop.
+    For(Box<Loop>),
+    /// Takes the first list if a `Bool` holds, and else the second.
+    If(Value, Vec<Node>, Vec<Node>),
+    /// Puts a small scratch array of these extents on the stack, for the rest of the enclosing list.
+    /// One array may be declared in several places.
+    Declare(ArrayId, Vec<u64>),
+    /// One statement instance. Its places list all subscripts, as `I64`s.
+    Instance(Body<ArrayId>),
+}
+
+/// `for (counter = first; counter < end; counter += step)`, in `I64`s that do not overflow.
+#[derive(Clone, Debug)]
+pub struct Loop {
+    /// Differs from that of every enclosing loop.
+    pub counter: usize,
+    /// A name for the counter, which may clash with others.
+    pub name: String,
+    /// The first value.
+    pub first: Value,
+    /// The bound, which is not reached.
+    pub end: Value,
+    /// Not 0. A negative step counts down while `counter > end`; only serial loops do.
+    pub step: i64,
+    /// How it runs.
+    pub mode: Mode,
+    /// One iteration.
+    pub body: Vec<Node>,
+}
+
+/// How a loop runs.
+#[derive(Clone, Debug)]
+pub enum Mode {
+    /// In order.
+    Serial,
+    /// In the lanes of a vector: no iteration touches what another writes.
+    Lanes,
+    /// Shared among threads. Never nested in another such loop.
+    Threads {
+        /// A `Bool`: whether there is enough work to wake the threads.
+        worthwhile: Value,
+        /// Whether iterations differ in cost, so that threads should take turns and not one block each.
+        uneven: bool,
+    },
+}
+
+impl Node {
+    /// Visits the node, then the nodes inside it.
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
+        visit(self);
+        match self {
+            Node::For(looped) => looped.body.iter().for_each(|node| node.visit(visit)),
+            Node::If(_, then, otherwise) => then.iter().chain(otherwise).for_each(|node| node.visit(visit)),
+            Node::Declare(..) | Node::Instance(_) => {}
+        }
+    }
+
+    /// Visits every subexpression in and below the node.
+    pub fn visit_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Value)) {
+        self.visit(&mut |node| match node {
+            Node::For(looped) => {
+                [&looped.first, &looped.end].into_iter().for_each(|bound| bound.visit(visit));
+                if let Mode::Threads { worthwhile, .. } = &looped.mode {
+                    worthwhile.visit(visit);
+                }
+            }
+            Node::If(condition, ..) => condition.visit(visit),
+            Node::Declare(..) => {}
+            Node::Instance(body) => body.visit_exprs(visit),
+        });
+    }
+}

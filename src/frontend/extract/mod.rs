@@ -1,0 +1,1 @@
+//! Regions from SSA, for C and LLVM IR alike.

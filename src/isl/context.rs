@@ -1,0 +1,105 @@
+//! The thread's isl context, its errors and its budget.
+
+use std::ffi::{CStr, c_char, c_int, c_ulong};
+
+use super::binding::Raw;
+
+/// Why isl gave no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The budget of the enclosing [`attempt`] ran out.
+    #[error("the budget of isl operations ran out")]
+    Budget,
+    /// isl refused its operands; the text is isl's own.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+/// An answer from isl.
+pub type Result<T> = std::result::Result<T, Error>;
+
+const ON_ERROR_CONTINUE: c_int = 1;
+const ERROR_NONE: c_int = 0;
+const ERROR_QUOTA: c_int = 6;
+
+unsafe extern "C" {
+    fn isl_options_set_on_error(context: Raw, value: c_int) -> c_int;
+    fn isl_ctx_last_error(context: Raw) -> c_int;
+    fn isl_ctx_last_error_msg(context: Raw) -> *const c_char;
+    fn isl_ctx_reset_error(context: Raw);
+    fn isl_ctx_get_max_operations(context: Raw) -> c_ulong;
+    fn isl_ctx_set_max_operations(context: Raw, operations: c_ulong);
+    fn isl_ctx_reset_operations(context: Raw);
+    fn isl_version() -> *const c_char;
+}
+
+thread_local! {
+    // isl counts the objects of a context and declines to free one that is in use, so none can dangle.
+    static CONTEXT: isl_rs::Context = {
+        let context = isl_rs::Context::alloc();
+        // SAFETY: the context was just allocated.
+        unsafe { isl_options_set_on_error(context.ptr as Raw, ON_ERROR_CONTINUE) };
+        context
+    };
+}
+
+pub(super) fn context() -> Raw {
+    CONTEXT.with(|context| context.ptr as Raw)
+}
+
+/// Copies a string that isl keeps.
+///
+/// # Safety
+/// `text` is null or a C string.
+pub(super) unsafe fn copy_text(text: *const c_char) -> Option<String> {
+    // SAFETY: by the contract.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+}
+
+/// The error behind the latest poisoned result.
+pub(super) fn last_error() -> Error {
+    // SAFETY: the context is live, and its message is null or a static string.
+    unsafe {
+        match isl_ctx_last_error(context()) {
+            ERROR_QUOTA => Error::Budget,
+            _ => Error::Invalid(copy_text(isl_ctx_last_error_msg(context())).unwrap_or_else(|| "syntax error".into())),
+        }
+    }
+}
+
+/// Runs `work` with a budget of isl operations, which does not depend on the machine; 0 means no limit.
+/// Fails if any isl call in `work` failed, noticed or not. A nested attempt has a budget of its own, its
+/// failure does not spread, and it restarts the count of the enclosing one.
+pub fn attempt<T, E: From<Error>>(
+    operations: u64,
+    work: impl FnOnce() -> std::result::Result<T, E>,
+) -> std::result::Result<T, E> {
+    let context = context();
+    // SAFETY: the context lives as long as the thread.
+    let failure = || unsafe { (isl_ctx_last_error(context) != ERROR_NONE).then(last_error) };
+    // SAFETY: as above.
+    let restart = |operations| unsafe {
+        isl_ctx_reset_error(context);
+        isl_ctx_reset_operations(context);
+        isl_ctx_set_max_operations(context, operations);
+    };
+    // SAFETY: as above.
+    let enclosing = unsafe { isl_ctx_get_max_operations(context) };
+    if let Some(error) = failure().filter(|_| enclosing != 0) {
+        return Err(error.into());
+    }
+    restart(if operations == 0 { c_ulong::MAX } else { operations as c_ulong });
+    let result = work();
+    let failed = failure();
+    restart(enclosing);
+    match (result, failed) {
+        (Ok(_), Some(error)) | (_, Some(error @ Error::Budget)) => Err(error.into()),
+        (result, _) => result,
+    }
+}
+
+/// isl's version and integer library, such as `isl-0.27-IMath-32`.
+pub fn version() -> String {
+    // SAFETY: `isl_version` returns a static string.
+    unsafe { copy_text(isl_version()) }.unwrap_or_default().trim().to_owned()
+}

@@ -1,0 +1,1 @@
+//! Bindings that only the checker needs.

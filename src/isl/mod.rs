@@ -1,0 +1,23 @@
+//! The safe face of isl, and the only `unsafe` in the crate.
+//!
+//! Each thread has one isl context, and no object can leave its thread. Operations borrow their operands and
+//! chain freely: when one fails, its result is *poisoned*, as is everything computed from it, and the first
+//! question put to a poisoned object returns the [`Error`]. [`attempt`] bounds the work of a computation and
+//! discards its result if anything in it failed.
+//!
+//! Each method is the isl function that its documentation names; isl's manual gives the contract.
+#![allow(unsafe_code)]
+
+#[macro_use]
+mod binding;
+mod affine;
+mod ast;
+mod context;
+mod extra;
+mod foreign;
+mod relation;
+
+pub use affine::{Aff, MultiAff, PwAff, PwMultiAff};
+pub(crate) use ast::{AstBuild, AstExpr, AstNode, AstOp};
+pub use context::{Error, Result, attempt, version};
+pub use relation::{BasicSet, Dim, Id, Map, Set, Space, UnionMap, UnionSet};

@@ -1,0 +1,57 @@
+//! Source files that come back with only their regions replaced.
+
+pub mod c;
+pub mod llvm;
+
+use std::path::PathBuf;
+
+use crate::codegen::Program;
+use crate::scop::{Region, Remark, Scop};
+
+/// How to read a C or LLVM file, and what it may call.
+#[derive(Clone, Debug, Default)]
+pub struct HostOptions {
+    /// Where the text came from; quoted includes are searched beside it.
+    pub path: Option<PathBuf>,
+    /// The C compiler that preprocesses, with its first arguments; `cc` if empty.
+    pub compiler: Vec<String>,
+    /// The preprocessor's `-I` folders.
+    pub include: Vec<PathBuf>,
+    /// The preprocessor's `-D` definitions.
+    pub define: Vec<String>,
+    /// The functions to look at; all if empty.
+    pub functions: Vec<String>,
+    /// The isl operations that the extraction of one region may take.
+    pub budget: u64,
+}
+
+/// The regions of one function, and a remark for each loop or marked region that was left alone.
+pub struct Found<Site> {
+    /// In source order.
+    pub regions: Vec<(Region, Site)>,
+    /// In source order.
+    pub remarks: Vec<Remark>,
+}
+
+/// A parsed file. Its functions are worked on apart, each on a thread with its own isl context.
+pub trait Host: Sync {
+    /// Where a region stands in the file.
+    type Site;
+    /// A change to the file.
+    type Edit: Send;
+
+    /// The names of the functions that may hold a region, in source order.
+    fn functions(&self) -> Vec<String>;
+
+    /// Looks at one of [`Host::functions`].
+    fn regions(&self, function: usize) -> Found<Self::Site>;
+
+    /// The SSA form of one of [`Host::functions`] and its analyses, as text.
+    fn dump(&self, function: usize) -> String;
+
+    /// The change that puts `program`, the code of `result`, before a region's original code.
+    fn version(&self, site: &Self::Site, region: &Region, result: &Scop, program: &Program) -> Self::Edit;
+
+    /// The whole file with the changes, which come in source order.
+    fn rewrite(&self, edits: Vec<Self::Edit>) -> Vec<u8>;
+}

@@ -1,0 +1,206 @@
+//! What a statement instance computes, fully typed: every conversion is explicit.
+//!
+//! `T` says what a load or store refers to. In a [`Statement`](super::Statement) it is an access, and a place
+//! lists only the subscripts that depend on data. In source and generated code it is an array, and a place
+//! lists them all.
+
+use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
+
+/// A cell.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Place<T> {
+    /// An access or an array.
+    pub target: T,
+    /// Integers of any type.
+    pub subscripts: Vec<Expr<T>>,
+}
+
+/// A value with no side effect. Operands are evaluated from left to right.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expr<T> {
+    /// A constant.
+    Constant(Constant),
+    /// An `I64`: a dimension of the statement's domain or, in generated code, a loop's counter.
+    Iterator(usize),
+    /// A parameter or an invariant.
+    Input(String, Type),
+    /// One of the body's locals.
+    Local(usize, Type),
+    /// The contents of a cell.
+    Load(Place<T>, Type),
+    /// See [`UnaryOp`].
+    Unary(UnaryOp, Box<Expr<T>>),
+    /// See [`BinaryOp`]. Both operands are evaluated.
+    Binary(BinaryOp, Box<Expr<T>>, Box<Expr<T>>),
+    /// C's conversion to a type.
+    Convert(Type, Box<Expr<T>>),
+    /// A `Bool` and two alternatives, of which only the chosen one is evaluated.
+    Select(Box<[Expr<T>; 3]>),
+    /// A function of `<math.h>`.
+    Call(Math, Vec<Expr<T>>),
+    /// A `Ptr` plus an `I64` number of bytes.
+    Offset(Box<Expr<T>>, Box<Expr<T>>),
+}
+
+/// An effect.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step<T> {
+    /// Sets a local.
+    Assign(usize, Expr<T>),
+    /// Evaluates the value, then the subscripts, then writes.
+    Store(Place<T>, Expr<T>),
+    /// Takes the first list if a `Bool` holds, and else the second.
+    If(Expr<T>, Vec<Step<T>>, Vec<Step<T>>),
+}
+
+/// A variable of one instance.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Local {
+    /// An identifier, which need not be unique.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+}
+
+/// The code of a statement.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Body<T> {
+    /// Undefined until assigned.
+    pub locals: Vec<Local>,
+    /// In order.
+    pub steps: Vec<Step<T>>,
+}
+
+impl<T> Expr<T> {
+    /// An integer constant.
+    pub fn integer(ty: Type, value: i128) -> Expr<T> {
+        Expr::Constant(Constant::integer(ty, value))
+    }
+
+    /// `self op other`.
+    pub fn binary(self, op: BinaryOp, other: Expr<T>) -> Expr<T> {
+        Expr::Binary(op, Box::new(self), Box::new(other))
+    }
+
+    /// `self ? then : otherwise`.
+    pub fn select(self, then: Expr<T>, otherwise: Expr<T>) -> Expr<T> {
+        Expr::Select(Box::new([self, then, otherwise]))
+    }
+
+    /// The value as a `ty`, with no conversion that is idle or constant.
+    pub fn convert(self, ty: Type) -> Expr<T> {
+        match self.as_constant().and_then(|constant| constant.convert(ty)) {
+            Some(constant) => Expr::Constant(constant),
+            None if self.ty() == ty => self,
+            None => Expr::Convert(ty, Box::new(self)),
+        }
+    }
+
+    /// The constant that it is.
+    pub fn as_constant(&self) -> Option<Constant> {
+        if let Expr::Constant(constant) = self { Some(*constant) } else { None }
+    }
+
+    /// The type of its value.
+    pub fn ty(&self) -> Type {
+        match self {
+            Expr::Constant(constant) => constant.ty(),
+            Expr::Iterator(_) => Type::I64,
+            Expr::Input(_, ty) | Expr::Local(_, ty) | Expr::Load(_, ty) | Expr::Convert(ty, _) => *ty,
+            Expr::Binary(op, ..) if op.is_comparison() => Type::Bool,
+            Expr::Unary(_, operand) | Expr::Binary(_, _, operand) => operand.ty(),
+            Expr::Select(operands) => operands[1].ty(),
+            Expr::Call(_, arguments) => arguments.first().map_or(Type::F64, Expr::ty),
+            Expr::Offset(..) => Type::Ptr,
+        }
+    }
+
+    /// Its direct operands, subscripts included.
+    pub fn operands(&self) -> Vec<&Expr<T>> {
+        match self {
+            Expr::Constant(_) | Expr::Iterator(_) | Expr::Input(..) | Expr::Local(..) => Vec::new(),
+            Expr::Load(Place { subscripts: operands, .. }, _) | Expr::Call(_, operands) => operands.iter().collect(),
+            Expr::Unary(_, operand) | Expr::Convert(_, operand) => vec![operand],
+            Expr::Binary(_, left, right) | Expr::Offset(left, right) => vec![left, right],
+            Expr::Select(operands) => operands.iter().collect(),
+        }
+    }
+
+    /// Visits every subexpression, operands first.
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Expr<T>)) {
+        self.operands().into_iter().for_each(|operand| operand.visit(visit));
+        visit(self);
+    }
+
+    /// The same operation on what `each` makes of its operands; `load` builds a load from its new subscripts.
+    pub fn rebuild<U, E>(
+        &self,
+        mut each: impl FnMut(&Expr<T>) -> Result<Expr<U>, E>,
+        load: impl FnOnce(&T, Vec<Expr<U>>, Type) -> Result<Expr<U>, E>,
+    ) -> Result<Expr<U>, E> {
+        Ok(match self {
+            Expr::Constant(constant) => Expr::Constant(*constant),
+            Expr::Iterator(position) => Expr::Iterator(*position),
+            Expr::Input(name, ty) => Expr::Input(name.clone(), *ty),
+            Expr::Local(local, ty) => Expr::Local(*local, *ty),
+            Expr::Load(place, ty) => {
+                load(&place.target, place.subscripts.iter().map(each).collect::<Result<_, E>>()?, *ty)?
+            }
+            Expr::Unary(op, operand) => Expr::Unary(*op, Box::new(each(operand)?)),
+            Expr::Binary(op, left, right) => each(left)?.binary(*op, each(right)?),
+            Expr::Convert(ty, operand) => Expr::Convert(*ty, Box::new(each(operand)?)),
+            Expr::Select(operands) => each(&operands[0])?.select(each(&operands[1])?, each(&operands[2])?),
+            Expr::Call(function, arguments) => {
+                Expr::Call(*function, arguments.iter().map(each).collect::<Result<_, E>>()?)
+            }
+            Expr::Offset(pointer, bytes) => Expr::Offset(Box::new(each(pointer)?), Box::new(each(bytes)?)),
+        })
+    }
+}
+
+impl<T: Clone> Expr<T> {
+    /// The expression with `replace` applied to every subexpression, operands first.
+    pub fn rewrite(&self, replace: &impl Fn(Expr<T>) -> Expr<T>) -> Expr<T> {
+        let Ok::<_, std::convert::Infallible>(rebuilt) = self.rebuild(
+            |operand| Ok(operand.rewrite(replace)),
+            |target, subscripts, ty| Ok(Expr::Load(Place { target: target.clone(), subscripts }, ty)),
+        );
+        replace(rebuilt)
+    }
+}
+
+impl<T> Step<T> {
+    /// The expressions that the step itself evaluates, in order.
+    pub fn operands(&self) -> Vec<&Expr<T>> {
+        match self {
+            Step::Assign(_, value) | Step::If(value, ..) => vec![value],
+            Step::Store(place, value) => std::iter::once(value).chain(&place.subscripts).collect(),
+        }
+    }
+
+    /// Visits the step, then the steps inside it.
+    pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Step<T>)) {
+        visit(self);
+        if let Step::If(_, then, otherwise) = self {
+            then.iter().chain(otherwise).for_each(|step| step.visit(visit));
+        }
+    }
+}
+
+impl<T> Body<T> {
+    /// Visits every step, nested ones included.
+    pub fn visit_steps<'a>(&'a self, visit: &mut impl FnMut(&'a Step<T>)) {
+        self.steps.iter().for_each(|step| step.visit(visit));
+    }
+
+    /// Visits every subexpression.
+    pub fn visit_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Expr<T>)) {
+        self.visit_steps(&mut |step| step.operands().into_iter().for_each(|operand| operand.visit(visit)));
+    }
+
+    /// The body that stores to `to` what it loads from `from`.
+    pub fn copy(from: T, to: T, ty: Type) -> Body<T> {
+        let place = |target| Place { target, subscripts: Vec::new() };
+        Body { locals: Vec::new(), steps: vec![Step::Store(place(to), Expr::Load(place(from), ty))] }
+    }
+}

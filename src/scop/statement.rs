@@ -1,0 +1,139 @@
+//! Statements and their accesses.
+
+use super::{ArrayId, Body};
+use crate::isl::{Dim, Map, Set};
+
+/// An access's position in its statement.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AccessId(pub usize);
+
+/// What an access does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AccessKind {
+    /// May read the cells of its relation.
+    Read,
+    /// Writes the cell of its relation, which is a function.
+    Write,
+    /// May write the cells of its relation.
+    MayWrite,
+}
+
+impl AccessKind {
+    /// Whether it may change memory.
+    pub fn writes(self) -> bool {
+        self != AccessKind::Read
+    }
+}
+
+/// The part of an access that falls on one array.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    /// The array.
+    pub array: ArrayId,
+    /// Statement instance -> cell. Only instances in the statement's domain count.
+    pub relation: Map,
+}
+
+/// One load or store of a statement. In an instance that no piece covers, a read is never evaluated and a
+/// write is dropped.
+#[derive(Clone, Debug)]
+pub struct Access {
+    /// What it does.
+    pub kind: AccessKind,
+    /// On different arrays, for disjoint sets of instances.
+    pub pieces: Vec<Piece>,
+    /// The dimensions whose subscripts depend on data, and so come from the body. The relation spans all that
+    /// they may be. Such an access has one piece, and is not a `Write`.
+    pub dynamic: Vec<usize>,
+}
+
+impl Access {
+    /// An access to one array, with no subscript that depends on data.
+    pub fn new(kind: AccessKind, array: ArrayId, relation: Map) -> Access {
+        Access { kind, pieces: vec![Piece { array, relation }], dynamic: Vec::new() }
+    }
+}
+
+/// How the iterations of a loop may run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LoopKind {
+    /// In order.
+    #[default]
+    Serial,
+    /// In order, and written out in full where the trip count is a constant.
+    Unrolled,
+    /// At once, in the lanes of a vector.
+    Lanes,
+    /// At once, on several threads.
+    Threads,
+}
+
+impl LoopKind {
+    /// Whether its iterations are unordered.
+    pub fn is_parallel(self) -> bool {
+        self >= LoopKind::Lanes
+    }
+}
+
+/// Where a statement comes from. A pass adds only plain copies: one read, then one write of that value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The input.
+    Source,
+    /// A pass: it fills scratch storage.
+    CopyIn,
+    /// A pass: it takes values back to the array that they belong to.
+    CopyOut,
+}
+
+/// A set of instances, each with a time.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    /// The instances. The tuple's name is the statement's; the dimensions are its iterators.
+    pub domain: Set,
+    /// Instance -> time, in an unnamed tuple; times are ordered lexicographically.
+    pub schedule: Map,
+    /// The kind of each schedule dimension; missing ones are serial. Two instances are unordered if the first
+    /// dimension in which their times differ is parallel.
+    pub loops: Vec<LoopKind>,
+    /// In the order of execution.
+    pub accesses: Vec<Access>,
+    /// What an instance computes. It mentions each access once. Without it no code can be generated.
+    pub body: Option<Body<AccessId>>,
+    /// Its line in the input, from 1.
+    pub line: Option<u32>,
+    /// Where it comes from.
+    pub role: Role,
+}
+
+impl Statement {
+    /// A serial statement of the input, with no body.
+    pub fn new(domain: Set, schedule: Map, accesses: Vec<Access>) -> Statement {
+        Statement { domain, schedule, loops: Vec::new(), accesses, body: None, line: None, role: Role::Source }
+    }
+
+    /// The name of the domain's tuple.
+    pub fn name(&self) -> String {
+        self.domain.tuple_name().unwrap_or_default()
+    }
+
+    /// The names of the domain's dimensions; `i0`, `i1` and so on for those that have none.
+    pub fn iterators(&self) -> Vec<String> {
+        let name = |k| self.domain.dim_name(Dim::Out, k).unwrap_or_else(|| format!("i{k}"));
+        (0..self.domain.dim(Dim::Out)).map(name).collect()
+    }
+
+    /// The number of schedule dimensions.
+    pub fn depth(&self) -> usize {
+        self.schedule.dim(Dim::Out)
+    }
+
+    pub(super) fn pad(&mut self, depth: usize) {
+        for dim in self.depth()..depth {
+            self.schedule = self.schedule.add_dims(Dim::Out, 1).fix(Dim::Out, dim, 0);
+        }
+        self.loops.resize(depth, LoopKind::Serial);
+    }
+}

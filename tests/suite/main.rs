@@ -1,0 +1,9 @@
+//! The integration tests, in one program so that they link once.
+
+mod analyses;
+mod c_files;
+mod check;
+mod extraction;
+mod llvm_modules;
+mod random_regions;
+mod support;
