@@ -27,7 +27,7 @@ pub struct NoWrap {
 }
 
 /// What the language promises about the memory behind a pointer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Provenance {
     /// Nothing.
     #[default]
@@ -39,7 +39,7 @@ pub enum Provenance {
 }
 
 /// What an instruction does.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// A constant; in no block.
     Constant(Constant),
@@ -51,8 +51,8 @@ pub enum Op {
     Alloca { element: Type, extents: Vec<ValueId> },
     /// The value that belongs to the predecessor.
     Phi(Vec<(BlockId, ValueId)>),
-    /// The operand, under a name that the host has for it here. Constants propagate through it.
-    Alias(ValueId),
+    /// The start of a statement of the source. Without these, a statement is as long as control flow allows.
+    Statement,
     /// The contents of a variable.
     Get(VariableId),
     /// Changes a variable.
