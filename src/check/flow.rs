@@ -1,0 +1,161 @@
+//! The sources of reads in one version, by isl's dataflow analysis, followed through copies.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::version::{Reference, Site, Version, unnamed};
+use super::witness::{Failure, Proof};
+use crate::isl::{self, Dim, Id, Map, Set, UnionMap};
+use crate::scop::{AccessKind, ArrayId, Piece, Storage};
+
+/// A value may pass through each copy this many times on average. Past that, the number of copies on its way
+/// probably grows with the parameters, and no relation describes it.
+const MAX_PASSES: usize = 4;
+
+/// Where a value comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Origin {
+    /// A scratch cell that nothing has written. The relation has no outputs.
+    Undefined,
+    /// The contents of an array before the region. The relation gives the cell.
+    Initial(ArrayId),
+    /// A write. The relation gives its instance.
+    Write(Site),
+}
+
+/// For each origin that occurs, the relation from reading events to it.
+#[derive(Clone, Default)]
+pub(super) struct Sources(pub BTreeMap<Origin, Map>);
+
+impl Sources {
+    fn add(&mut self, origin: Origin, relation: Map) -> isl::Result<()> {
+        if !relation.is_empty()? {
+            let all = self.0.get(&origin).map_or_else(|| relation.clone(), |known| known.union(&relation));
+            self.0.insert(origin, all);
+        }
+        Ok(())
+    }
+}
+
+/// Answers for one version. Its results name writes by their sites in the original.
+pub(super) struct Dataflow<'a> {
+    version: &'a Version<'a>,
+    /// For each array, its writes by phase.
+    writes: Vec<Vec<&'a Reference>>,
+    /// What each copy reads directly, by statement.
+    copied: BTreeMap<usize, Sources>,
+}
+
+impl<'a> Dataflow<'a> {
+    pub fn new(version: &'a Version<'a>) -> Self {
+        let writes = |(id, _)| version.references_to(id).into_iter().filter(|write| write.kind.writes()).collect();
+        Dataflow { version, writes: version.scop.arrays_by_id().map(writes).collect(), copied: BTreeMap::new() }
+    }
+
+    pub fn is_written(&self, array: ArrayId) -> bool {
+        !self.writes[array.0].is_empty()
+    }
+
+    /// The sources of a read.
+    pub fn of_read(&mut self, site: Site) -> Proof<Sources> {
+        let direct = self.direct(site)?;
+        self.through_copies(direct)
+    }
+
+    /// The sources of the cells of an array after the region.
+    pub fn of_final(&mut self, array: ArrayId) -> Proof<Sources> {
+        let space = self.version.context.space().tuple(self.version.scop[array].rank());
+        let cells = Set::universe(&space).intersect_params(self.version.context);
+        let depth = self.version.scop.statements.first().map_or(0, |statement| statement.depth()) + 1;
+        let time = (0..depth).fold(Map::from_domain(&cells).add_dims(Dim::Out, depth), |m, k| m.fix(Dim::Out, k, 0));
+        let mut direct = Sources::default();
+        self.search(array, &cells.identity(), &in_era(&time, 1), i64::MAX, &mut direct)?;
+        self.through_copies(direct)
+    }
+
+    /// The sources of a read, by their sites in this version.
+    fn direct(&self, site: Site) -> isl::Result<Sources> {
+        let mut sources = Sources::default();
+        for read in self.version.references[site.0].iter().filter(|reference| reference.site == site) {
+            self.search(read.array, &read.cell, &in_era(&read.time, 0), read.phase, &mut sources)?;
+        }
+        Ok(sources)
+    }
+
+    /// Looks back from `phase`, one phase at a time, until a must-write covers each of event -> `cell`.
+    fn search(&self, array: ArrayId, cell: &Map, time: &Map, phase: i64, sources: &mut Sources) -> isl::Result<()> {
+        let (writes, reader) = (&self.writes[array.0], Id::new("read"));
+        let earlier = &writes[..writes.partition_point(|write| write.phase <= phase)];
+        let mut uncovered = cell.with_tuple(Dim::In, &reader);
+        for writes in earlier.chunk_by(|a, b| a.phase == b.phase).rev() {
+            let none = UnionMap::empty(&cell.space().params());
+            let (mut must, mut may, mut times) = (none.clone(), none, time.with_tuple(Dim::In, &reader).to_union());
+            let mut spaces = Vec::new();
+            for (number, write) in writes.iter().enumerate() {
+                let writer = Id::new(&format!("write{number}"));
+                let cell = write.cell.with_tuple(Dim::In, &writer);
+                let kind = if write.kind == AccessKind::Write { &mut must } else { &mut may };
+                *kind = kind.add(&cell);
+                times = times.add(&in_era(&write.time, 0).with_tuple(Dim::In, &writer));
+                spaces.push(cell.then(&uncovered.reverse()).space());
+            }
+            let (flows, rest) = uncovered.to_union().dataflow(&must, &may, &times);
+            for (write, space) in writes.iter().zip(&spaces) {
+                let iterators = self.version.statement(write.site).domain.dim(Dim::Out);
+                let flow = unnamed(&flows.extract(space).reverse()).truncate(Dim::Out, iterators);
+                sources.add(Origin::Write(write.site), flow.coalesce())?;
+            }
+            uncovered = rest.extract(&uncovered.space()).coalesce();
+            if uncovered.is_empty()? {
+                return Ok(());
+            }
+        }
+        let uncovered = uncovered.without_tuple(Dim::In);
+        match self.version.scop[array].storage {
+            Storage::Program => sources.add(Origin::Initial(array), uncovered),
+            Storage::Scratch { .. } => sources.add(Origin::Undefined, uncovered.truncate(Dim::Out, 0)),
+        }
+    }
+
+    fn through_copies(&mut self, mut pending: Sources) -> Proof<Sources> {
+        let (mut sources, mut hops) = (Sources::default(), 0);
+        let mut met = BTreeSet::new();
+        while !pending.0.is_empty() {
+            for (origin, relation) in std::mem::take(&mut pending.0) {
+                match origin {
+                    Origin::Write((id, position)) => match self.version.identity[id] {
+                        Some(twin) => sources.add(Origin::Write((twin, position)), relation)?,
+                        None => {
+                            met.insert(id);
+                            for (origin, onward) in &self.copied(id)?.0 {
+                                pending.add(*origin, relation.then(onward).coalesce())?;
+                            }
+                        }
+                    },
+                    _ => sources.add(origin, relation)?,
+                }
+            }
+            hops += 1;
+            if hops > MAX_PASSES * met.len() + 1 {
+                return Err(Failure::Undecided("a value passes through the same copies again and again".into()));
+            }
+        }
+        Ok(sources)
+    }
+
+    /// What the instances of a copy read directly. One whose read has no relation stores an undefined value.
+    fn copied(&mut self, id: usize) -> isl::Result<&Sources> {
+        if !self.copied.contains_key(&id) {
+            let (mut sources, statement) = (self.direct((id, 0))?, &self.version.scop.statements[id]);
+            let subtract = |rest: Set, piece: &Piece| rest.subtract(&piece.relation.domain());
+            let idle = statement.accesses[0].pieces.iter().fold(statement.domain.clone(), subtract);
+            sources.add(Origin::Undefined, Map::from_domain(&idle.without_tuple()))?;
+            self.copied.insert(id, sources);
+        }
+        Ok(&self.copied[&id])
+    }
+}
+
+/// The time with a leading constant: 0 in the region, 1 after it.
+fn in_era(time: &Map, era: i128) -> Map {
+    time.insert_dims(Dim::Out, 0, 1).fix(Dim::Out, 0, era)
+}

@@ -1,0 +1,109 @@
+//! Accesses stay in bounds, and parallel loops have no race.
+
+use super::Fault;
+use super::version::{Reference, Version};
+use super::witness::{Proof, refute, tuple};
+use crate::isl::{self, Dim, Map, Set};
+use crate::scop::{ArrayId, ScopArrayInfo};
+
+/// The result touches only cells that exist, and writes to no array of the program that the original only reads.
+pub(super) fn bounds(before: &Version, after: &Version, budget: u64) -> Proof {
+    for (id, array) in after.scop.arrays_by_id() {
+        let declared = array.cells(&after.context.space(), 0..array.rank()).without_tuple();
+        let is_new = id.0 >= before.scop.arrays.len();
+        let originals = if is_new { Vec::new() } else { before.references_to(id) };
+        let is_constant = !is_new && !originals.iter().any(|reference| reference.kind.writes());
+        for reference in after.references_to(id) {
+            isl::attempt(budget, || {
+                let mut outside = match array.sizes.iter().all(Option::is_some) {
+                    true => reference.subscripts.subtract_range(&declared),
+                    false => reference.subscripts.clone(),
+                };
+                // What the original touches exists. Its own access is the likeliest to cover this one.
+                let twin = after.identity[reference.site.0].map(|id| (id, reference.site.1));
+                let own = originals.iter().filter(|original| Some(original.site) == twin);
+                for original in own.chain(&originals) {
+                    if outside.is_empty()? {
+                        break;
+                    }
+                    outside = outside.subtract_range(&original.subscripts.range());
+                }
+                if !outside.is_empty()? {
+                    outside = outside.subtract_range(&rows_between(array, &originals, &declared));
+                }
+                let refute_cells = |cells: &Map, why: &str| {
+                    refute(after.scop, &cells.wrap(), Fault::OutOfBounds, |at| {
+                        let cell = tuple(&array.name, &at[cells.dim(Dim::In)..]);
+                        format!("{} {} {cell}, {why}", after.instance(reference.site, at), verb(reference))
+                    })
+                };
+                if is_constant && reference.kind.writes() {
+                    refute_cells(&reference.subscripts, "in an array that the original never writes")?;
+                }
+                refute_cells(&outside, "which is out of bounds")
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// In an array that lacks only its outermost extent: the cells that lie in memory between two that are touched.
+fn rows_between(array: &ScopArrayInfo, touches: &[&Reference], declared: &Set) -> Set {
+    let none = Set::empty(&declared.space());
+    if array.sizes.iter().skip(1).any(Option::is_none) {
+        return none;
+    }
+    let touched = touches.iter().fold(none, |cells, touch| cells.union(&touch.subscripts.range())).intersect(declared);
+    let earlier = Map::lex_lt(&declared.space());
+    touched.apply(&earlier).intersect(&touched.apply(&earlier.reverse())).intersect(declared)
+}
+
+fn verb(reference: &Reference) -> &'static str {
+    if reference.kind.writes() { "writes" } else { "reads" }
+}
+
+/// No two unordered instances touch one cell with a write.
+pub(super) fn races(version: &Version, budget: u64) -> Proof {
+    let is_parallel = |reference: &Reference| version.statement(reference.site).loops.iter().any(|l| l.is_parallel());
+    for array in (0..version.scop.arrays.len()).map(ArrayId) {
+        for phase in version.references_to(array).chunk_by(|a, b| a.phase == b.phase) {
+            for (position, a) in phase.iter().enumerate() {
+                for b in &phase[..=position] {
+                    if (a.kind.writes() || b.kind.writes()) && (is_parallel(a) || is_parallel(b)) {
+                        isl::attempt(budget, || race(version, a, b))?;
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn race(version: &Version, a: &Reference, b: &Reference) -> Proof {
+    let kinds = version.statement(a.site).loops.iter().zip(&version.statement(b.site).loops);
+    let conflicts = a.cell.then(&b.cell.reverse());
+    for (dim, (kind, other_kind)) in kinds.enumerate() {
+        if kind.is_parallel() || other_kind.is_parallel() {
+            let (first, second) = (a.time.truncate(Dim::Out, dim + 1), b.time.truncate(Dim::Out, dim + 1));
+            let together = Map::universe(&first.space().range().to(&second.space().range())).equate_first(dim);
+            let apart =
+                together.order_lt(Dim::In, dim, Dim::Out, dim).union(&together.order_gt(Dim::In, dim, Dim::Out, dim));
+            let unordered = first.then(&apart).then(&second.reverse());
+            refute(version.scop, &conflicts.intersect(&unordered).wrap(), Fault::Race, |at| {
+                format!(
+                    "{} {} a cell of `{}` that {} {}, and schedule dimension {dim} runs them in parallel",
+                    version.instance(a.site, at),
+                    verb(a),
+                    version.scop[a.array].name,
+                    version.instance(b.site, &at[conflicts.dim(Dim::In)..]),
+                    verb(b),
+                )
+            })?;
+        }
+        let positions = (a.time.plain_fixed_value(Dim::Out, dim)?, b.time.plain_fixed_value(Dim::Out, dim)?);
+        if matches!(positions, (Some(first), Some(second)) if first != second) {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! Every read, and every live cell at the end, has the same sources in the same order in both versions.
+
+use super::Fault;
+use super::flow::{Dataflow, Origin, Sources};
+use super::version::{Site, Version, unnamed};
+use super::witness::{Proof, refute, tuple};
+use crate::isl::{self, Dim, Map, Set};
+use crate::scop::{AccessKind, ArrayId};
+
+/// Who wants a value.
+#[derive(Clone, Copy)]
+enum Reader {
+    /// An access, by its site in the original.
+    Access(Site),
+    /// The code after the region.
+    Exit(ArrayId),
+}
+
+struct Comparison<'a> {
+    before: &'a Version<'a>,
+    after: &'a Version<'a>,
+    /// For each statement of the original that the result keeps, its position there.
+    moved: Vec<usize>,
+}
+
+pub(super) fn compare(before: &Version, after: &Version, budget: u64) -> Proof {
+    let twins = || after.identity.iter().enumerate().filter_map(|(id, twin)| Some(((*twin)?, id)));
+    let mut moved = vec![0; before.identity.len()];
+    twins().for_each(|(twin, id)| moved[twin] = id);
+    let comparison = Comparison { before, after, moved };
+    let (mut old, mut new) = (Dataflow::new(before), Dataflow::new(after));
+    for (twin, id) in twins() {
+        let accesses = after.scop.statements[id].accesses.iter().enumerate();
+        for (position, _) in accesses.filter(|(_, access)| !access.kind.writes()) {
+            let (site, reader) = ((id, position), Reader::Access((twin, position)));
+            isl::attempt(budget, || comparison.agree(reader, &old.of_read((twin, position))?, &new.of_read(site)?))?;
+        }
+    }
+    for (id, array) in before.scop.arrays_by_id() {
+        if array.live_out && (old.is_written(id) || new.is_written(id)) {
+            isl::attempt(budget, || comparison.agree(Reader::Exit(id), &old.of_final(id)?, &new.of_final(id)?))?;
+        }
+    }
+    Ok(())
+}
+
+impl Comparison<'_> {
+    fn agree(&self, reader: Reader, expected: &Sources, actual: &Sources) -> Proof {
+        let Some(events) = expected.0.values().map(Map::domain).reduce(|a, b| a.union(&b)) else { return Ok(()) };
+        // Where the original may read an undefined cell, any value will do in its place.
+        let lenient = expected.0.get(&Origin::Undefined).map_or_else(|| Set::empty(&events.space()), Map::domain);
+        let mut substitutes = Vec::new();
+        for (&origin, relation) in &actual.0 {
+            let extra = without(relation, expected, origin);
+            if extra.is_empty()? {
+                continue;
+            }
+            let wrong = extra.intersect_domain(&events).subtract_domain(&lenient);
+            self.refute(reader, &wrong, |at| {
+                format!("may get {}, which it cannot in the original", self.value(origin, at))
+            })?;
+            if let Origin::Write(site) = origin {
+                substitutes.push((site, extra));
+            }
+        }
+        for (&origin, relation) in expected.0.iter().filter(|(origin, _)| **origin != Origin::Undefined) {
+            self.refute(reader, &without(relation, actual, origin), |at| {
+                format!("no longer gets {}", self.value(origin, at))
+            })?;
+        }
+        self.same_order(reader, expected, &substitutes)
+    }
+
+    /// The last of an event's sources that really writes decides its value, so none may overtake another.
+    fn same_order(&self, reader: Reader, expected: &Sources, substitutes: &[(Site, Map)]) -> Proof {
+        let write = |(origin, relation): (&Origin, &Map)| match origin {
+            Origin::Write(site) => Some((*site, relation.clone())),
+            _ => None,
+        };
+        let writes: Vec<_> = expected.0.iter().filter_map(write).collect();
+        let spans_cells = self.spans_cells(reader)?;
+        for (late, to_late) in &writes {
+            if self.before.statement(*late).accesses[late.1].kind != AccessKind::MayWrite {
+                continue;
+            }
+            let rivals = writes.iter().map(|write| (write, true)).chain(substitutes.iter().map(|write| (write, false)));
+            for ((early, to_early), is_source) in rivals {
+                let mut pairs = to_early.reverse().then(to_late);
+                if is_source {
+                    pairs = pairs.intersect(&precedes(self.before, *early, *late));
+                }
+                if spans_cells {
+                    pairs = pairs.intersect(&self.overlap(*early, *late));
+                }
+                let moved = |site: Site| (self.moved[site.0], site.1);
+                let swapped = pairs.intersect(&precedes(self.after, moved(*late), moved(*early)).reverse());
+                if !swapped.is_empty()? {
+                    let cases = to_early.range_product(to_late).intersect_range(&swapped.wrap());
+                    self.refute(reader, &cases, |at| {
+                        let late = self.before.instance(*late, &at[swapped.dim(Dim::In)..]);
+                        format!("may get {} in place of that of {late}", self.value(Origin::Write(*early), at))
+                    })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether one event of the reader touches several cells.
+    fn spans_cells(&self, reader: Reader) -> isl::Result<bool> {
+        let Reader::Access(site) = reader else { return Ok(false) };
+        let mut spans = false;
+        for piece in self.before.references[site.0].iter().filter(|piece| piece.site == site) {
+            spans |= self.before.statement(site).body.is_none() && !piece.cell.is_single_valued()?;
+        }
+        Ok(spans)
+    }
+
+    /// The pairs of instances of two accesses that may touch one cell of the original.
+    fn overlap(&self, a: Site, b: Site) -> Map {
+        let pieces = |site: Site| self.before.references[site.0].iter().filter(move |piece| piece.site == site);
+        let instances = |site| self.before.statement(site).domain.without_tuple().space();
+        let none = Map::empty(&instances(a).to(&instances(b)));
+        let (inputs, outputs) = (none.dim(Dim::In), none.dim(Dim::Out));
+        let pairs =
+            pieces(a).flat_map(|a| pieces(b).filter(|b| a.array == b.array).map(|b| a.cell.then(&b.cell.reverse())));
+        pairs.fold(none, |all, pair| all.union(&pair.truncate(Dim::In, inputs).truncate(Dim::Out, outputs)))
+    }
+
+    /// Fails unless `cases`, which starts at the reader's events, is empty. `what` gets the outputs of one case.
+    fn refute(&self, reader: Reader, cases: &Map, what: impl FnOnce(&[i64]) -> String) -> Proof {
+        let scop = self.before.scop;
+        let fault = if let Reader::Exit(_) = reader { Fault::WrongFinalValue } else { Fault::WrongSource };
+        refute(scop, &cases.wrap(), fault, |at| {
+            let (event, outputs) = at.split_at(cases.dim(Dim::In));
+            let who = match reader {
+                Reader::Exit(array) => format!("after the region, {}", tuple(&scop[array].name, event)),
+                Reader::Access(site) => {
+                    let array = &scop[self.before.statement(site).accesses[site.1].pieces[0].array];
+                    format!(
+                        "in {}, the read of `{}` (access {})",
+                        self.before.instance(site, event),
+                        array.name,
+                        site.1
+                    )
+                }
+            };
+            format!("{who} {}", what(outputs))
+        })
+    }
+
+    fn value(&self, origin: Origin, at: &[i64]) -> String {
+        match origin {
+            Origin::Undefined => "an undefined value".into(),
+            Origin::Initial(array) => {
+                format!("the value of {} before the region", tuple(&self.after.scop[array].name, at))
+            }
+            Origin::Write(site) => format!("the value of {}", self.before.instance(site, at)),
+        }
+    }
+}
+
+/// The part of `relation`, which leads to `origin`, that `sources` lacks.
+fn without(relation: &Map, sources: &Sources, origin: Origin) -> Map {
+    sources.0.get(&origin).map_or_else(|| relation.clone(), |known| relation.subtract(known))
+}
+
+/// Instance of `a` -> the instances of `b` that do their access later.
+fn precedes(version: &Version, a: Site, b: Site) -> Map {
+    let time = |site: Site| {
+        let statement = version.statement(site);
+        unnamed(&statement.schedule).add_dims(Dim::Out, 1).fix(Dim::Out, statement.depth(), site.1 as i128)
+    };
+    time(a).lex_lt_map(&time(b))
+}
