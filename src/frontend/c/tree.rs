@@ -1,0 +1,231 @@
+//! Typed C: names are resolved, conversions are explicit, and constants are folded.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::types::CType;
+use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
+
+/// A position in the list of a function's objects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(pub usize);
+
+/// Where an object lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    Local,
+    Parameter { restrict: bool },
+    Static,
+}
+
+/// A variable of any type.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub name: String,
+    pub ty: CType,
+    pub storage: Storage,
+    /// Whether a pointer to it is ever made.
+    pub addressed: bool,
+}
+
+impl Object {
+    /// Its type, if it is a scalar that only its name reaches.
+    pub fn register(&self) -> Option<Type> {
+        self.ty.scalar().filter(|_| !self.addressed && self.storage != Storage::Static)
+    }
+}
+
+/// Why an expression has no model.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    /// A name that nothing declares.
+    Unknown(String),
+    /// An operand that has too many or too few subscripts for its operator, and the name at its root.
+    Operand(Option<String>),
+    /// Anything else, as a noun phrase.
+    Other(String),
+}
+
+impl From<&str> for Fault {
+    fn from(what: &str) -> Fault {
+        Fault::Other(what.to_owned())
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Fault::Unknown(name) => write!(f, "`{name}`, whose declaration is missing or not understood"),
+            Fault::Operand(_) => write!(f, "an operand of the wrong type"),
+            Fault::Other(what) => write!(f, "{what}"),
+        }
+    }
+}
+
+/// What can be read and assigned.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Place {
+    Object(ObjectId),
+    /// What a pointer points at.
+    At(Box<Expr>),
+}
+
+/// A scalar or nothing. A comparison is a `Bool`, which promotes to the `int` that C calls it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: CType,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ExprKind {
+    Constant(Constant),
+    Read(Place),
+    Address(Place),
+    Unary(UnaryOp, Box<Expr>),
+    Binary(BinaryOp, Box<[Expr; 2]>),
+    Abs(Box<Expr>),
+    Convert(Box<Expr>),
+    /// Evaluates only the alternative that it takes.
+    Select(Box<[Expr; 3]>),
+    Math(Math, Vec<Expr>),
+    /// A pointer, an `I64` index and an `I64` stride in bytes.
+    Offset(Box<[Expr; 3]>),
+    /// Finds the place once and writes the value.
+    Assign(Place, Box<Expr>, Assignment),
+    /// What the place of the innermost updating [`ExprKind::Assign`] holds.
+    Current,
+    /// Evaluates each; the last gives the value.
+    Sequence(Vec<Expr>),
+    /// Runs statements, then gives a value.
+    Block(Vec<Stmt>, Box<Expr>),
+    /// Starts the life of an object.
+    Declare(ObjectId),
+    /// `memset`.
+    Fill(Box<[Expr; 3]>),
+    /// `memcpy`.
+    Copy(Box<[Expr; 3]>),
+    Call(String, Vec<Expr>),
+    /// Code with no model. It may do anything to memory, use the objects in `uses` and assign those in `assigns`.
+    Opaque {
+        fault: Fault,
+        uses: Vec<ObjectId>,
+        assigns: Vec<ObjectId>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Assignment {
+    /// `=`.
+    Plain,
+    /// `+=` and `++x`, which read the place and give the new value.
+    Update,
+    /// `x++`, which gives the old value.
+    PostUpdate,
+}
+
+impl Expr {
+    pub fn new(kind: ExprKind, ty: CType) -> Expr {
+        Expr { kind, ty }
+    }
+
+    pub fn constant(constant: Constant) -> Expr {
+        Expr::new(ExprKind::Constant(constant), CType::of(constant.ty()))
+    }
+
+    pub fn integer(ty: Type, value: i128) -> Expr {
+        Expr::constant(Constant::integer(ty, value))
+    }
+
+    /// Does nothing.
+    pub fn void() -> Expr {
+        Expr::new(ExprKind::Sequence(Vec::new()), CType::Void)
+    }
+
+    /// `place = self`.
+    pub fn assigned_to(self, place: Place) -> Expr {
+        let ty = self.ty.clone();
+        Expr::new(ExprKind::Assign(place, Box::new(self), Assignment::Plain), ty)
+    }
+
+    /// `effects, self`.
+    pub fn after(self, mut effects: Vec<Expr>) -> Expr {
+        if effects.is_empty() {
+            return self;
+        }
+        let ty = self.ty.clone();
+        effects.push(self);
+        Expr::new(ExprKind::Sequence(effects), ty)
+    }
+
+    pub fn as_constant(&self) -> Option<Constant> {
+        if let ExprKind::Constant(constant) = self.kind { Some(constant) } else { None }
+    }
+
+    pub fn as_integer(&self) -> Option<i128> {
+        self.as_constant()?.as_integer()
+    }
+
+    /// The object that a chain of subscripts starts from.
+    pub fn root(&self) -> Option<ObjectId> {
+        match &self.kind {
+            ExprKind::Read(Place::Object(object)) | ExprKind::Address(Place::Object(object)) => Some(*object),
+            ExprKind::Read(Place::At(inner)) | ExprKind::Address(Place::At(inner)) => inner.root(),
+            ExprKind::Offset(operands) => operands[0].root(),
+            _ => None,
+        }
+    }
+
+    /// Whether evaluating it changes nothing.
+    pub fn is_pure(&self) -> bool {
+        use ExprKind::*;
+        match &self.kind {
+            Constant(_) | Current | Read(Place::Object(_)) | Address(Place::Object(_)) => true,
+            Read(Place::At(inner)) | Address(Place::At(inner)) | Unary(_, inner) | Abs(inner) | Convert(inner) => {
+                inner.is_pure()
+            }
+            Binary(_, operands) => operands.iter().all(Expr::is_pure),
+            Select(operands) | Offset(operands) => operands.iter().all(Expr::is_pure),
+            Math(_, operands) => operands.iter().all(Expr::is_pure),
+            _ => false,
+        }
+    }
+}
+
+/// A statement or a declaration.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stmt {
+    pub kind: StmtKind,
+    /// Its positions among the tokens that were parsed.
+    pub tokens: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum StmtKind {
+    Block(Vec<Stmt>),
+    /// Its effects, and all the names and tags that it declares.
+    Declaration(Vec<Expr>, Vec<String>),
+    Expr(Expr),
+    If(Expr, Box<Stmt>, Option<Box<Stmt>>),
+    Loop(Box<Loop>),
+    Switch(Expr, Box<Stmt>),
+    /// A `case` or `default`.
+    Case(Box<Stmt>),
+    Label(String, Box<Stmt>),
+    Goto(String),
+    Continue,
+    Break,
+    Return(Expr),
+}
+
+/// A `for`, `while` or `do`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loop {
+    pub start: Vec<Expr>,
+    /// A `Bool`.
+    pub test: Expr,
+    /// False for `do`.
+    pub tests_first: bool,
+    pub step: Expr,
+    pub body: Stmt,
+}

@@ -1,0 +1,76 @@
+//! Calls, and the library functions whose meaning is known.
+
+use lang_c::ast::{CallExpression, Expression};
+use lang_c::span::Node;
+
+use super::{Symbol, Typed, Typer};
+use crate::arith::{Constant, Math, Type};
+use crate::frontend::c::tree::{Expr, ExprKind, Fault};
+use crate::frontend::c::types::CType;
+
+/// A call of one of these may return twice, along an edge that no control-flow graph shows.
+pub(super) fn returns_twice(name: &str) -> bool {
+    name.ends_with("setjmp") || ["vfork", "getcontext", "swapcontext"].contains(&name)
+}
+
+impl Typer<'_> {
+    pub(super) fn call(&mut self, call: &Node<CallExpression>) -> Typed {
+        let Expression::Identifier(callee) = &call.node.callee.node else {
+            return Err("a call through a pointer".into());
+        };
+        let (name, arguments) = (&callee.node.name, &call.node.arguments);
+        let result = match self.scopes.get(name) {
+            Some(Symbol::Function(result)) => result.clone(),
+            Some(_) => return Err(Fault::Other(format!("a call through `{name}`"))),
+            None => CType::Other("the result of an undeclared function", None),
+        };
+        if !self.environment.defines(name)
+            && let Some(known) = self.library(name, arguments)?
+        {
+            return Ok(known);
+        }
+        if returns_twice(name) || name.starts_with("__builtin_") {
+            return Err(Fault::Other(format!("a call of `{name}`")));
+        }
+        // An argument with no model must not hide which call it is that has none.
+        let called = |_| Fault::Other(format!("a call of `{name}`"));
+        let arguments = arguments.iter().map(|argument| self.value(argument).map_err(called)).collect::<Typed<_>>()?;
+        Ok(Expr::new(ExprKind::Call(name.clone(), arguments), result))
+    }
+
+    fn library(&mut self, spelled: &str, arguments: &[Node<Expression>]) -> Typed<Option<Expr>> {
+        use Type::*;
+        let name = spelled.strip_prefix("__builtin_").unwrap_or(spelled);
+        let mut typed = |types: &[Type]| -> Typed<Vec<Expr>> {
+            if types.len() != arguments.len() {
+                let (given, taken) = (arguments.len(), types.len());
+                return Err(Fault::Other(format!("a call of `{name}` with {given} arguments, where it takes {taken}")));
+            }
+            let convert = |(argument, &ty)| self.value(argument).and_then(|value| self.cast(value, &CType::of(ty)));
+            arguments.iter().zip(types).map(convert).collect()
+        };
+        let three = |operands: Vec<Expr>| operands.try_into().expect("the arguments were counted");
+        let is_empty =
+            |text: &Node<Expression>| matches!(&text.node, Expression::StringLiteral(s) if s.node == ["\"\""]);
+        let float = |ty, value| (ExprKind::Constant(Constant::float(ty, value)), ty);
+        let (kind, ty) = match (name, name != spelled) {
+            ("abs", _) => (ExprKind::Abs(Box::new(typed(&[I32])?.remove(0))), I32),
+            ("labs" | "llabs", _) => (ExprKind::Abs(Box::new(typed(&[I64])?.remove(0))), I64),
+            ("memset", _) => (ExprKind::Fill(three(typed(&[Ptr, U8, I64])?)), Ptr),
+            ("memcpy", _) => (ExprKind::Copy(three(typed(&[Ptr, Ptr, I64])?)), Ptr),
+            ("inf" | "huge_val", true) => float(F64, f64::INFINITY),
+            ("inff" | "huge_valf", true) => float(F32, f64::INFINITY),
+            ("nan", true) if arguments.iter().all(is_empty) => float(F64, f64::NAN),
+            ("nanf", true) if arguments.iter().all(is_empty) => float(F32, f64::NAN),
+            ("expect", true) => match typed(&[I64, I64])? {
+                mut operands if operands[1].is_pure() => return Ok(Some(operands.remove(0))),
+                _ => return Ok(None),
+            },
+            _ => match Math::named(name) {
+                Some((function, ty)) => (ExprKind::Math(function, typed(&vec![ty; function.arity()])?), ty),
+                None => return Ok(None),
+            },
+        };
+        Ok(Some(Expr::new(kind, CType::of(ty))))
+    }
+}

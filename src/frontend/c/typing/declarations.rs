@@ -1,0 +1,181 @@
+//! Declarations of variables, parameters, types and functions, and their initializers.
+
+use lang_c::ast::{self, Initializer, StorageClassSpecifier as Class};
+use lang_c::span::Node;
+use lang_c::visit::Visit;
+
+use super::declarators::{Declared, Specifiers};
+use super::operators::offset;
+use super::{Symbol, Typed, Typer};
+use crate::arith::Type;
+use crate::frontend::c::tree::{Expr, ExprKind, ObjectId, Place, Stmt, Storage};
+use crate::frontend::c::types::{CType, Extent};
+
+/// The most elements that an initializer list may set and still be modelled.
+const MAX_INITIALIZED: u64 = 256;
+
+/// A typed function.
+pub struct Definition {
+    pub parameters: Vec<ObjectId>,
+    /// Sets the extents in the parameters' types.
+    pub prologue: Vec<Expr>,
+    pub body: Stmt,
+}
+
+impl Typer<'_> {
+    /// Types the function, once the declarations that it names have been given to [`Typer::declaration`].
+    pub fn definition(&mut self) -> Option<Definition> {
+        let ast::ExternalDeclaration::FunctionDefinition(Node { node: function, span }) = &self.function.declaration
+        else {
+            return None;
+        };
+        let base = self.base(&Specifiers::of_declaration(&function.specifiers));
+        let declared = self.derive(base, Some(&function.declarator));
+        Some(self.scoped(span.end, |typer| {
+            let (parameters, prologue) = typer.with_effects(|typer| {
+                let mut parameters = Vec::new();
+                for Node { node: parameter, .. } in declared.parameters {
+                    let base = typer.base(&Specifiers::of_declaration(&parameter.specifiers));
+                    let mut declared = typer.derive(base, parameter.declarator.as_ref());
+                    parameter.extensions.iter().for_each(|extension| typer.extend(&mut declared, &extension.node));
+                    parameters.extend(typer.parameter(declared));
+                }
+                for Node { node: old_style, .. } in &function.declarations {
+                    let base = typer.base(&Specifiers::of_declaration(&old_style.specifiers));
+                    for declarator in &old_style.declarators {
+                        let declared = typer.derive(base.clone(), Some(&declarator.node.declarator));
+                        parameters.extend(typer.parameter(declared));
+                    }
+                }
+                parameters
+            });
+            Definition { parameters, prologue, body: typer.statement(&function.statement) }
+        }))
+    }
+
+    fn parameter(&mut self, declared: Declared) -> Option<ObjectId> {
+        let ty = match declared.ty {
+            CType::Array(element, _) => CType::Pointer(element),
+            ty @ CType::Function(_) => ty.pointer(),
+            ty => ty,
+        };
+        let Node { node: name, span } = declared.name?;
+        let object = self.add_object(&name.name, ty, Storage::Parameter { restrict: declared.is_restrict });
+        self.bind(&name.name, Symbol::Object(object), span.start);
+        Some(object)
+    }
+
+    /// Declares its names in the current scope, and gives what it does when it is reached.
+    pub fn declaration(&mut self, declaration: &ast::Declaration) -> Vec<Expr> {
+        let specifiers = Specifiers::of_declaration(&declaration.specifiers);
+        let declare_all = |typer: &mut Self| {
+            let base = typer.base(&specifiers);
+            for Node { node: declarator, .. } in &declaration.declarators {
+                let declared = typer.derive(base.clone(), Some(&declarator.declarator));
+                typer.declare(declared, &specifiers.storage, declarator.initializer.as_ref());
+            }
+        };
+        self.with_effects(declare_all).1
+    }
+
+    fn declare(&mut self, mut declared: Declared, classes: &[&Class], initializer: Option<&Node<Initializer>>) {
+        let Some(Node { node: ast::Identifier { name }, span }) = declared.name else { return };
+        if classes.contains(&&Class::Typedef) {
+            let aligned = CType::Other("a type with an alignment of its own", None);
+            return self.bind(name, Symbol::Type(if declared.is_aligned { aligned } else { declared.ty }), span.start);
+        }
+        if let CType::Function(result) = declared.ty {
+            return self.bind(name, Symbol::Function((*result).clone()), span.start);
+        }
+        if let (CType::Array(element, extent @ Extent::Unknown), Some(Initializer::List(items))) =
+            (&mut declared.ty, initializer.map(|initializer| &initializer.node))
+            && items.iter().all(|item| item.node.designation.is_empty())
+            && element.scalar().is_some()
+        {
+            *extent = Extent::Constant(items.len() as u64);
+        }
+        let outermost = self.scopes.is_outermost();
+        if classes.contains(&&Class::ThreadLocal) {
+            declared.ty = CType::Other("a thread-local variable", None);
+        } else if classes.contains(&&Class::Extern) && !outermost {
+            declared.ty = CType::Other("a variable that a block declares `extern`", None);
+        }
+        let is_static = outermost || classes.iter().any(|class| [Class::Static, Class::Extern].contains(class));
+        if is_static
+            && let (true, Some(_), Some(Node { node: Initializer::Expression(value), .. })) =
+                (declared.is_const, declared.ty.scalar().filter(|&ty| ty != Type::Ptr), initializer)
+            && let Some(constant) = self.whole(value, declared.ty.clone()).as_constant()
+        {
+            return self.bind(name, Symbol::Constant(constant), span.start);
+        }
+        let object = self.add_object(name, declared.ty, if is_static { Storage::Static } else { Storage::Local });
+        self.bind(name, Symbol::Object(object), span.start);
+        self.pending.push(Expr::new(ExprKind::Declare(object), CType::Void));
+        if let Some(initializer) = initializer.filter(|_| !is_static) {
+            let effect = self.initializer(object, initializer);
+            self.pending.push(effect);
+        }
+    }
+
+    fn initializer(&mut self, object: ObjectId, initializer: &Node<Initializer>) -> Expr {
+        let (ty, mut stores) = (self.objects[object.0].ty.clone(), Vec::new());
+        match self.initialize(Place::Object(object), &ty, Some(&initializer.node), &mut stores) {
+            Ok(()) => Expr::void().after(stores),
+            Err(fault) => {
+                let Node { node, span } = initializer;
+                let name = self.objects[object.0].name.clone();
+                let result = if ty.scalar().is_some() { ty } else { CType::Void };
+                let value = self.opaque(fault, result, *span, |mentions| {
+                    mentions.used.extend(Some(name.as_str()));
+                    mentions.visit_initializer(node, span);
+                });
+                if value.ty == CType::Void { value } else { value.assigned_to(Place::Object(object)) }
+            }
+        }
+    }
+
+    /// Adds the stores that give `place` its first value; `None` stands for zero.
+    fn initialize(
+        &mut self,
+        place: Place,
+        ty: &CType,
+        value: Option<&Initializer>,
+        stores: &mut Vec<Expr>,
+    ) -> Typed<()> {
+        let items = match value {
+            Some(Initializer::List(items)) if items.iter().all(|item| item.node.designation.is_empty()) => &items[..],
+            Some(Initializer::List(_)) => return Err("a designated initializer".into()),
+            Some(Initializer::Expression(value)) if ty.scalar().is_some() => {
+                let value = self.whole(value, ty.clone());
+                stores.push(value.assigned_to(place));
+                return Ok(());
+            }
+            Some(Initializer::Expression(value)) => match self.value(value)?.as_integer() {
+                Some(0) if stores.is_empty() => &[],
+                _ => return Err("an initializer that leaves out braces or copies a struct".into()),
+            },
+            None => &[],
+        };
+        let item = |position: u64| items.get(position as usize).map(|item| &item.node.initializer.node);
+        match ty {
+            CType::Array(element, Extent::Constant(length)) if items.len() as u64 <= *length => {
+                for position in 0..*length {
+                    if stores.len() as u64 + length - position > MAX_INITIALIZED {
+                        return Err("a long initializer".into());
+                    }
+                    let (first, index) = (self.address(place.clone(), (**element).clone()), position.into());
+                    let cell = offset(first, Expr::integer(Type::I64, index), self.size(element)?, (**element).clone());
+                    self.initialize(Place::At(Box::new(cell)), element, item(position), stores)?;
+                }
+                Ok(())
+            }
+            CType::Other(what, _) => Err((*what).into()),
+            _ if ty.scalar().is_none() => Err("the initializer of a struct or of an array without its braces".into()),
+            _ if items.is_empty() => {
+                stores.push(self.cast(Expr::integer(Type::I32, 0), ty)?.assigned_to(place));
+                Ok(())
+            }
+            _ => self.initialize(place, ty, item(0), stores),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! From syntax to the typed tree. Any valid C gets a tree: what has no model becomes [`ExprKind::Opaque`].
+//!
+//! [`ExprKind::Opaque`]: super::tree::ExprKind::Opaque
+
+mod calls;
+mod declarations;
+mod declarators;
+mod expressions;
+mod literals;
+mod opaque;
+mod operators;
+mod scopes;
+mod statements;
+
+pub use scopes::{Scopes, Symbol};
+
+use super::syntax::Parsed;
+use super::tree::{Expr, Fault, Object, ObjectId, Storage};
+use super::types::{CType, Record};
+
+type Typed<T = Expr> = Result<T, Fault>;
+
+/// What the typing of a function needs to know about its file.
+pub trait Environment {
+    /// Whether plain `char` is unsigned.
+    fn unsigned_char(&self) -> bool {
+        false
+    }
+
+    /// Whether a pragma may have changed the layout of structs.
+    fn packs_structs(&self) -> bool {
+        false
+    }
+
+    /// Whether the file has its own definition of a function, which then is not the C library's.
+    fn defines(&self, _function: &str) -> bool {
+        false
+    }
+
+    /// The words of the OpenMP and OpenACC pragmas before a range of the function's tokens, and those inside it;
+    /// `None` if there is no such pragma before its first.
+    fn parallel_pragma(&self, _tokens: std::ops::Range<usize>) -> Option<Vec<String>> {
+        None
+    }
+}
+
+/// Types the declarations that a function names, and then the function.
+pub struct Typer<'a> {
+    environment: &'a dyn Environment,
+    function: &'a Parsed,
+    pub objects: Vec<Object>,
+    pub records: Vec<Record>,
+    pub scopes: Scopes,
+    /// What must run before the type that was read last can be used: it sets the extents of variable arrays.
+    pending: Vec<Expr>,
+    /// Why the function's control flow cannot be followed, and the token where that shows.
+    pub lost: Option<(usize, &'static str)>,
+}
+
+impl<'a> Typer<'a> {
+    pub fn new(function: &'a Parsed, environment: &'a dyn Environment) -> Typer<'a> {
+        let (objects, records, pending) = Default::default();
+        Typer { environment, function, objects, records, scopes: Scopes::default(), pending, lost: None }
+    }
+
+    /// Adds an object that no name reaches yet.
+    pub fn add_object(&mut self, name: &str, ty: CType, storage: Storage) -> ObjectId {
+        self.objects.push(Object { name: name.to_owned(), ty, storage, addressed: false });
+        ObjectId(self.objects.len() - 1)
+    }
+
+    /// Lets `name` stand for `symbol` from a byte of the function on.
+    fn bind(&mut self, name: &str, symbol: Symbol, offset: usize) {
+        let token = if self.scopes.is_outermost() { 0 } else { self.function.token(offset) };
+        self.scopes.bind(name, symbol, token);
+    }
+
+    /// Runs `inside` in a scope that ends at a byte of the function.
+    fn scoped<T>(&mut self, end: usize, inside: impl FnOnce(&mut Self) -> T) -> T {
+        self.scopes.enter();
+        let result = inside(self);
+        self.scopes.leave(self.function.token(end));
+        result
+    }
+}
