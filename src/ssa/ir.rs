@@ -86,6 +86,53 @@ pub enum Op {
     Opaque { what: String, operands: Vec<ValueId>, touches_memory: bool },
 }
 
+impl Op {
+    /// The same operation on what `each` makes of its operands, which it sees in order.
+    pub fn map_operands(&self, mut each: impl FnMut(ValueId) -> ValueId) -> Op {
+        let mut op = self.clone();
+        let operands: Vec<&mut ValueId> = match &mut op {
+            Op::Constant(_) | Op::Undefined | Op::External(_) | Op::Statement | Op::Get(_) => Vec::new(),
+            Op::Set(_, a) | Op::Unary(_, a) | Op::Convert(a) | Op::Load(a) | Op::Lifetime(a) => vec![a],
+            Op::Binary(_, _, a, b) | Op::Store { address: a, value: b } => vec![a, b],
+            Op::Select(a, b, c)
+            | Op::Offset { base: a, index: b, stride: c, .. }
+            | Op::Fill { address: a, byte: b, bytes: c }
+            | Op::Copy { to: a, from: b, bytes: c } => vec![a, b, c],
+            Op::Phi(incoming) => incoming.iter_mut().map(|(_, value)| value).collect(),
+            Op::Alloca { extents: all, .. }
+            | Op::Math(_, all)
+            | Op::Call(_, all)
+            | Op::Opaque { operands: all, .. } => all.iter_mut().collect(),
+        };
+        operands.into_iter().for_each(|operand| *operand = each(*operand));
+        op
+    }
+
+    /// The values that it uses, in order.
+    pub fn operands(&self) -> Vec<ValueId> {
+        let mut operands = Vec::new();
+        self.map_operands(|operand| {
+            operands.push(operand);
+            operand
+        });
+        operands
+    }
+
+    /// The address at which it certainly writes.
+    pub fn destination(&self) -> Option<ValueId> {
+        match *self {
+            Op::Store { address, .. } | Op::Fill { address, .. } | Op::Copy { to: address, .. } => Some(address),
+            _ => None,
+        }
+    }
+
+    /// Whether its result is a function of its operands alone.
+    pub fn is_pure(&self) -> bool {
+        use Op::*;
+        matches!(self, Set(..) | Unary(..) | Binary(..) | Convert(_) | Select(..) | Math(..) | Offset { .. })
+    }
+}
+
 /// An instruction and its result.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Value {
@@ -112,6 +159,27 @@ pub enum Terminator {
     Unreachable,
     /// Anything else, such as `switch`. No region holds one.
     Opaque { what: String, operands: Vec<ValueId>, targets: Vec<BlockId> },
+}
+
+impl Terminator {
+    /// The blocks that it may go to.
+    pub fn targets(&self) -> Vec<BlockId> {
+        match self {
+            Terminator::Jump(target) => vec![*target],
+            Terminator::Branch(_, then, otherwise) => vec![*then, *otherwise],
+            Terminator::Return(_) | Terminator::Unreachable => Vec::new(),
+            Terminator::Opaque { targets, .. } => targets.clone(),
+        }
+    }
+
+    /// The values that it uses.
+    pub fn operands(&self) -> &[ValueId] {
+        match self {
+            Terminator::Branch(value, ..) | Terminator::Return(Some(value)) => std::slice::from_ref(value),
+            Terminator::Opaque { operands, .. } => operands,
+            Terminator::Jump(_) | Terminator::Return(None) | Terminator::Unreachable => &[],
+        }
+    }
 }
 
 /// A basic block.

@@ -1,23 +1,97 @@
 //! A small SSA form, and the classical analyses on it.
+//!
+//! Each analysis is a finished value that is built from a [`Function`] and the analyses that it names.
+//! [`Analyses`] builds them all, except [`Evolution`], whose answers depend on what is taken as fixed.
 
+mod constants;
+mod dominators;
+mod evolution;
+mod graph;
 mod ir;
+mod loops;
+mod memory;
+mod objects;
+mod polynomial;
+mod print;
+mod propagate;
+mod symbolic;
+mod variables;
 
+pub use constants::{ConstantPropagation, Known};
+pub use dominators::Dominators;
+pub use evolution::{Evolution, Recurrence};
+pub use graph::{Graph, User, Uses};
 pub use ir::*;
+pub use loops::{Loop, LoopId, Loops};
+pub use memory::{MemoryAccess, MemorySsa};
+pub use objects::Object;
+pub use polynomial::{Atom, Polynomial};
+pub use propagate::{Lattice, Propagation};
+pub use variables::Variables;
+
+use crate::arith::Constant;
 
 /// A function and its analyses.
 pub struct Analyses {
     /// The function with phis for its variables. Every id of the original keeps its meaning.
     pub function: Function,
+    /// Its edges.
+    pub graph: Graph,
+    /// Its dominator tree.
+    pub dominators: Dominators,
+    /// Its loops.
+    pub loops: Loops,
+    /// What became of its variables.
+    pub variables: Variables,
+    /// Where each value is defined and used.
+    pub uses: Uses,
+    /// The values that are constant, and the blocks that can run.
+    pub constants: Propagation<Known>,
+    /// The stores that each load may see.
+    pub memory: MemorySsa,
 }
 
 impl Analyses {
-    /// Runs every analysis that concerns the whole function.
-    pub fn new(function: Function) -> Analyses {
-        Analyses { function }
+    /// Runs every analysis that concerns the whole function, which has at least one block.
+    pub fn new(mut function: Function) -> Analyses {
+        let graph = Graph::new(&function);
+        let dominators = Dominators::new(&graph);
+        let loops = Loops::new(&function, &graph, &dominators);
+        let variables = Variables::promote(&mut function, &graph, &dominators);
+        let uses = Uses::new(&function, &graph);
+        let constants = Propagation::new(&function, &uses, &ConstantPropagation);
+        let memory = MemorySsa::new(&function, &graph, &dominators);
+        Analyses { function, graph, dominators, loops, variables, uses, constants, memory }
     }
 
-    /// The function and all its analyses, as text.
-    pub fn dump(&self) -> String {
-        format!("{:#?}", self.function)
+    /// The constant that a value is whenever it is computed.
+    pub fn constant(&self, value: ValueId) -> Option<Constant> {
+        if let Known::Constant(constant) = self.constants[value] { Some(constant) } else { None }
+    }
+
+    /// Where control goes after a block, unless the program [aborts](Loops::abort).
+    pub fn successors(&self, block: BlockId) -> Vec<BlockId> {
+        let abort = self.loops.abort(block);
+        self.graph.successors(block).iter().copied().filter(|&next| Some(next) != abort).collect()
+    }
+
+    /// The condition and targets of a block that has two [successors](Self::successors).
+    pub fn branch(&self, block: BlockId) -> Option<(ValueId, BlockId, BlockId)> {
+        match self.function[block].terminator {
+            Terminator::Branch(condition, then, otherwise)
+                if then != otherwise && self.loops.abort(block).is_none() =>
+            {
+                Some((condition, then, otherwise))
+            }
+            _ => None,
+        }
+    }
+
+    /// The phis of a block with what they take from each predecessor.
+    pub fn phis(&self, block: BlockId) -> impl Iterator<Item = (ValueId, &[(BlockId, ValueId)])> {
+        self.function[block].instructions.iter().filter_map(|&value| match &self.function[value].op {
+            Op::Phi(incoming) => Some((value, incoming.as_slice())),
+            _ => None,
+        })
     }
 }

@@ -1,0 +1,283 @@
+//! Scalar evolution: each integer and pointer as a polynomial in the counters of the loops around it.
+//!
+//! The add-recurrence `{start, +, step}` of a loop is `start + step * counter`, wrapped unless its increments
+//! promise otherwise. One pass in block order computes everything: a loop's header phis stand for themselves until
+//! its last block is done, and are then solved. Queries change nothing, so their order cannot matter.
+
+use std::collections::BTreeMap;
+
+use super::{Analyses, Atom, BlockId, LoopId, Op, Polynomial, ValueId};
+use crate::arith::{BinaryOp, Type};
+
+/// How often the phis of one header are tried, since each may wait for another.
+const ROUNDS: usize = 4;
+
+/// A header phi that grows by the same amount in each iteration.
+#[derive(Clone, Debug)]
+pub struct Recurrence {
+    /// Congruent to its first value.
+    pub start: Polynomial,
+    /// Congruent to what an iteration adds.
+    pub step: Polynomial,
+}
+
+/// The evolution of the values in some blocks of a function.
+pub struct Evolution<'a> {
+    ssa: &'a Analyses,
+    given: &'a dyn Fn(ValueId) -> Option<Polynomial>,
+    /// In terms of the header phis around each value.
+    values: BTreeMap<ValueId, Polynomial>,
+    /// For each header phi that is solved, its value in terms of counters.
+    solutions: BTreeMap<ValueId, Polynomial>,
+    recurrences: BTreeMap<ValueId, Recurrence>,
+    counts: BTreeMap<LoopId, Polynomial>,
+}
+
+impl<'a> Evolution<'a> {
+    /// Analyses `blocks`, which are in [order](super::Loops::order) and hold no part of a loop without the rest.
+    /// `given` says what it can of values from elsewhere, and of those that are not arithmetic.
+    pub fn new(
+        ssa: &'a Analyses,
+        blocks: &[BlockId],
+        given: &'a dyn Fn(ValueId) -> Option<Polynomial>,
+    ) -> Evolution<'a> {
+        let (values, solutions, recurrences, counts) = Default::default();
+        let mut evolution = Evolution { ssa, given, values, solutions, recurrences, counts };
+        let mut open = Vec::new();
+        for &block in blocks {
+            open.extend(ssa.loops.headed_by(block));
+            for &value in &ssa.function[block].instructions {
+                if let Some(known) = evolution.evaluate(value, block) {
+                    evolution.values.insert(value, known);
+                }
+            }
+            while let Some(id) = open.pop_if(|id| ssa.loops.blocks(*id).last() == Some(&block)) {
+                evolution.solve(id);
+            }
+        }
+        for (phi, _) in blocks.iter().flat_map(|&block| ssa.phis(block)) {
+            if let Some(solution) = evolution.solutions.get(&phi) {
+                evolution.solutions.insert(phi, evolution.closed(solution));
+            }
+        }
+        evolution
+    }
+
+    fn evaluate(&self, value: ValueId, block: BlockId) -> Option<Polynomial> {
+        match &self.ssa.function[value].op {
+            _ if self.ssa.constant(value).is_some() || self.ssa.function[value].ty.is_none_or(Type::is_float) => None,
+            Op::Phi(_) if self.ssa.loops.headed_by(block).is_some() => None,
+            Op::Phi(incoming) => self.choice(block, incoming),
+            _ => Polynomial::of(&self.ssa.function, value, &mut |operand| self.open(operand, block)),
+        }
+    }
+
+    /// A value as `block` sees it, in terms of the header phis around that block.
+    fn open(&self, value: ValueId, block: BlockId) -> Polynomial {
+        let Some(ty) = self.ssa.function[value].ty.filter(|ty| !ty.is_float()) else { return Atom::Unknown.into() };
+        let known = match self.ssa.constant(value).and_then(|constant| constant.as_integer()) {
+            Some(constant) => Some(constant.into()),
+            None => self.values.get(&value).cloned().or_else(|| (self.given)(value)),
+        };
+        let known = known.unwrap_or_else(|| Atom::Value(value, ty).into());
+        let loops = &self.ssa.loops;
+        let left = self.ssa.uses.block(value).into_iter().flat_map(|home| loops.around(home));
+        left.take_while(|&id| !loops.contains(id, block)).fold(known, |inside, id| match self.counts.get(&id) {
+            Some(count) => at_iteration(&self.solved_in(id, &inside), id, count),
+            None => inside,
+        })
+    }
+
+    /// What arrives along one of several edges into `join`, by the branches that tell them apart.
+    fn choice(&self, join: BlockId, incoming: &[(BlockId, ValueId)]) -> Option<Polynomial> {
+        let taken = incoming.iter().filter(|(from, _)| self.ssa.constants.is_taken(*from, join));
+        let edges: Vec<_> = taken.map(|&(from, value)| (from, self.open(value, join))).collect();
+        self.choose(join, &edges).filter(|chosen| chosen.as_atom() != Some(&Atom::Unknown))
+    }
+
+    fn choose(&self, join: BlockId, edges: &[(BlockId, Polynomial)]) -> Option<Polynomial> {
+        let (ssa, (_, first)) = (self.ssa, edges.first()?);
+        if edges.iter().all(|(_, value)| value == first) {
+            return Some(first.clone());
+        }
+        let fork = edges.iter().map(|edge| edge.0).reduce(|one, other| ssa.dominators.common(one, other))?;
+        let (condition, then, otherwise) = ssa.branch(fork)?;
+        let side = |target: BlockId| -> Vec<_> {
+            let mut entries = ssa.graph.predecessors(target).iter();
+            let owned = target != join && entries.all(|&from| from == fork || ssa.dominators.dominates(target, from));
+            let follows =
+                |from| if from == fork { target == join } else { owned && ssa.dominators.dominates(target, from) };
+            edges.iter().filter(|edge| follows(edge.0)).cloned().collect()
+        };
+        let (first, second) = (side(then), side(otherwise));
+        let repeats = ssa.loops.innermost(fork).is_some_and(|id| !ssa.loops.contains(id, join));
+        if repeats || first.is_empty() || second.is_empty() || first.len() + second.len() != edges.len() {
+            return None;
+        }
+        Some(self.open(condition, join).select(&self.choose(join, &first)?, &self.choose(join, &second)?))
+    }
+
+    /// Solves the header phis of a loop whose blocks are all evaluated, and then counts its iterations.
+    fn solve(&mut self, id: LoopId) {
+        let header = self.ssa.loops[id].header;
+        let mut waiting = Vec::new();
+        for (phi, incoming) in self.ssa.phis(header) {
+            let (back, entering): (Vec<_>, Vec<_>) =
+                incoming.iter().partition(|edge| self.ssa.loops.contains(id, edge.0));
+            let ty = self.ssa.function[phi].ty.filter(|ty| !ty.is_float());
+            if let (Some(ty), Some(start), Some(next)) =
+                (ty, self.choice(header, &entering), self.choice(header, &back))
+            {
+                waiting.push((phi, ty, start, next));
+            }
+        }
+        for _ in 0..ROUNDS {
+            waiting.retain(|(phi, ty, start, next)| {
+                let solution = self.solve_phi(id, *phi, *ty, start, &self.solved_in(id, next));
+                solution.map(|solution| self.solutions.insert(*phi, solution)).is_none()
+            });
+        }
+        if let Some(count) = self.count(id) {
+            self.counts.insert(id, count);
+        }
+    }
+
+    fn solve_phi(
+        &mut self,
+        id: LoopId,
+        phi: ValueId,
+        ty: Type,
+        start: &Polynomial,
+        next: &Polynomial,
+    ) -> Option<Polynomial> {
+        let (own, counter) = (Polynomial::from(Atom::Value(phi, ty)), Polynomial::from(Atom::Counter(id)));
+        let wrap = match next.as_atom() {
+            Some(&Atom::Wrap(narrow, _)) if narrow == ty || start.fits(narrow) => Some(narrow),
+            _ => Some(ty).filter(|ty| ty.is_integer() && self.varies(id, &(next - &own))),
+        };
+        let bare = |value: &Polynomial| wrap.map_or_else(|| value.clone(), |ty| value.unwrapped(ty));
+        let step = &bare(next) - &own;
+        if !self.varies(id, &step) {
+            let sum = &bare(start) + &(&step * &counter);
+            self.recurrences.insert(phi, Recurrence { start: bare(start), step });
+            return Some(wrap.map_or_else(|| sum.clone(), |ty| sum.wrap(ty)));
+        }
+        // A value that trails others: what the iteration before this one left.
+        if next.any(&mut |atom| *atom != Atom::Counter(id) && self.changes(id, atom)) {
+            return None;
+        }
+        let earlier = next.substitute(&|atom| (*atom == Atom::Counter(id)).then(|| &counter + -1));
+        let seamless =
+            !earlier.any(&mut |atom| !atom.operands().is_empty()) && at_iteration(&earlier, id, &0.into()) == *start;
+        Some(if seamless { earlier } else { counter.binary(BinaryOp::Eq, &0.into()).select(start, &earlier) })
+    }
+
+    fn changes(&self, id: LoopId, atom: &Atom) -> bool {
+        let loops = &self.ssa.loops;
+        match *atom {
+            Atom::Value(value, _) => self.ssa.uses.block(value).is_some_and(|block| loops.contains(id, block)),
+            Atom::Counter(inner) => loops.contains(id, loops[inner].header),
+            _ => *atom == Atom::Unknown,
+        }
+    }
+
+    fn varies(&self, id: LoopId, value: &Polynomial) -> bool {
+        value.any(&mut |atom| self.changes(id, atom))
+    }
+
+    fn solved_in(&self, id: LoopId, value: &Polynomial) -> Polynomial {
+        let header = Some(self.ssa.loops[id].header);
+        value.substitute(&|atom| match atom {
+            Atom::Value(phi, _) if self.ssa.uses.block(*phi) == header => self.solutions.get(phi).cloned(),
+            _ => None,
+        })
+    }
+
+    fn closed(&self, value: &Polynomial) -> Polynomial {
+        value.substitute(&|atom| if let Atom::Value(phi, _) = atom { self.solutions.get(phi).cloned() } else { None })
+    }
+
+    /// The last value of the counter of a loop with one exit, which every iteration tests.
+    fn count(&self, id: LoopId) -> Option<Polynomial> {
+        let (ssa, looped) = (self.ssa, &self.ssa.loops[id]);
+        let &[(test, after)] = looped.exits.as_slice() else { return None };
+        let (condition, then, _) = ssa.branch(test)?;
+        let always = looped.latches.iter().all(|&latch| ssa.dominators.dominates(test, latch));
+        let condition = self.solved_in(id, &self.open(condition, test));
+        let stays = if then == after { condition.negated() } else { condition };
+        self.first_failure(id, &stays)
+            .filter(|count| always && ssa.loops.innermost(test) == Some(id) && !self.varies(id, count))
+    }
+
+    /// The first value of a loop's counter at which `condition` is false.
+    fn first_failure(&self, id: LoopId, condition: &Polynomial) -> Option<Polynomial> {
+        let (counter, zero) = ([Atom::Counter(id)], Polynomial::from(0));
+        let line = |value: &Polynomial| {
+            let (first, slope) = (value.filter(|factors, _| factors != counter), value.coefficient(&counter));
+            (!self.varies(id, &first)).then_some((first, slope))
+        };
+        // A value that moves by one toward a strict bound of its own type meets it before it wraps.
+        let toward = |side: &Polynomial, bound: &Polynomial, direction: i128| {
+            let Atom::Wrap(ty, inner) = side.as_atom()? else { return None };
+            let (first, _) =
+                line(inner).filter(|line| line.1 == direction && bound.fits(*ty) && !self.varies(id, bound))?;
+            Some((first.wrap(*ty), direction))
+        };
+        match condition.as_atom()? {
+            Atom::Select(a, b, never) if *never == zero => {
+                Some(self.first_failure(id, a)?.binary(BinaryOp::Min, &self.first_failure(id, b)?))
+            }
+            Atom::Binary(BinaryOp::Ne, a, b) => match (a - b).as_atom() {
+                Some(Atom::Wrap(ty, inner)) => {
+                    let (first, slope) = line(inner).filter(|line| line.1.abs() == 1)?;
+                    Some((&first * -slope).wrap(ty.with_sign(false)))
+                }
+                _ => {
+                    let (first, slope) = line(&(a - b)).filter(|line| line.1 != 0)?;
+                    Some((&first * -slope.signum()).binary(BinaryOp::FloorDiv, &slope.abs().into()))
+                }
+            },
+            Atom::Binary(op @ (BinaryOp::Lt | BinaryOp::Le), a, b) => {
+                let strict = *op == BinaryOp::Lt;
+                let low = line(a).or_else(|| toward(a, b, 1).filter(|_| strict))?;
+                let high = line(b).or_else(|| toward(b, a, -1).filter(|_| strict))?;
+                let speed = Some(low.1 - high.1).filter(|&speed| speed > 0)?;
+                let room = &(&high.0 - &low.0) + (speed - i128::from(strict));
+                Some(room.binary(BinaryOp::FloorDiv, &speed.into()).binary(BinaryOp::Max, &zero))
+            }
+            _ => None,
+        }
+    }
+
+    /// A value as `block` sees it: after a loop, that is its exit value. Where that is not known, the counter of a
+    /// loop that does not hold `block` stands for its last value.
+    pub fn at(&self, value: ValueId, block: BlockId) -> Polynomial {
+        self.closed(&self.open(value, block))
+    }
+
+    /// The value that arrives at `join` along one of these edges, if the branches before it tell which.
+    pub fn merged(&self, join: BlockId, incoming: &[(BlockId, ValueId)]) -> Option<Polynomial> {
+        self.choice(join, incoming).map(|value| self.closed(&value))
+    }
+
+    /// The add-recurrence that a header phi is.
+    pub fn recurrence(&self, phi: ValueId) -> Option<Recurrence> {
+        let Recurrence { start, step } = self.recurrences.get(&phi)?;
+        Some(Recurrence { start: self.closed(start), step: self.closed(step) })
+    }
+
+    /// How often a loop goes back to its header, if it ends.
+    pub fn back_edges(&self, id: LoopId) -> Option<Polynomial> {
+        self.counts.get(&id).map(|count| self.closed(count))
+    }
+
+    /// Whether a value is computed from a header phi of a loop that holds it.
+    pub fn depends_on(&self, value: ValueId, phi: ValueId) -> bool {
+        let open = self.ssa.uses.block(value).map(|block| self.open(value, block));
+        open.is_some_and(|open| open.any(&mut |atom| matches!(atom, Atom::Value(other, _) if *other == phi)))
+    }
+}
+
+fn at_iteration(value: &Polynomial, id: LoopId, iteration: &Polynomial) -> Polynomial {
+    value.substitute(&|atom| (*atom == Atom::Counter(id)).then(|| iteration.clone()))
+}

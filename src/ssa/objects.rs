@@ -1,0 +1,76 @@
+//! The objects that pointers are computed from, and who else may reach them.
+
+use std::collections::BTreeSet;
+
+use super::{Analyses, Op, Provenance, User, ValueId};
+use crate::arith::Type;
+
+/// Functions whose result is fresh memory.
+const ALLOCATORS: [&str; 3] = ["malloc", "calloc", "aligned_alloc"];
+
+/// Where a pointer comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Object {
+    /// Memory that the function allocates.
+    Local,
+    /// The caller, or a global.
+    External(Provenance),
+    /// Memory, a call or an integer.
+    Unknown,
+}
+
+impl Analyses {
+    /// The values from which a pointer is computed by offsets, copies and choices, in order.
+    pub fn origins(&self, pointer: ValueId) -> Vec<ValueId> {
+        let (mut seen, mut work, mut origins) = (BTreeSet::from([pointer]), vec![pointer], Vec::new());
+        while let Some(value) = work.pop() {
+            match self.passed_on(value) {
+                Some(sources) => work.extend(sources.into_iter().filter(|&source| seen.insert(source))),
+                None if self.function[value].op == Op::Undefined => {}
+                None => origins.push(value),
+            }
+        }
+        origins.sort();
+        origins
+    }
+
+    /// The pointers whose object a pointer shares.
+    fn passed_on(&self, pointer: ValueId) -> Option<Vec<ValueId>> {
+        let op = &self.function[pointer].op;
+        let sources: Vec<_> = op.operands().into_iter().filter(|&v| self.function[v].ty == Some(Type::Ptr)).collect();
+        let passes = (op.is_pure() || matches!(op, Op::Phi(_))) && self.function[pointer].ty == Some(Type::Ptr);
+        (passes && !sources.is_empty()).then_some(sources)
+    }
+
+    /// What an [origin](Self::origins) points into.
+    pub fn object(&self, origin: ValueId) -> Object {
+        match &self.function[origin].op {
+            Op::Alloca { .. } => Object::Local,
+            Op::Call(name, _) if ALLOCATORS.contains(&name.as_str()) => Object::Local,
+            Op::External(provenance) => Object::External(*provenance),
+            _ => Object::Unknown,
+        }
+    }
+
+    /// The instructions that read through pointers that are computed from `origin`; `None` if such a pointer
+    /// escapes, so that other code may get hold of it.
+    pub fn readers(&self, origin: ValueId) -> Option<Vec<ValueId>> {
+        let (mut seen, mut work, mut readers) = (BTreeSet::from([origin]), vec![origin], Vec::new());
+        while let Some(pointer) = work.pop() {
+            for user in self.uses.users(pointer) {
+                let &User::Instruction(user) = user else { return None };
+                match &self.function[user].op {
+                    Op::Store { value, .. } if *value == pointer => return None,
+                    Op::Copy { from, .. } if *from == pointer => readers.push(user),
+                    Op::Load(_) => readers.push(user),
+                    Op::Store { .. } | Op::Fill { .. } | Op::Copy { .. } | Op::Lifetime(_) => {}
+                    Op::Binary(op, ..) if op.is_comparison() => {}
+                    Op::Call(name, _) if name == "free" => {}
+                    _ if self.passed_on(user).is_some() => work.extend(Some(user).filter(|&user| seen.insert(user))),
+                    _ => return None,
+                }
+            }
+        }
+        Some(readers)
+    }
+}
