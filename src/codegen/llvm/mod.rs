@@ -1,7 +1,37 @@
-//! The LLVM back end.
+//! The LLVM back end. The block generator turns a [`Program`] into SSA, and the printer turns that into text.
+
+mod builder;
+mod code;
+mod generator;
+mod hints;
+mod hosted;
+mod instruction;
+mod printer;
+mod threads;
+mod version;
+
+use builder::{Builder, Name};
+use code::Code;
+use generator::Generator;
+pub(crate) use hosted::{Departure, Hosted};
+pub(crate) use printer::{Context, Printer, Surroundings};
 
 use super::Program;
-use crate::scop::Scop;
+use crate::arith::Type;
+use crate::scop::{Kind, Scop};
+use crate::ssa::{Op, Terminator};
+
+const ALLOCATE: &str = "aligned_alloc";
+const FREE: &str = "free";
+const PARALLEL: &str = "GOMP_parallel";
+const MAX_THREADS: &str = "omp_get_max_threads";
+const THREAD_NUMBER: &str = "omp_get_thread_num";
+const TEAM_SIZE: &str = "omp_get_num_threads";
+const LIFETIME_START: &str = "llvm.lifetime.start.p0";
+const LIFETIME_END: &str = "llvm.lifetime.end.p0";
+
+/// The functions of the C library and of OpenMP that generated code may call, apart from those of `<math.h>`.
+pub const RUNTIME: [&str; 6] = [ALLOCATE, FREE, PARALLEL, MAX_THREADS, THREAD_NUMBER, TEAM_SIZE];
 
 /// One region to print as a function of its own.
 pub struct Standalone<'a> {
@@ -14,6 +44,52 @@ pub struct Standalone<'a> {
 }
 
 /// A module with one function for each region.
-pub fn module(_regions: &[Standalone], _threads: bool) -> String {
-    todo!()
+///
+/// A function takes the parameters and the invariants by value, then a pointer for each array of the input, scalars
+/// too. It returns 1 if the new version ran, and 0 if the original did.
+pub fn module(regions: &[Standalone]) -> String {
+    let mut printer = Printer::new(Surroundings::default());
+    let mut text = String::new();
+    for region in regions {
+        let context = Context { symbols: region.symbol, ..Context::default() };
+        text += &printer.function(&standalone(region), &context);
+        text.push('\n');
+    }
+    text + printer.finish().trim_start()
+}
+
+fn standalone(Standalone { symbol, original, result }: &Standalone) -> Code {
+    let (input, mut builder) = (original.0, Builder::new(symbol, "guard"));
+    for scalar in input.parameters.iter().chain(&input.invariants) {
+        let value = builder.argument(&scalar.name, scalar.ty);
+        builder.set(Name::Input(scalar.name.clone()), value);
+    }
+    let mut addresses = Vec::new();
+    for (array, info) in input.arrays_by_id() {
+        let address = builder.argument(&format!("{}.address", info.name), Type::Ptr);
+        let (name, value) = match info.kind {
+            Kind::Array => (Name::Base(array), address),
+            _ => (Name::Scalar(array), builder.load(address, info.element).1),
+        };
+        builder.set(name, value);
+        addresses.push(address);
+    }
+    let (merged, fallback) = (version::merged(input), builder.add_block("original"));
+    let new = Generator::new(&mut builder, result.0, result.1).version(Some(fallback), &merged);
+    builder.block = fallback;
+    let old = Generator::new(&mut builder, original.0, original.1).version(None, &merged);
+
+    // Which version ran is kept in memory, so that the merge block holds merge phis alone.
+    let status = builder.alloca(Type::I32, 1);
+    for (ending, ran) in [(&old, 0), (&new, 1)] {
+        builder.block = ending.block;
+        let ran = builder.integer(Type::I32, ran);
+        builder.store(status, ran);
+    }
+    for (phi, array) in version::merge(&mut builder, input, &merged, &[old], &new).into_iter().zip(merged) {
+        builder.store(addresses[array.0], phi);
+    }
+    let status = builder.append(Op::Load(status), Type::I32);
+    builder.end(Terminator::Return(Some(status)));
+    builder.code
 }

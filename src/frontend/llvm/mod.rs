@@ -1,1 +1,46 @@
-//! The reader of textual LLVM IR.
+//! The reader of textual LLVM IR. It models the instructions that regions may hold, and of all others only the
+//! values that they mention and the blocks that they lead to.
+
+mod calls;
+mod function;
+pub(crate) mod lexer;
+mod module;
+mod operations;
+mod syntax;
+mod types;
+mod verify;
+
+pub(crate) use function::Translation;
+pub use lexer::MAX_NESTING;
+pub(crate) use module::{Outline, Symbol};
+pub(crate) use syntax::{Instruction, Syntax};
+pub(crate) use verify::Definitions;
+
+use super::InputError;
+use crate::ssa::Graph;
+
+/// The text of a module, with a `?` for each byte that is not UTF-8, so that positions are those of `bytes`.
+pub(crate) fn text(bytes: &[u8]) -> Result<String, InputError> {
+    if bytes.starts_with(b"BC\xc0\xde") || bytes.starts_with(b"\xde\xc0\x17\x0b") {
+        let cause = "this is LLVM bitcode; disassemble it with `llvm-dis FILE.bc -o FILE.ll`";
+        return Err(InputError { line: 1, span: 0..0, cause: cause.to_owned() });
+    }
+    let pieces = bytes.utf8_chunks().flat_map(|chunk| [chunk.valid(), &"???"[..chunk.invalid().len()]]);
+    Ok(pieces.collect())
+}
+
+/// Reads a function and makes sure that it is well formed. One with no loop gives `None`.
+pub(crate) fn with_loops(outline: &Outline, syntax: &Syntax) -> Result<Option<Translation>, InputError> {
+    let mut translation = function::translate(outline, syntax)?;
+    let graph = Graph::new(&translation.function);
+    if !verify::has_cycle(&graph) {
+        return Ok(None);
+    }
+    if outline.types.foreign {
+        translation.obstacle = Some("the target is not little-endian with 64-bit addresses".to_owned());
+    }
+    if translation.obstacle.is_none() {
+        verify::well_formed(&translation.function, &graph, syntax)?;
+    }
+    Ok(Some(translation))
+}

@@ -1,0 +1,259 @@
+//! The block generator: the loop tree, its statements and their expressions as SSA.
+
+use indexmap::IndexMap;
+
+use super::builder::{self, Builder, Name};
+use super::hints::Hints;
+use super::{LIFETIME_END, LIFETIME_START};
+use crate::arith::{BinaryOp, Type};
+use crate::codegen::{Loop, Mode, Node, Program, Value};
+use crate::scop::{ArrayId, Expr, Place, Scop, Step, Storage};
+use crate::ssa::{Op, ValueId};
+
+/// Generates the code of one program into one function.
+pub(super) struct Generator<'a> {
+    pub builder: &'a mut Builder,
+    pub scop: &'a Scop,
+    pub program: &'a Program,
+    pub hints: Hints,
+}
+
+impl AsMut<Builder> for Generator<'_> {
+    fn as_mut(&mut self) -> &mut Builder {
+        self.builder
+    }
+}
+
+/// The arrays that `nodes` access, each with whether they write it.
+pub(super) fn accessed(nodes: &[Node]) -> IndexMap<ArrayId, bool> {
+    let mut arrays = IndexMap::new();
+    for node in nodes {
+        node.visit_exprs(&mut |expr| {
+            if let Expr::Load(place, _) = expr {
+                arrays.entry(place.target).or_insert(false);
+            }
+        });
+        node.visit(&mut |node| {
+            let Node::Instance(body) = node else { return };
+            body.visit_steps(&mut |step| {
+                if let Step::Store(place, _) = step {
+                    arrays.insert(place.target, true);
+                }
+            });
+        });
+    }
+    arrays
+}
+
+impl<'a> Generator<'a> {
+    pub fn new(builder: &'a mut Builder, scop: &'a Scop, program: &'a Program) -> Generator<'a> {
+        Generator { builder, scop, program, hints: Hints::default() }
+    }
+
+    pub fn nodes(&mut self, nodes: &[Node]) {
+        let mut declared = Vec::new();
+        for node in nodes {
+            match node {
+                Node::For(looped) => match &looped.mode {
+                    Mode::Threads { worthwhile, uneven } => self.parallel(looped, worthwhile, *uneven),
+                    Mode::Serial | Mode::Lanes => {
+                        let step = self.builder.integer(Type::I64, looped.step);
+                        let bounds = [self.value(&looped.first), self.value(&looped.end), step];
+                        self.counted(looped, bounds);
+                    }
+                },
+                Node::If(condition, then, otherwise) => {
+                    let condition = self.value(condition);
+                    builder::branch(self, condition, |this, taken| this.nodes(if taken { then } else { otherwise }));
+                }
+                Node::Declare(array, extents) => {
+                    let (name, value) = self.declare(*array, extents);
+                    declared.push((name.clone(), self.builder.get(&name), value));
+                    self.builder.set(name, value);
+                }
+                Node::Instance(body) => {
+                    self.steps(&body.steps);
+                    (0..body.locals.len()).for_each(|local| self.builder.set(Name::Local(local), None));
+                }
+            }
+        }
+        for (name, hidden, value) in declared.into_iter().rev() {
+            if let Name::Base(_) = name {
+                self.builder.call(LIFETIME_END, &[value], None);
+            }
+            self.builder.set(name, hidden);
+        }
+    }
+
+    fn declare(&mut self, array: ArrayId, extents: &[u64]) -> (Name, ValueId) {
+        let info = &self.scop[array];
+        if extents.is_empty() {
+            return (Name::Scalar(array), self.builder.undefined(info.element));
+        }
+        let base = self.builder.alloca(info.element, extents.iter().product());
+        self.builder.call(LIFETIME_START, &[base], None);
+        (Name::Base(array), self.builder.named(base, &info.name))
+    }
+
+    /// The iterations of `looped` that these bounds select.
+    pub fn counted(&mut self, looped: &Loop, [first, end, step]: [ValueId; 3]) {
+        let (counter, arrays) = (Name::Counter(looped.counter), accessed(&looped.body));
+        let written = arrays.iter().filter(|(_, written)| **written).map(|(&array, _)| Name::Scalar(array));
+        self.builder.set(counter.clone(), first);
+        let carried = std::iter::once(counter.clone()).chain(written);
+        let carried: Vec<_> = carried.filter(|name| self.builder.get(name).is_some()).collect();
+
+        let entered = self.hints.enter(self.builder, looped, &arrays);
+        let current = |builder: &Builder| builder.get(&counter).expect("it is carried");
+        let test = |builder: &mut Builder| {
+            let value = builder.named(current(builder), &looped.name);
+            builder.binary(if looped.step < 0 { BinaryOp::Gt } else { BinaryOp::Lt }, value, end)
+        };
+        let last = builder::repeat(self, &carried, test, |this| {
+            this.nodes(&looped.body);
+            let next = this.builder.binary(BinaryOp::Add, current(this.builder), step);
+            this.builder.set(counter.clone(), next);
+        });
+        self.hints.leave(self.builder, entered, last);
+        self.builder.set(counter, None);
+    }
+
+    fn steps(&mut self, steps: &[Step<ArrayId>]) {
+        for step in steps {
+            match step {
+                Step::Assign(local, value) => {
+                    let value = self.value(value);
+                    self.builder.set(Name::Local(*local), value);
+                }
+                Step::Store(place, value) => {
+                    let value = self.value(value);
+                    match self.address(place) {
+                        Some(address) => {
+                            let store = self.builder.store(address, value);
+                            self.hints.describe(self.builder, store, place.target);
+                        }
+                        None => self.builder.set(Name::Scalar(place.target), value),
+                    }
+                }
+                Step::If(condition, then, otherwise) => {
+                    let condition = self.value(condition);
+                    builder::branch(self, condition, |this, taken| this.steps(if taken { then } else { otherwise }));
+                }
+            }
+        }
+    }
+
+    /// `None` for a scalar that is not in memory.
+    fn address(&mut self, place: &Place<ArrayId>) -> Option<ValueId> {
+        let (info, base) = (&self.scop[place.target], self.builder.get(&Name::Base(place.target))?);
+        let Some((outermost, inner)) = place.subscripts.split_first() else { return Some(base) };
+        let mut index = self.value(outermost);
+        for (subscript, extent) in inner.iter().zip(&self.program.rows[place.target.0]) {
+            let (extent, subscript) = (self.value(extent), self.value(subscript));
+            let row = self.builder.binary(BinaryOp::Mul, index, extent);
+            index = self.builder.binary(BinaryOp::Add, row, subscript);
+        }
+        // The first cell of an array of the program need not exist.
+        Some(self.builder.offset(base, index, info.element.bytes(), info.storage != Storage::Program))
+    }
+
+    /// The value of a name that is undefined until it is set.
+    pub fn variable(&mut self, name: &Name, ty: Type) -> ValueId {
+        self.builder.get(name).unwrap_or_else(|| self.builder.undefined(ty))
+    }
+
+    pub fn value(&mut self, expr: &Value) -> ValueId {
+        match expr {
+            Expr::Constant(constant) => self.builder.code.function.constant(*constant),
+            Expr::Iterator(counter) => self.builder.get(&Name::Counter(*counter)).expect("its loop encloses it"),
+            Expr::Input(name, ty) => {
+                let value = self.builder.get(&Name::Input(name.clone())).expect("the setup defines it");
+                self.builder.convert(value, *ty)
+            }
+            Expr::Local(local, ty) => self.variable(&Name::Local(*local), *ty),
+            Expr::Load(place, ty) => {
+                let Some(address) = self.address(place) else { return self.variable(&Name::Scalar(place.target), *ty) };
+                let (load, value) = self.builder.load(address, *ty);
+                self.hints.describe(self.builder, load, place.target);
+                value
+            }
+            Expr::Unary(op, operand) => {
+                let operand = self.value(operand);
+                self.builder.append(Op::Unary(*op, operand), self.builder.ty(operand))
+            }
+            Expr::Binary(op, left, right) => {
+                let (left, right) = (self.value(left), self.value(right));
+                self.binary(*op, left, right)
+            }
+            Expr::Convert(ty, operand) => {
+                let operand = self.value(operand);
+                self.builder.convert(operand, *ty)
+            }
+            Expr::Select(operands) => {
+                let [condition, then, otherwise] = &**operands;
+                let condition = self.value(condition);
+                if self.is_harmless(then) && self.is_harmless(otherwise) {
+                    let (then, otherwise) = (self.value(then), self.value(otherwise));
+                    return self.builder.append(Op::Select(condition, then, otherwise), self.builder.ty(then));
+                }
+                self.choose(condition, |this, taken| this.value(if taken { then } else { otherwise }))
+            }
+            Expr::Call(function, arguments) => {
+                let arguments: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
+                let ty = self.builder.ty(arguments[0]);
+                self.builder.append(Op::Math(*function, arguments), ty)
+            }
+            Expr::Offset(pointer, bytes) => {
+                let (pointer, bytes) = (self.value(pointer), self.value(bytes));
+                self.builder.offset(pointer, bytes, 1, false)
+            }
+        }
+    }
+
+    /// The value of the alternative that `condition` chooses; the other is not evaluated.
+    pub fn choose(&mut self, condition: ValueId, mut arm: impl FnMut(&mut Self, bool) -> ValueId) -> ValueId {
+        builder::branch(self, condition, |this, taken| {
+            let value = arm(this, taken);
+            this.builder.set(Name::Chosen, value);
+        });
+        let chosen = self.builder.get(&Name::Chosen).expect("both paths set it");
+        self.builder.set(Name::Chosen, None);
+        chosen
+    }
+
+    /// Whether `expr` can neither trap nor take long, so that it may be evaluated in vain.
+    fn is_harmless(&self, expr: &Value) -> bool {
+        let harmless = match expr {
+            Expr::Load(place, _) => self.builder.get(&Name::Base(place.target)).is_none(),
+            Expr::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::FloorDiv, _, divisor) => {
+                divisor.ty().is_float() || divisor.as_constant().is_some_and(|divisor| divisor.as_float() > 0.0)
+            }
+            Expr::Call(function, _) => function.is_instruction(),
+            _ => true,
+        };
+        harmless && expr.operands().into_iter().all(|operand| self.is_harmless(operand))
+    }
+
+    /// Spells out the operations that LLVM has no instruction for.
+    pub fn binary(&mut self, op: BinaryOp, left: ValueId, right: ValueId) -> ValueId {
+        use BinaryOp::*;
+        let (ty, builder) = (self.builder.ty(left), &mut *self.builder);
+        match (op, &builder.code.function[right].op) {
+            (Min | Max, _) => {
+                let takes_left = builder.binary(if op == Min { Lt } else { Gt }, left, right);
+                builder.append(Op::Select(takes_left, left, right), ty)
+            }
+            (FloorDiv, Op::Constant(divisor)) if divisor.bits().is_power_of_two() => {
+                let bits = builder.integer(ty, divisor.bits().ilog2());
+                builder.binary(Shr, left, bits)
+            }
+            (FloorDiv, _) => {
+                let (rest, zero) = (builder.binary(Rem, left, right), builder.integer(ty, 0));
+                let rounded_up = builder.binary(Lt, rest, zero);
+                let (quotient, excess) = (builder.binary(Div, left, right), builder.convert(rounded_up, ty));
+                builder.binary(Sub, quotient, excess)
+            }
+            _ => builder.binary(op, left, right),
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! LLVM modules whose regions are versioned in place. All other text comes back byte for byte.
+
+mod attributes;
+mod function;
+mod site;
+
+use std::ops::Range;
+
+pub use site::Site;
+
+use super::{Found, Host, HostOptions};
+use crate::codegen::Program;
+use crate::codegen::llvm::{Hosted, Printer, RUNTIME, Surroundings};
+use crate::frontend::llvm::{Outline, Symbol, Syntax, Translation};
+use crate::frontend::{InputError, extract, llvm};
+use crate::scop::{Region, Remark, Scop};
+use crate::ssa::Analyses;
+
+/// A module of textual LLVM IR.
+pub struct Module {
+    bytes: Vec<u8>,
+    text: String,
+    outline: Outline,
+    /// The selected functions that have a loop, each with its position in the module.
+    candidates: Vec<(usize, Translation)>,
+    budget: u64,
+}
+
+/// The new version of one region.
+pub struct Edit {
+    site: Site,
+    code: Hosted,
+}
+
+/// Bytes of the module, and the text that replaces them.
+type Splice = (Range<usize>, String);
+
+impl Module {
+    /// Reads a module. Of the options, only the functions and the budget count.
+    pub fn parse(bytes: &[u8], options: &HostOptions) -> Result<Module, InputError> {
+        let text = llvm::text(bytes)?;
+        let (outline, mut candidates) = (Outline::parse(&text)?, Vec::new());
+        for position in 0..outline.functions() {
+            let translation = llvm::with_loops(&outline, &outline.syntax(&text, position))?;
+            let is_selected = |name: &String| options.functions.is_empty() || options.functions.contains(name);
+            candidates.extend(translation.filter(|it| is_selected(&it.function.name)).map(|it| (position, it)));
+        }
+        Ok(Module { bytes: bytes.to_vec(), text, outline, candidates, budget: options.budget })
+    }
+
+    fn syntax(&self, candidate: usize) -> Syntax<'_> {
+        self.outline.syntax(&self.text, self.candidates[candidate].0)
+    }
+
+    /// Why no code can be added to a function.
+    fn obstacle(&self, candidate: usize) -> Option<String> {
+        let is_taken = |name: &&str| self.outline.symbols.get(*name).is_some_and(|it| *it != Symbol::Declaration);
+        let taken = RUNTIME.into_iter().find(is_taken).map(|name| format!("the module defines its own `{name}`"));
+        self.candidates[candidate].1.obstacle.clone().or(taken)
+    }
+
+    /// A word that no name in the module starts with, so that new names can.
+    fn fresh_prefix(&self) -> String {
+        let taken = self.text.split("scop").skip(1).map(|rest| rest.bytes().take_while(|&byte| byte == b'_').count());
+        let is_used = self.text.contains("scop.") || self.text.contains("scop_");
+        format!("scop{}.", "_".repeat(if is_used { 1 + taken.max().unwrap_or(0) } else { 0 }))
+    }
+
+    fn printer(&self) -> Printer<'_> {
+        let (nodes, unsized_lifetimes) = (self.outline.nodes, self.outline.unsized_lifetimes);
+        let mut surroundings = Surroundings { nodes, unsized_lifetimes, ..Surroundings::default() };
+        for (name, symbol) in &self.outline.symbols {
+            match symbol {
+                Symbol::Declaration => surroundings.declared.insert(name),
+                _ => surroundings.defined.insert(name),
+            };
+        }
+        Printer::new(surroundings)
+    }
+}
+
+impl Host for Module {
+    type Site = Site;
+    type Edit = Edit;
+
+    fn functions(&self) -> Vec<String> {
+        self.candidates.iter().map(|(_, translation)| translation.function.name.clone()).collect()
+    }
+
+    fn regions(&self, candidate: usize) -> Found<Site> {
+        let function = &self.candidates[candidate].1.function;
+        if let Some(obstacle) = self.obstacle(candidate) {
+            let line = function.blocks.iter().find_map(|block| block.line);
+            let remark = Remark::at(line, format!("the loops of `{}` are left alone: {obstacle}", function.name));
+            return Found { regions: Vec::new(), remarks: vec![remark] };
+        }
+        let (extracted, mut remarks) = extract::detect(&Analyses::new(function.clone()), self.budget);
+        let (sites, mut regions) = (site::sites(candidate, function, &self.syntax(candidate), &extracted), Vec::new());
+        for (extracted, site) in extracted.into_iter().zip(sites) {
+            match site {
+                Ok(site) => regions.push((extracted.region, site)),
+                Err(cause) => {
+                    let line = extracted.region.lines.map(|(first, _)| first);
+                    remarks.push(Remark::at(line, format!("this loop is left alone: {cause}")));
+                }
+            }
+        }
+        remarks.sort_by_key(|remark| remark.line);
+        Found { regions, remarks }
+    }
+
+    fn dump(&self, candidate: usize) -> String {
+        match &self.candidates[candidate].1 {
+            Translation { obstacle: Some(obstacle), .. } => format!("{obstacle}\n"),
+            Translation { function, .. } => Analyses::new(function.clone()).dump(),
+        }
+    }
+
+    fn version(&self, site: &Site, _: &Region, result: &Scop, program: &Program) -> Edit {
+        let merged: Vec<_> = site.merged.iter().map(|merged| merged.array).collect();
+        Edit { site: site.clone(), code: Hosted::new(result, program, &merged, &site.departures) }
+    }
+
+    fn rewrite(&self, edits: Vec<Edit>) -> Vec<u8> {
+        let (prefix, mut printer) = (self.fresh_prefix(), self.printer());
+        let (mut splices, mut impure) = (Vec::new(), Vec::new());
+        for edits in edits.chunk_by(|a, b| a.site.candidate == b.site.candidate) {
+            let candidate = edits[0].site.candidate;
+            let (syntax, (position, translation)) = (self.syntax(candidate), &self.candidates[candidate]);
+            let attributes = attributes::inherited(&self.outline, &syntax);
+            let style = function::Style { prefix: &prefix, position: *position, attributes: &attributes };
+            splices.extend(function::versioned(&syntax, &translation.function, edits, &style, &mut printer));
+            impure.extend(edits.iter().any(|edit| edit.code.calls_runtime()).then(|| syntax.symbol.name()));
+        }
+        let groups = attributes::weaken(&self.outline, &self.text, impure, &mut splices);
+        let tail = printer.finish() + &groups;
+        if !tail.is_empty() {
+            splices.push((self.bytes.len()..self.bytes.len(), tail));
+        }
+        splices.sort_by_key(|(span, _)| (span.start, span.end));
+        let (mut output, mut copied) = (Vec::new(), 0);
+        for (span, text) in splices {
+            output.extend(&self.bytes[copied..span.start]);
+            output.extend(text.as_bytes());
+            copied = span.end;
+        }
+        output.extend(&self.bytes[copied..]);
+        output
+    }
+}
