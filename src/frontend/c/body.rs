@@ -242,6 +242,7 @@ impl Builder<'_> {
                 return Err(Fault::Other(format!("a call of `{name}`, which is not `abs` or a function of <math.h>")));
             }
             ExprKind::Opaque { fault, .. } => return Err(fault.clone()),
+            ExprKind::String => return Err("a string".into()),
             ExprKind::Fill(_) | ExprKind::Copy(_) => return Err("`memset` or `memcpy`".into()),
             _ => return Err("a statement inside an expression".into()),
         })

@@ -1,11 +1,29 @@
 //! The C front end.
+//!
+//! A file goes through the preprocessor and is cut into declarations. Each function that may hold a region is then
+//! parsed with the declarations that it needs, typed, lowered to SSA, and handed to the extractor. The bodies of
+//! statements in RON share the parser and the typing.
 
+mod assumptions;
 mod body;
+mod candidates;
+mod file;
 mod lex;
+mod lower;
+mod outline;
+mod preprocess;
+mod site;
+mod source;
 mod syntax;
 mod tree;
 mod types;
 mod typing;
+mod unit;
 
+pub(crate) use assumptions::Assumptions;
 pub use body::{BodyScope, parse_body};
+pub(crate) use file::File;
+pub(crate) use preprocess::Preprocessor;
+pub use site::Site;
+pub(crate) use source::Source;
 pub use syntax::{MAX_NESTING, MAX_STATEMENT_TOKENS, MAX_TYPE_NESTING};

@@ -14,8 +14,12 @@ pub struct ObjectId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Storage {
     Local,
-    Parameter { restrict: bool },
+    Parameter {
+        restrict: bool,
+    },
     Static,
+    /// The length of a variable array: it has no name, and is assigned once.
+    Extent,
 }
 
 /// A variable of any type.
@@ -26,6 +30,8 @@ pub struct Object {
     pub storage: Storage,
     /// Whether a pointer to it is ever made.
     pub addressed: bool,
+    /// Whether `const` stands anywhere in its type.
+    pub has_const: bool,
 }
 
 impl Object {
@@ -80,6 +86,8 @@ pub struct Expr {
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     Constant(Constant),
+    /// A pointer to a string literal.
+    String,
     Read(Place),
     Address(Place),
     Unary(UnaryOp, Box<Expr>),

@@ -61,6 +61,7 @@ impl Typer<'_> {
         };
         let Node { node: name, span } = declared.name?;
         let object = self.add_object(&name.name, ty, Storage::Parameter { restrict: declared.is_restrict });
+        self.objects[object.0].has_const = declared.has_const;
         self.bind(&name.name, Symbol::Object(object), span.start);
         Some(object)
     }
@@ -81,6 +82,7 @@ impl Typer<'_> {
     fn declare(&mut self, mut declared: Declared, classes: &[&Class], initializer: Option<&Node<Initializer>>) {
         let Some(Node { node: ast::Identifier { name }, span }) = declared.name else { return };
         if classes.contains(&&Class::Typedef) {
+            self.const_types.extend(declared.has_const.then(|| name.clone()));
             let aligned = CType::Other("a type with an alignment of its own", None);
             return self.bind(name, Symbol::Type(if declared.is_aligned { aligned } else { declared.ty }), span.start);
         }
@@ -95,7 +97,7 @@ impl Typer<'_> {
             *extent = Extent::Constant(items.len() as u64);
         }
         let outermost = self.scopes.is_outermost();
-        if classes.contains(&&Class::ThreadLocal) {
+        if classes.contains(&&Class::ThreadLocal) || self.environment.is_thread_private(name) {
             declared.ty = CType::Other("a thread-local variable", None);
         } else if classes.contains(&&Class::Extern) && !outermost {
             declared.ty = CType::Other("a variable that a block declares `extern`", None);
@@ -110,6 +112,7 @@ impl Typer<'_> {
         }
         let object = self.add_object(name, declared.ty, if is_static { Storage::Static } else { Storage::Local });
         self.bind(name, Symbol::Object(object), span.start);
+        self.objects[object.0].has_const = declared.has_const;
         self.pending.push(Expr::new(ExprKind::Declare(object), CType::Void));
         if let Some(initializer) = initializer.filter(|_| !is_static) {
             let effect = self.initializer(object, initializer);

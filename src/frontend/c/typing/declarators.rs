@@ -76,6 +76,8 @@ pub(super) struct Declared<'ast> {
     pub name: Option<&'ast Node<ast::Identifier>>,
     pub ty: CType,
     pub is_const: bool,
+    /// Whether `const` stands anywhere in its type.
+    pub has_const: bool,
     /// For an array, whether `restrict` stands in its first brackets.
     pub is_restrict: bool,
     /// Whether an attribute sets its alignment.
@@ -100,8 +102,19 @@ impl Typer<'_> {
     /// What the specifiers declare with no declarator.
     pub(super) fn base<'ast>(&mut self, specifiers: &Specifiers) -> Declared<'ast> {
         let ty = self.named_type(&specifiers.types);
-        let mut declared =
-            Declared { name: None, ty, is_const: false, is_restrict: false, is_aligned: false, parameters: &[] };
+        let has_const = specifiers.types.iter().any(|specifier| match &specifier.node {
+            TypeSpecifier::TypedefName(name) => self.const_types.contains(&name.node.name),
+            other => matches!(other, TypeSpecifier::TypeOf(_)),
+        });
+        let mut declared = Declared {
+            name: None,
+            ty,
+            is_const: false,
+            has_const,
+            is_restrict: false,
+            is_aligned: false,
+            parameters: &[],
+        };
         specifiers.qualifiers.iter().for_each(|qualifier| self.qualify(&mut declared, qualifier));
         specifiers.extensions.iter().for_each(|extension| self.extend(&mut declared, &extension.node));
         if let ([Node { node: TypeSpecifier::Struct(_) | TypeSpecifier::Enum(_), .. }], true) =
@@ -146,7 +159,7 @@ impl Typer<'_> {
 
     fn qualify(&self, declared: &mut Declared, qualifier: &TypeQualifier) {
         match qualifier {
-            TypeQualifier::Const => declared.is_const = true,
+            TypeQualifier::Const => (declared.is_const, declared.has_const) = (true, true),
             TypeQualifier::Restrict => declared.is_restrict = true,
             TypeQualifier::Volatile => declared.ty = self.volatile(&declared.ty),
             TypeQualifier::Atomic => declared.ty = CType::Other("an atomic variable", None),
@@ -236,7 +249,7 @@ impl Typer<'_> {
             Some(Ok(length)) => Extent::Constant(length),
             _ if self.scopes.is_outermost() => Extent::Unknown,
             _ => {
-                let variable = self.add_object("extent", length.ty.clone(), Storage::Local);
+                let variable = self.add_object("extent", length.ty.clone(), Storage::Extent);
                 self.pending.push(length.assigned_to(Place::Object(variable)));
                 Extent::Variable(variable)
             }

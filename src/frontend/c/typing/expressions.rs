@@ -70,7 +70,7 @@ impl Typer<'_> {
             }
             Expression::Call(call) => self.call(call),
             Expression::Statement(block) => self.statement_expression(block),
-            Expression::StringLiteral(_) => Err("a string".into()),
+            Expression::StringLiteral(_) => Ok(Expr::new(ExprKind::String, CType::Other("a string", None).pointer())),
             Expression::CompoundLiteral(_) => Err("a compound literal".into()),
             Expression::GenericSelection(_) => Err("`_Generic`".into()),
             _ => Err("a built-in operator".into()),

@@ -12,6 +12,7 @@ mod operators;
 mod scopes;
 mod statements;
 
+pub use declarations::Definition;
 pub use scopes::{Scopes, Symbol};
 
 use super::syntax::Parsed;
@@ -37,8 +38,13 @@ pub trait Environment {
         false
     }
 
-    /// The words of the OpenMP and OpenACC pragmas before a range of the function's tokens, and those inside it;
-    /// `None` if there is no such pragma before its first.
+    /// Whether OpenMP gives each thread its own copy of a variable.
+    fn is_thread_private(&self, _variable: &str) -> bool {
+        false
+    }
+
+    /// If an OpenMP or OpenACC pragma comes just before a range of the function's tokens, the words of that pragma
+    /// and of those inside the range.
     fn parallel_pragma(&self, _tokens: std::ops::Range<usize>) -> Option<Vec<String>> {
         None
     }
@@ -53,19 +59,23 @@ pub struct Typer<'a> {
     pub scopes: Scopes,
     /// What must run before the type that was read last can be used: it sets the extents of variable arrays.
     pending: Vec<Expr>,
+    /// The `typedef`s with `const` anywhere in them.
+    const_types: indexmap::IndexSet<String>,
+    /// The first token of each labelled statement, in order.
+    pub labels: Vec<usize>,
     /// Why the function's control flow cannot be followed, and the token where that shows.
     pub lost: Option<(usize, &'static str)>,
 }
 
 impl<'a> Typer<'a> {
     pub fn new(function: &'a Parsed, environment: &'a dyn Environment) -> Typer<'a> {
-        let (objects, records, pending) = Default::default();
-        Typer { environment, function, objects, records, scopes: Scopes::default(), pending, lost: None }
+        let (objects, records, scopes, pending, const_types, labels) = Default::default();
+        Typer { environment, function, objects, records, scopes, pending, const_types, labels, lost: None }
     }
 
     /// Adds an object that no name reaches yet.
     pub fn add_object(&mut self, name: &str, ty: CType, storage: Storage) -> ObjectId {
-        self.objects.push(Object { name: name.to_owned(), ty, storage, addressed: false });
+        self.objects.push(Object { name: name.to_owned(), ty, storage, addressed: false, has_const: false });
         ObjectId(self.objects.len() - 1)
     }
 

@@ -60,6 +60,7 @@ impl Typer<'_> {
                 Box::new(self.statement(&switch.statement)),
             ),
             Statement::Labeled(Node { node: labeled, .. }) => {
+                self.labels.push(self.function.token(span.start));
                 let inner = Box::new(self.statement(&labeled.statement));
                 match &labeled.label.node {
                     Label::Identifier(label) => StmtKind::Label(label.node.name.clone(), inner),

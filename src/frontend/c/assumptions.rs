@@ -1,0 +1,159 @@
+//! What a region assumes about macros.
+//!
+//! New code has the values of macros built in, while the file around it is preprocessed again when it is compiled,
+//! perhaps with other `-D` options. Constants flow into a region from its whole function and liveness flows back, so
+//! the region depends on the macros and the `#if`s of the function and of the declarations that the function needs.
+
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+use super::lex::{self, Kind};
+use super::source::{Conditional, Source};
+use super::syntax::{MODIFIER_WORDS, TYPE_WORDS};
+use super::unit::{Author, Macro, Origin, Unit};
+
+/// The state of the macros that a region depends on.
+#[derive(Clone, Debug, Default)]
+pub struct Assumptions {
+    /// Whether each name is defined.
+    pub defined: Vec<(String, bool)>,
+    /// The text that each macro stands for.
+    pub values: Vec<(String, String)>,
+}
+
+/// The names that one function depends on.
+pub struct Footprint<'u> {
+    unit: &'u Unit,
+    /// The words of the user's text, and those that macros turn them into.
+    words: IndexSet<&'u str>,
+    /// The names in the conditions that choose that text.
+    tested: IndexSet<&'u str>,
+    /// The function's conditionals that test only the compiler's own macros, such as `_OPENMP`, and their words.
+    incidental: Vec<(&'u Conditional, IndexSet<&'u str>)>,
+}
+
+impl<'u> Footprint<'u> {
+    /// `function` and `declarations` are tokens of the unit.
+    pub fn new(unit: &'u Unit, function: Range<usize>, declarations: impl Iterator<Item = Range<usize>>) -> Self {
+        let (words, tested, incidental) = Default::default();
+        let mut footprint = Footprint { unit, words, tested, incidental };
+        let written = |source: &Source, tokens: &Range<usize>| {
+            source.on_lines(unit.origins[tokens.start].line, unit.origins[tokens.end - 1].line)
+        };
+        let (source, tokens) = (&unit.source, written(&unit.source, &function));
+        footprint.words.extend(lex::words(&source.text, &source.tokens[tokens.clone()]));
+        for conditional in source.conditionals_in(&tokens) {
+            if conditional.tested.iter().all(|name| name.starts_with('_')) {
+                footprint.incidental.push((conditional, variables(unit, conditional.tokens.clone())));
+            } else {
+                footprint.test(conditional);
+            }
+        }
+        for declaration in declarations {
+            let origin = unit.origins[declaration.start];
+            let Some(source) = unit.source_of(origin.file) else { continue };
+            let tokens = written(source, &declaration);
+            footprint.words.extend(lex::words(&source.text, &source.tokens[tokens.clone()]));
+            source.conditionals_in(&tokens).iter().for_each(|conditional| footprint.test(conditional));
+            footprint.test_around(origin);
+        }
+        footprint.close();
+        footprint
+    }
+
+    fn test(&mut self, conditional: &'u Conditional) {
+        self.tested.extend(conditional.tested.iter().map(String::as_str).filter(|_| conditional.has_code));
+    }
+
+    /// Adds the conditionals that decide whether a line is compiled.
+    fn test_around(&mut self, origin: Origin) {
+        let unit = self.unit;
+        for Origin { file, line } in unit.inclusions(origin) {
+            let Some(source) = unit.source_of(file) else { continue };
+            source.around(source.on_lines(line, line).start).for_each(|conditional| self.test(conditional));
+        }
+    }
+
+    /// Follows macros. One whose text cannot be compared is covered by the conditionals around its definitions.
+    fn close(&mut self) {
+        let (unit, mut next) = (self.unit, 0);
+        loop {
+            self.words = unit.expansion(self.words.iter().chain(&self.tested).copied());
+            if next == self.words.len() {
+                return;
+            }
+            for name in self.words[next..].iter().copied().collect::<Vec<_>>() {
+                for definition in unit.definitions(name).filter(|found| comparable(unit, name, found).is_none()) {
+                    let Some(source) = unit.source_of(definition.origin.file) else { continue };
+                    if !is_decoration(unit, definition) {
+                        self.test_around(definition.origin);
+                        let others = source.definitions.get(name).into_iter().flatten();
+                        others.flat_map(|&other| source.around(other)).for_each(|conditional| self.test(conditional));
+                    }
+                }
+            }
+            next = self.words.len();
+        }
+    }
+
+    pub fn mentions(&self, word: &str) -> bool {
+        self.words.contains(word)
+    }
+
+    /// For the region that starts at a token of the unit, and is these tokens of the source.
+    pub fn assumptions(&self, token: usize, written: &Range<usize>) -> Assumptions {
+        let (unit, mut tested) = (self.unit, self.tested.clone());
+        if !self.incidental.is_empty() {
+            let in_region = variables(unit, written.clone());
+            let matters = |(conditional, words): &&(&Conditional, IndexSet<&str>)| {
+                conditional.has_code && (written.contains(&conditional.tokens.start) || !words.is_disjoint(&in_region))
+            };
+            tested.extend(self.incidental.iter().filter(matters).flat_map(|(c, _)| &c.tested).map(String::as_str));
+        }
+        if self.mentions("assert") && unit.macro_at("NDEBUG", token).is_some() {
+            tested.insert("NDEBUG");
+        }
+        let value =
+            |name: &&str| Some(((*name).to_owned(), comparable(unit, name, unit.macro_at(name, token)?)?.to_owned()));
+        let values: Vec<_> = self.words.iter().filter_map(value).collect();
+        let defined = tested.into_iter().map(|name| (name.to_owned(), unit.macro_at(name, token).is_some())).collect();
+        Assumptions { defined, values }
+    }
+}
+
+/// The words among these tokens of the source, and in their expansions, that may name a variable.
+fn variables(unit: &Unit, tokens: Range<usize>) -> IndexSet<&str> {
+    let mut words = unit.expansion(lex::words(&unit.source.text, &unit.source.tokens[tokens]));
+    let keywords = [TYPE_WORDS, MODIFIER_WORDS, &["for", "while", "do", "if", "else"]];
+    words.retain(|word| !keywords.iter().any(|list| list.contains(word)));
+    words
+}
+
+/// Whether a macro only spells an attribute or a qualifier, as compilers each do in their own way.
+fn is_decoration(unit: &Unit, definition: &Macro) -> bool {
+    let tokens = unit.macro_tokens(definition);
+    let is_modifier = |token: &lex::Token| MODIFIER_WORDS.contains(&token.text(&unit.text));
+    let attribute = tokens.iter().position(|token| !is_modifier(token)).unwrap_or(tokens.len());
+    match tokens.get(attribute) {
+        Some(token) if token.text(&unit.text) == "__attribute__" && attribute + 1 < tokens.len() => {
+            lex::after_group(&tokens, attribute + 1) == tokens.len()
+        }
+        other => other.is_none() && !tokens.is_empty(),
+    }
+}
+
+/// The text of a user's macro, if expanding that text gives what expanding the macro does, and has no side effect.
+fn comparable<'u>(unit: &'u Unit, name: &str, definition: &Macro) -> Option<&'u str> {
+    if definition.takes_arguments || unit.files[definition.origin.file].author == Author::System {
+        return None;
+    }
+    let tokens = unit.macro_tokens(definition);
+    let reached = unit.expansion(lex::words(&unit.text, &tokens));
+    let depth = tokens.iter().try_fold(0, |depth, token| Some(depth + token.nesting()).filter(|&depth| depth >= 0));
+    let is_plain = depth == Some(0)
+        && !tokens.iter().any(|token| token.is(b'#') || token.kind == Kind::Directive)
+        && ![name, "_Pragma", "__COUNTER__"].iter().any(|word| reached.contains(word))
+        && !is_decoration(unit, definition);
+    str::from_utf8(&unit.text[definition.rest.clone()]).ok().filter(|_| is_plain).map(str::trim)
+}

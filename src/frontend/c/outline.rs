@@ -1,0 +1,200 @@
+//! The declarations of a file and the names that each declares, found without parsing. Headers hold much that the
+//! parser lacks, so it sees only a function and the declarations that the function needs.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::lex::{self, Kind, Token};
+use super::syntax::{self, MODIFIER_WORDS, Parsed, SyntaxError, TAG_WORDS, TYPE_WORDS, TYPEOF_WORDS};
+use super::unit::Unit;
+
+/// The words whose parentheses declare nothing.
+const DECORATIONS: &[&str] = &["__attribute__", "__attribute", "__asm__", "__asm", "asm", "_Alignas", "_Static_assert"];
+
+/// A declaration or a function definition outside all functions.
+pub struct Item {
+    /// Its tokens, without a function's body.
+    pub head: Range<usize>,
+    /// A function's name and the tokens of its body.
+    pub function: Option<(String, Range<usize>)>,
+    parsed: OnceLock<Option<Parsed>>,
+}
+
+impl Item {
+    pub fn tokens(&self) -> Range<usize> {
+        self.head.start..self.function.as_ref().map_or(self.head.end, |(_, body)| body.end)
+    }
+}
+
+#[derive(Default)]
+pub struct Outline {
+    pub items: Vec<Item>,
+    /// For each name or tag, the items that declare it.
+    declaring: IndexMap<String, Vec<usize>>,
+    /// For each `typedef`, the first item that declares it.
+    types: IndexMap<String, usize>,
+    /// The functions that have a body.
+    defined: IndexMap<String, usize>,
+}
+
+impl Outline {
+    pub fn of(unit: &Unit) -> Outline {
+        let (mut outline, mut start) = (Outline::default(), 0);
+        while start < unit.tokens.len() {
+            let (head, body) = outline.split(unit, start);
+            let (id, names) = (outline.items.len(), outline.declarators(unit, head.clone()));
+            if head.clone().any(|token| unit.word(token) == "typedef") {
+                for name in &names {
+                    outline.types.entry((*name).to_owned()).or_insert(id);
+                }
+            }
+            let function = body.map(|body| (names.first().copied().unwrap_or_default().to_owned(), body));
+            outline.defined.extend(function.as_ref().map(|(name, _)| (name.clone(), id)));
+            for name in names.into_iter().chain(tags_and_enumerators(unit, head.clone())) {
+                outline.declaring.entry(name.to_owned()).or_default().push(id);
+            }
+            outline.items.push(Item { head, function, parsed: OnceLock::new() });
+            start = outline.items[id].tokens().end;
+        }
+        outline
+    }
+
+    /// The item that starts at a token: its head, and its body if it is a function.
+    fn split(&self, unit: &Unit, start: usize) -> (Range<usize>, Option<Range<usize>>) {
+        let (mut at, mut has_parameters, mut has_initializer, mut is_old_style) = (start, false, false, false);
+        let mut after_tag = false;
+        while let Some(token) = unit.tokens.get(at) {
+            let word = unit.word(at);
+            let is_decoration = DECORATIONS.contains(&word) || TYPEOF_WORDS.contains(&word);
+            let group = at + usize::from(is_decoration && unit.word(at + 1) == "(");
+            let next = lex::after_group(&unit.tokens, group);
+            match token.kind {
+                Kind::Symbol(b';') if !is_old_style => return (start..next, None),
+                Kind::Symbol(b'{') if has_parameters && !has_initializer && !after_tag => {
+                    return (start..at, Some(at..next));
+                }
+                Kind::Symbol(b'=') => has_initializer = true,
+                Kind::Symbol(b'(') if !has_initializer => {
+                    let is_name =
+                        |token: usize| unit.tokens[token].kind == Kind::Word && !self.starts_type(unit.word(token));
+                    let lists_names = next > at + 2 && (at + 1..next - 1).all(|k| is_name(k) || unit.word(k) == ",");
+                    is_old_style |= !has_parameters && lists_names && self.starts_type(unit.word(next));
+                    has_parameters = true;
+                }
+                _ => {}
+            }
+            after_tag = TAG_WORDS.contains(&word) || (after_tag && token.kind == Kind::Word);
+            at = next;
+        }
+        (start..at, None)
+    }
+
+    fn starts_type(&self, word: &str) -> bool {
+        self.types.contains_key(word) || [TYPE_WORDS, TAG_WORDS, MODIFIER_WORDS].iter().any(|list| list.contains(&word))
+    }
+
+    /// The name of each declarator.
+    fn declarators<'u>(&self, unit: &'u Unit, head: Range<usize>) -> Vec<&'u str> {
+        let (mut names, mut at, mut has_type, mut is_named) = (Vec::new(), head.start, false, false);
+        while at < head.end {
+            let (token, word) = (&unit.tokens[at], unit.word(at));
+            let has_arguments =
+                unit.word(at + 1) == "(" && (DECORATIONS.contains(&word) || TYPEOF_WORDS.contains(&word));
+            let skips_group = has_arguments || is_named || !token.is(b'(');
+            let next =
+                if skips_group { lex::after_group(&unit.tokens, at + usize::from(has_arguments)) } else { at + 1 };
+            if is_named || token.kind != Kind::Word {
+                is_named &= !token.is(b',');
+            } else if TYPE_WORDS.contains(&word) || (has_arguments && TYPEOF_WORDS.contains(&word)) {
+                has_type = true;
+            } else if TAG_WORDS.contains(&word) {
+                // The tag, if there is one, counts as the type.
+                has_type = false;
+            } else if has_arguments || MODIFIER_WORDS.contains(&word) || word == "_Atomic" {
+            } else if has_type
+                || (unit.word(next) == "(" && !self.types.contains_key(word) && unit.word(next + 1) != "*")
+            {
+                names.push(word);
+                is_named = true;
+            } else {
+                has_type = true;
+            }
+            has_type |= token.is(b'{');
+            at = next;
+        }
+        names
+    }
+
+    /// The item that defines a function.
+    pub fn definition(&self, function: &str) -> Option<usize> {
+        self.defined.get(function).copied()
+    }
+
+    /// The earlier items that an item needs, in order.
+    pub fn needs(&self, unit: &Unit, item: usize) -> BTreeSet<usize> {
+        let mut names: IndexSet<&str> = lex::words(&unit.text, &unit.tokens[self.items[item].tokens()]).collect();
+        let (mut needed, mut next) = (BTreeSet::new(), 0);
+        while let Some(&name) = names.get_index(next) {
+            for &earlier in self.declaring.get(name).into_iter().flatten().filter(|&&earlier| earlier < item) {
+                if needed.insert(earlier) {
+                    names.extend(lex::words(&unit.text, &self.essentials(unit, earlier)));
+                }
+            }
+            next += 1;
+        }
+        needed
+    }
+
+    /// The head of an item, without its initializer lists, which may be huge, and old-style parameters.
+    fn essentials(&self, unit: &Unit, item: usize) -> Vec<Token> {
+        let Item { head, function, .. } = &self.items[item];
+        let (mut kept, mut at) = (Vec::new(), head.start);
+        while at < head.end {
+            if unit.word(at) == "=" && unit.word(at + 1) == "{" {
+                at = lex::after_group(&unit.tokens, at + 1);
+            } else if function.is_some() && unit.word(at) == ";" {
+                return Vec::new();
+            } else {
+                kept.push(unit.tokens[at].clone());
+                at += 1;
+            }
+        }
+        kept
+    }
+
+    fn parse(&self, unit: &Unit, item: usize, tokens: &[Token], end: &str) -> Result<Parsed, SyntaxError> {
+        let is_type = |name: &str| self.types.get(name).is_some_and(|&declaring| declaring < item);
+        syntax::parse(&unit.text, tokens, ["", end], &is_type)
+    }
+
+    /// An item as a declaration, if the parser can read it.
+    pub fn declaration(&self, unit: &Unit, item: usize) -> Option<&Parsed> {
+        let end = if self.items[item].function.is_some() { ";" } else { "" };
+        self.items[item].parsed.get_or_init(|| self.parse(unit, item, &self.essentials(unit, item), end).ok()).as_ref()
+    }
+
+    /// An item that is a function.
+    pub fn function(&self, unit: &Unit, item: usize) -> Result<Parsed, SyntaxError> {
+        self.parse(unit, item, &unit.tokens[self.items[item].tokens()], "")
+    }
+}
+
+/// The tags that get their members among these tokens, and the enumerators.
+fn tags_and_enumerators(unit: &Unit, tokens: Range<usize>) -> Vec<&str> {
+    let (mut names, mut enumeration_end) = (Vec::new(), 0);
+    for at in tokens {
+        let before = |distance| at.checked_sub(distance).map_or("", |earlier| unit.word(earlier));
+        if unit.word(at) == "{" {
+            names.extend(TAG_WORDS.contains(&before(2)).then(|| before(1)));
+            if at >= enumeration_end && (before(1) == "enum" || before(2) == "enum") {
+                enumeration_end = lex::after_group(&unit.tokens, at);
+            }
+        } else if at < enumeration_end && ["{", ","].contains(&before(1)) {
+            names.push(unit.word(at));
+        }
+    }
+    names
+}
