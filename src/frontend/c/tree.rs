@@ -99,6 +99,8 @@ pub enum ExprKind {
     Math(Math, Vec<Expr>),
     /// A pointer, an `I64` index and an `I64` stride in bytes.
     Offset(Box<[Expr; 3]>),
+    /// A pointer to a struct, and the offset and name of the member that it gives a pointer to.
+    Member(Box<Expr>, u64, String),
     /// Finds the place once and writes the value.
     Assign(Place, Box<Expr>, Assignment),
     /// What the place of the innermost updating [`ExprKind::Assign`] holds.
@@ -192,6 +194,7 @@ impl Expr {
             Read(Place::At(inner)) | Address(Place::At(inner)) | Unary(_, inner) | Abs(inner) | Convert(inner) => {
                 inner.is_pure()
             }
+            Member(inner, ..) => inner.is_pure(),
             Binary(_, operands) => operands.iter().all(Expr::is_pure),
             Select(operands) | Offset(operands) => operands.iter().all(Expr::is_pure),
             Math(_, operands) => operands.iter().all(Expr::is_pure),

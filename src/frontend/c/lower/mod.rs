@@ -246,10 +246,12 @@ impl Lowerer<'_> {
         let continues = self.jumps.continues.split_off(outer.1);
         self.join(continues);
         self.effect(&looped.step);
-        let (condition, fork, again) = before.unwrap_or_else(|| test(self));
-        let latch = self.new_block("done");
-        self.function[latch].terminator = Terminator::Jump(header);
-        self.function[fork].terminator = Terminator::Branch(condition, again, self.block);
+        if looped.tests_first || looped.test.as_integer() != Some(0) {
+            let (condition, fork, again) = before.unwrap_or_else(|| test(self));
+            let latch = self.new_block("done");
+            self.function[latch].terminator = Terminator::Jump(header);
+            self.function[fork].terminator = Terminator::Branch(condition, again, self.block);
+        }
         let breaks = self.jumps.breaks.split_off(outer.0);
         self.join(breaks);
     }

@@ -15,7 +15,11 @@ impl Lowerer<'_> {
             ExprKind::Current => return *self.current.last().expect("an update is under way"),
             ExprKind::Read(place) => {
                 let home = self.place(place);
-                return self.read(home, ty);
+                let value = self.read(home, ty);
+                if let Place::At(_) = place {
+                    self.function[value].host = self.spelling(place);
+                }
+                return value;
             }
             ExprKind::Address(place) => match self.place(place) {
                 Home::Memory(address) => return address,
@@ -46,10 +50,15 @@ impl Lowerer<'_> {
             ExprKind::Math(function, arguments) => Op::Math(*function, self.list(arguments)),
             ExprKind::Offset(operands) => {
                 let [base, index, stride] = self.values(operands);
-                if let (CType::Pointer(element), true) = (&expr.ty, expr.ty == operands[0].ty) {
+                if let CType::Pointer(element) = &expr.ty {
                     self.source.strides.insert(stride, (**element).clone());
                 }
                 Op::Offset { base, index, stride, in_bounds: true }
+            }
+            ExprKind::Member(record, offset, _) => {
+                let [index, stride] =
+                    [*offset, 1].map(|n| self.function.constant(Constant::integer(Type::I64, n.into())));
+                Op::Offset { base: self.value(record), index, stride, in_bounds: true }
             }
             ExprKind::Assign(place, value, how) => return self.assign(place, value, *how),
             ExprKind::Sequence(parts) => return self.list(parts).pop().unwrap_or_else(|| self.undefined(None)),
@@ -74,6 +83,20 @@ impl Lowerer<'_> {
             ExprKind::Opaque { fault, uses, assigns } => return self.opaque(&fault.to_string(), uses, assigns, ty),
         };
         self.emit(op, ty)
+    }
+
+    /// How the source names a variable or a chain of its members. It only lends its name to a parameter or an array.
+    fn spelling(&self, place: &Place) -> Option<String> {
+        let pointer = match place {
+            Place::Object(object) => return Some(self.typer.objects[object.0].name.clone()),
+            Place::At(pointer) => pointer,
+        };
+        let ExprKind::Member(record, _, member) = &pointer.kind else { return None };
+        match &record.kind {
+            ExprKind::Read(place) => Some(format!("{}->{member}", self.spelling(place)?)),
+            ExprKind::Address(place) => Some(format!("{}.{member}", self.spelling(place)?)),
+            _ => None,
+        }
     }
 
     fn values<const N: usize>(&mut self, operands: &[Expr; N]) -> [ValueId; N] {

@@ -3,7 +3,7 @@
 use lang_c::ast::{self, BinaryOperator, Expression, MemberOperator, UnaryOperator};
 use lang_c::span::Node;
 
-use super::operators::{convert, offset, select, unary};
+use super::operators::{convert, select, unary};
 use super::{Symbol, Typed, Typer, literals};
 use crate::arith::{BinaryOp, Type, UnaryOp};
 use crate::frontend::c::tree::{Assignment, Expr, ExprKind, Fault, Place};
@@ -139,7 +139,7 @@ impl Typer<'_> {
         };
         let (bytes, ty) = found
             .ok_or(Fault::Other(format!("the member `{name}` of a union, or of a struct with a special layout")))?;
-        Ok(offset(pointer, Expr::integer(Type::I64, bytes.into()), Expr::integer(Type::I64, 1), ty))
+        Ok(Expr::new(ExprKind::Member(Box::new(pointer), bytes, name.clone()), ty.pointer()))
     }
 
     /// A pointer to `target` with the address of `place`.
