@@ -29,6 +29,7 @@ pub struct Loops {
     ends: Vec<usize>,
     fatal: Vec<bool>,
     aborts: Vec<Option<BlockId>>,
+    reducible: bool,
 }
 
 impl Loops {
@@ -61,9 +62,12 @@ impl Loops {
         let (size, count) = (graph.size(), loops.len());
         let (positions, ends, fatal, aborts) =
             (vec![usize::MAX; size], vec![0; count], vec![false; size], vec![None; size]);
-        let mut forest = Loops { loops, innermost, order: graph.order().to_vec(), positions, ends, fatal, aborts };
+        let mut forest =
+            Loops { loops, innermost, order: graph.order().to_vec(), positions, ends, fatal, aborts, reducible: true };
         forest.arrange(graph);
         forest.find_exits(function, graph);
+        let orderly = |from, to| forest.position(from) < forest.position(to) || dominators.dominates(to, from);
+        forest.reducible = graph.order().iter().all(|&from| graph.successors(from).iter().all(|&to| orderly(from, to)));
         forest
     }
 
@@ -119,6 +123,11 @@ impl Loops {
         for looped in &mut self.loops {
             looped.exits.retain(|&(from, to)| self.aborts[from.0] != Some(to));
         }
+    }
+
+    /// Whether every cycle is a loop.
+    pub fn is_reducible(&self) -> bool {
+        self.reducible
     }
 
     /// The innermost loop that holds a block.

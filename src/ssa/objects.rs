@@ -52,18 +52,17 @@ impl Analyses {
         }
     }
 
-    /// The instructions that read through pointers that are computed from `origin`; `None` if such a pointer
+    /// The instructions that read or write through pointers that are computed from `origin`; `None` if such a pointer
     /// escapes, so that other code may get hold of it.
-    pub fn readers(&self, origin: ValueId) -> Option<Vec<ValueId>> {
-        let (mut seen, mut work, mut readers) = (BTreeSet::from([origin]), vec![origin], Vec::new());
+    pub fn accessors(&self, origin: ValueId) -> Option<Vec<ValueId>> {
+        let (mut seen, mut work, mut accessors) = (BTreeSet::from([origin]), vec![origin], Vec::new());
         while let Some(pointer) = work.pop() {
             for user in self.uses.users(pointer) {
                 let &User::Instruction(user) = user else { return None };
                 match &self.function[user].op {
                     Op::Store { value, .. } if *value == pointer => return None,
-                    Op::Copy { from, .. } if *from == pointer => readers.push(user),
-                    Op::Load(_) => readers.push(user),
-                    Op::Store { .. } | Op::Fill { .. } | Op::Copy { .. } | Op::Lifetime(_) => {}
+                    Op::Load(_) | Op::Store { .. } | Op::Fill { .. } | Op::Copy { .. } => accessors.push(user),
+                    Op::Lifetime(_) => {}
                     Op::Binary(op, ..) if op.is_comparison() => {}
                     Op::Call(name, _) if name == "free" => {}
                     _ if self.passed_on(user).is_some() => work.extend(Some(user).filter(|&user| seen.insert(user))),
@@ -71,6 +70,6 @@ impl Analyses {
                 }
             }
         }
-        Some(readers)
+        Some(accessors)
     }
 }

@@ -1,7 +1,51 @@
 //! Regions from SSA, for C and LLVM IR alike.
+//!
+//! [`extract`] reads top to bottom as the order of the work: which values are fixed, how the others evolve, where
+//! each block runs, what must be computed at all, the shapes of the arrays, the statements, and the guard.
 
-use crate::scop::{ArrayId, Region, Remark};
-use crate::ssa::{Analyses, BlockId, ValueId, VariableId};
+mod address;
+mod affine;
+mod area;
+mod arrays;
+mod assume;
+mod body;
+mod bulk;
+mod control;
+mod demand;
+mod detect;
+mod fixed;
+mod guard;
+mod inputs;
+mod iteration;
+mod level;
+mod operation;
+mod outputs;
+mod reach;
+mod shape;
+mod statements;
+mod tidy;
+
+use std::collections::BTreeSet;
+
+pub use area::MAX_DEPTH;
+pub use detect::detect;
+
+use self::area::{Area, line_of};
+use self::arrays::Arrays;
+use self::assume::Model;
+use self::control::Control;
+use self::demand::Demand;
+use self::fixed::Fixed;
+use self::inputs::Inputs;
+use self::reach::Reach;
+use crate::isl;
+use crate::scop::{ArrayId, Embedding, Region, Remark, Scop};
+use crate::ssa::{Analyses, BlockId, Evolution, Polynomial, ValueId, VariableId};
+
+/// The budget is for this many blocks; a longer region gets it that many times over.
+const BLOCKS_PER_BUDGET: usize = 100;
+/// How often a region is read again because a load turns out not to be fixed.
+const MAX_RETRIES: usize = 4;
 
 /// Something that the host language has a name for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,13 +98,80 @@ pub struct Extracted {
     pub results: Vec<(ArrayId, ValueId)>,
 }
 
-/// Models one candidate within `budget` isl operations (0 for no limit), or gives the line and the cause.
-pub fn extract(_ssa: &Analyses, _candidate: &Candidate, _budget: u64) -> Result<Extracted, Remark> {
-    Err(Remark::at(None, "not implemented"))
+/// Why the work on a candidate ends.
+enum Stop {
+    Refused(Remark),
+    /// These loads cannot be moved to the entry after all.
+    Moving(Vec<ValueId>),
 }
 
-/// The maximal regions of a function in which every value has a host name, in order, and a remark for each loop
-/// that is in none.
-pub fn detect(_ssa: &Analyses, _budget: u64) -> (Vec<Extracted>, Vec<Remark>) {
-    (Vec::new(), Vec::new())
+type Result<T> = std::result::Result<T, Stop>;
+
+impl From<isl::Error> for Stop {
+    fn from(error: isl::Error) -> Stop {
+        Stop::Refused(Remark::at(None, error.to_string()))
+    }
+}
+
+fn refuse<T>(line: Option<u32>, cause: impl Into<String>) -> Result<T> {
+    Err(Stop::Refused(Remark::at(line, cause)))
+}
+
+/// What the analyses say of a candidate.
+struct Facts<'a> {
+    area: &'a Area<'a>,
+    fixed: &'a Fixed<'a>,
+    evolution: Evolution<'a>,
+}
+
+impl Facts<'_> {
+    /// An integer or a pointer in terms of the iterators of `reach`, as far as that goes.
+    fn formula(&self, value: ValueId, reach: &Reach) -> Polynomial {
+        let innermost = reach.axes.iter().rev().find_map(|axis| axis.id);
+        let block = innermost.map_or(self.area.candidate.head, |id| self.area.ssa.loops[id].header);
+        reach.localize(&self.evolution.at(value, block))
+    }
+}
+
+/// Models one candidate, or gives the line and the cause. `budget` bounds the isl operations for each hundred of its
+/// blocks; 0 means no limit.
+pub fn extract(ssa: &Analyses, candidate: &Candidate, budget: u64) -> std::result::Result<Extracted, Remark> {
+    let attempts = Area::new(ssa, candidate).and_then(|area| {
+        let budget = budget.saturating_mul(1 + (area.blocks.len() / BLOCKS_PER_BUDGET) as u64);
+        let mut moving = BTreeSet::new();
+        for _ in 0..MAX_RETRIES {
+            match isl::attempt(budget, || model(&area, &moving)) {
+                Err(Stop::Moving(loads)) => moving.extend(loads),
+                result => return result,
+            }
+        }
+        isl::attempt(budget, || model(&area, &area.instructions().collect()))
+    });
+    let first = || ssa.successors(candidate.head).into_iter().find_map(|block| line_of(ssa, block));
+    attempts.map_err(|stop| match stop {
+        Stop::Refused(remark) => Remark { line: remark.line.or_else(first), ..remark },
+        Stop::Moving(_) => Remark::at(first(), "a load cannot be moved to where it starts"),
+    })
+}
+
+fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
+    let fixed = Fixed::new(area, moving);
+    let given = |value| fixed.formula(value);
+    let facts = Facts { area, fixed: &fixed, evolution: Evolution::new(area.ssa, &area.blocks, &given) };
+    let mut model = Model::new(Inputs::new(area, &fixed));
+    let control = Control::new(&facts, &mut model)?;
+    let demand = Demand::new(&facts, &model.inputs, &control)?;
+    let mut arrays = Arrays::new(&facts, &mut model, &control, &demand)?;
+    let statements = statements::build(&facts, &mut model.inputs, &control, &demand, &mut arrays)?;
+    guard::place_loads(&facts, &mut model, &control)?;
+    let disjoint = guard::overlaps(&facts, &model.inputs, &arrays)?;
+
+    let (shaped, results) = (arrays.shaped(), arrays.results(&demand));
+    let parts = statements::parts(&area.ssa.function.name, &model, arrays.infos, statements);
+    let scop = Scop::new(parts).or_else(|invalid| refuse(None, invalid.cause))?;
+    let lines = || area.instructions().filter_map(|value| area.ssa.function[value].line);
+    let embedding = Embedding { entry: model.inputs.entry, disjoint, incoming: Vec::new() };
+    let region = Region { scop, embedding, lines: lines().min().zip(lines().max()) };
+    let &Candidate { head, exit, .. } = area.candidate;
+    Ok(Extracted { region, head, exit, blocks: area.blocks.clone(), shaped, results })
 }

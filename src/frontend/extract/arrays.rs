@@ -1,0 +1,271 @@
+//! The arrays of a region: one for each base and element type in memory, and one for each scalar that needs a cell.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+
+use super::address::{Address, Link};
+use super::assume::Model;
+use super::control::Control;
+use super::demand::Demand;
+use super::inputs::{Inputs, is_fixed};
+use super::outputs::Scalar;
+use super::reach::Reach;
+use super::shape::{Shape, Site, candidates};
+use super::{Facts, Memory, Named, Result, bulk, refuse};
+use crate::arith::{BinaryOp, Type};
+use crate::scop::{ArrayId, Kind, ScopArrayInfo, Source, Storage};
+use crate::ssa::{Atom, Op, Polynomial, ValueId, VariableId};
+
+/// An array in memory.
+pub(super) struct View {
+    pub base: ValueId,
+    /// The bytes that each access adds to the base.
+    pub offsets: Vec<Polynomial>,
+    pub written: bool,
+    /// Whether there is a bound on the cells that it may touch.
+    pub bounded: bool,
+    pub line: Option<u32>,
+    memory: Option<Memory>,
+}
+
+#[derive(Default)]
+pub(super) struct Arrays {
+    pub infos: Vec<ScopArrayInfo>,
+    /// The first arrays.
+    pub views: Vec<View>,
+    /// For each access, by its instruction and whether it writes.
+    pub cells: BTreeMap<(ValueId, bool), (ArrayId, Vec<Polynomial>)>,
+    /// The iterations of each `memset` and `memcpy`.
+    pub bulks: BTreeMap<ValueId, Rc<Reach>>,
+    scalars: BTreeMap<Scalar, ArrayId>,
+}
+
+/// The accesses to each base, by element type and by the bytes by which the elements are displaced.
+type Groups = IndexMap<ValueId, IndexMap<(Type, i128), Vec<Site>>>;
+
+impl Arrays {
+    /// The arrays in memory.
+    pub fn new(facts: &Facts, model: &mut Model, control: &Control, demand: &Demand) -> Result<Arrays> {
+        let (area, ssa) = (facts.area, facts.area.ssa);
+        let (mut arrays, mut groups, mut bulks) = (Arrays::default(), Groups::new(), Vec::new());
+        for value in area.instructions().filter(|value| demand.needed.contains(value)) {
+            let Some(reach) = ssa.uses.block(value).map(|block| &control.reaches[&block]) else { continue };
+            let (key, ty) = match ssa.function[value].op {
+                Op::Load(_) => ((value, false), ssa.function[value].ty),
+                Op::Store { value: stored, .. } => ((value, true), ssa.function[stored].ty),
+                Op::Fill { bytes, .. } | Op::Copy { bytes, .. } => {
+                    bulks.push((value, bytes, reach));
+                    continue;
+                }
+                _ => continue,
+            };
+            add_site(facts, model, &mut groups, key, demand.addresses[&key].clone(), ty.unwrap_or(Type::U8), reach)?;
+        }
+        for (value, bytes, reach) in bulks {
+            let keys = [(value, true), (value, false)];
+            let addresses: Vec<_> = keys.iter().filter_map(|key| Some((*key, demand.addresses.get(key)?))).collect();
+            let known = addresses.iter().filter_map(|(_, address)| groups.get(&address.base)?.first());
+            let known =
+                known.map(|(key, sites)| (key.0, candidates(sites, false).swap_remove(0))).max_by_key(|k| k.1.len());
+            let bytes = model.simplify(&facts.formula(bytes, reach).unwrapped(Type::I64), reach)?;
+            let (ty, strides) = known.unwrap_or((Type::U8, Vec::new()));
+            let Some(count) = bytes.divide_exactly(&i128::from(ty.bytes()).into()) else {
+                return refuse(area.line(value), "a `memset` or `memcpy` covers part of an element");
+            };
+            let (reach, element) = bulk::loops(model, reach, &count, &strides, area.line(value))?;
+            for (key, address) in addresses {
+                let address = Address { rest: &address.rest + &(&element * i128::from(ty.bytes())), ..address.clone() };
+                add_site(facts, model, &mut groups, key, address, ty, &reach)?;
+            }
+            arrays.bulks.insert(value, reach);
+        }
+        let scratch = area.scratch()?;
+        for (base, views) in groups {
+            let origins = ssa.origins(base);
+            if !scratch.contains(&base) && origins.iter().any(|origin| scratch.contains(origin)) {
+                return refuse(area.line(base), "an array that lives only in the region is reached through a pointer");
+            }
+            for ((ty, displacement), sites) in views {
+                arrays.add_view(facts, model, control, (base, scratch.contains(&base)), (ty, displacement), &sites)?;
+            }
+        }
+        Ok(arrays)
+    }
+
+    fn add_view(
+        &mut self,
+        facts: &Facts,
+        model: &mut Model,
+        control: &Control,
+        (base, scratch): (ValueId, bool),
+        (ty, displacement): (Type, i128),
+        sites: &[Site],
+    ) -> Result<()> {
+        let (area, id, size) = (facts.area, ArrayId(self.infos.len()), i128::from(ty.bytes()));
+        let (bytes, line) = (allocated(facts, model, base, &control.units[0].reach)?, area.line(sites[0].key.0));
+        let shape = Shape::of(model, sites, bytes.is_none() && !scratch, area.candidate.is_c)?;
+        let rows = bytes.zip(shape.strides.first()).and_then(|(bytes, stride)| {
+            let row = stride * size;
+            bytes.divide_exactly(&row).or_else(|| row.as_constant().map(|_| bytes.binary(BinaryOp::FloorDiv, &row)))
+        });
+        let mut sizes = Vec::new();
+        for extent in std::iter::once(rows.as_ref()).chain(shape.extents.iter().map(Some)).take(shape.strides.len()) {
+            sizes.push(extent.map_or(Ok(None), |extent| model.inputs.size(extent))?);
+        }
+        if scratch && sizes.iter().any(Option::is_none) {
+            return refuse(line, format!("the size of `{}` is not affine in fixed values", model.inputs.hint(base)));
+        }
+
+        let origin = &(&shape.origin * size) + displacement;
+        let own = origin.terms().is_empty() && self.views.last().is_none_or(|view| view.base != base);
+        let hint = model.inputs.hint(base);
+        let name = match (scratch, own) {
+            (true, _) => model.inputs.fresh(&hint),
+            (false, true) => model.inputs.of(base, Type::Ptr)?.name,
+            (false, false) => {
+                let start = model.inputs.expression(
+                    &(&origin + &Atom::Fixed(base, Type::Ptr).into()),
+                    Type::Ptr,
+                    &BTreeMap::new(),
+                )?;
+                model.inputs.define(&hint, Type::Ptr, Source::Computed(start)).name
+            }
+        };
+        let mut bounded = true;
+        for (site, subscripts) in sites.iter().zip(&shape.subscripts) {
+            if let Some(first) = subscripts.first().filter(|first| sizes[0].is_none() && narrow_range(first).is_none())
+            {
+                bounded &= model.inputs.affine(first, site.reach.axes.len())?.is_some();
+            }
+            self.cells.insert(site.key, (id, subscripts.clone()));
+        }
+        let mut info = ScopArrayInfo::new(&name, Kind::Array, ty, sizes);
+        info.live_out = !scratch && !area.is_dead(base);
+        info.storage = if scratch { Storage::Scratch { private: 0 } } else { Storage::Program };
+        self.infos.push(info);
+
+        let spells = |site: &&Site| site.address.links.iter().map(|link| &link.stride).eq(&shape.strides);
+        let strides =
+            sites.iter().find(spells).map(|site| site.address.links.iter().map(|link| link.stride_value).collect());
+        let pointer = area.name_of(base).filter(|_| own && !scratch && !area.holds(base));
+        let memory = pointer.zip(strides).map(|(pointer, strides)| Memory { array: id, pointer, strides });
+        let offsets = sites.iter().map(|site| &(&site.address.offset() * size) + displacement).collect();
+        self.views.push(View { base, offsets, written: sites.iter().any(|site| site.key.1), bounded, line, memory });
+        Ok(())
+    }
+
+    /// The array of a scalar, which is made when it is first asked for.
+    pub fn scalar(&mut self, facts: &Facts, inputs: &mut Inputs, demand: &Demand, scalar: Scalar) -> Result<ArrayId> {
+        if let Some(&id) = self.scalars.get(&scalar) {
+            return Ok(id);
+        }
+        let (function, live) = (&facts.area.ssa.function, demand.outputs.contains_key(&scalar));
+        let plain = |name: String, kind, ty: Option<Type>| {
+            ScopArrayInfo::new(&name, kind, ty.unwrap_or(Type::Bool), Vec::new())
+        };
+        let (mut info, host) = match scalar {
+            Scalar::Variable(variable) => {
+                of_variable(facts, inputs, variable, live, demand.inherited.contains(&variable))?
+            }
+            Scalar::Flag(_) => (plain(inputs.fresh("taken"), Kind::Value, None), None),
+            Scalar::Value(value) | Scalar::Incoming(value) => {
+                let (suffix, kind) = match scalar {
+                    Scalar::Incoming(_) => ("_phi", if live { Kind::ExitPhi } else { Kind::Phi }),
+                    _ => ("", Kind::Value),
+                };
+                let info = plain(inputs.fresh(&(inputs.hint(value) + suffix)), kind, function[value].ty);
+                let host = live.then(|| function[value].host.clone().unwrap_or(info.name.clone()));
+                (info, host)
+            }
+        };
+        info.live_out = live;
+        match host {
+            Some(host) => info.base = host,
+            None => info.storage = Storage::Scratch { private: 0 },
+        }
+        self.infos.push(info);
+        Ok(*self.scalars.entry(scalar).or_insert(ArrayId(self.infos.len() - 1)))
+    }
+
+    /// See [`Extracted::shaped`](super::Extracted::shaped).
+    pub fn shaped(&self) -> Vec<Memory> {
+        self.views.iter().filter_map(|view| view.memory.clone()).collect()
+    }
+
+    /// See [`Extracted::results`](super::Extracted::results).
+    pub fn results(&self, demand: &Demand) -> Vec<(ArrayId, ValueId)> {
+        let result = |scalar: &Scalar| match scalar {
+            Scalar::Value(value) | Scalar::Incoming(value) => Some((*self.scalars.get(scalar)?, *value)),
+            _ => None,
+        };
+        demand.outputs.keys().filter_map(result).collect()
+    }
+}
+
+/// A variable's array, and its base unless it is scratch.
+fn of_variable(
+    facts: &Facts,
+    inputs: &mut Inputs,
+    variable: VariableId,
+    live: bool,
+    inherited: bool,
+) -> Result<(ScopArrayInfo, Option<String>)> {
+    let (area, ssa) = (facts.area, facts.area.ssa);
+    let (name, ty) = (&ssa.function[variable].name, ssa.function[variable].ty);
+    let scalar = |name: String, kind| ScopArrayInfo::new(&name, kind, ty, Vec::new());
+    match ssa.variables.home(variable) {
+        Some(_) if !live && !inherited => Ok((scalar(inputs.fresh(name), Kind::Value), None)),
+        Some(home) if !area.holds(home) && !area.declared.contains(&variable) => {
+            let pointer = inputs.of(home, Type::Ptr)?.name;
+            Ok((scalar(pointer.clone(), Kind::Array), Some(pointer)))
+        }
+        None if (area.candidate.visible)(Named::Variable(variable)) => {
+            Ok((scalar(inputs.fresh(name), Kind::Value), Some(name.clone())))
+        }
+        None if !live => Ok((scalar(inputs.fresh(name), Kind::Value), None)),
+        _ => refuse(None, format!("`{name}` is declared in the region and used after it")),
+    }
+}
+
+/// Files an access under its array, with its address simplified and in elements.
+fn add_site(
+    facts: &Facts,
+    model: &mut Model,
+    groups: &mut Groups,
+    key: (ValueId, bool),
+    address: Address,
+    ty: Type,
+    reach: &Rc<Reach>,
+) -> Result<()> {
+    let size = i128::from(ty.bytes());
+    let (mut links, mut rest) = (Vec::new(), model.simplify(&address.rest, reach)?);
+    for link in address.links {
+        let (index, stride) = (model.simplify(&link.index, reach)?, model.simplify(&link.stride, reach)?);
+        match stride.divide_exactly(&size.into()).filter(is_fixed) {
+            Some(stride) => links.push(Link { index, stride, ..link }),
+            None => rest = &rest + &(&index * &stride),
+        }
+    }
+    let displacement = rest.coefficient(&[]).rem_euclid(size);
+    let Some(rest) = (&rest + -displacement).divide_exactly(&size.into()) else {
+        return refuse(facts.area.line(key.0), "an address is not a whole number of elements from its base");
+    };
+    let site = Site { key, reach: reach.clone(), address: Address { base: address.base, links, rest } };
+    groups.entry(address.base).or_default().entry((ty, displacement)).or_default().push(site);
+    Ok(())
+}
+
+/// The size in bytes of an `Alloca`, if it is fixed.
+fn allocated(facts: &Facts, model: &mut Model, base: ValueId, top: &Reach) -> Result<Option<Polynomial>> {
+    let Op::Alloca { element, extents } = &facts.area.ssa.function[base].op else { return Ok(None) };
+    let times = |bytes: Polynomial, &extent: &ValueId| &bytes * &facts.formula(extent, top).unwrapped(Type::I64);
+    let bytes = extents.iter().fold(i128::from(element.bytes()).into(), times);
+    is_fixed(&bytes).then(|| model.simplify(&bytes, top)).transpose()
+}
+
+/// The bounds that the types put on a subscript, if they are close enough to be of use.
+pub(super) fn narrow_range(subscript: &Polynomial) -> Option<(i128, i128)> {
+    Some(subscript.range()).filter(|(least, greatest)| greatest - least < 1 << 20)
+}

@@ -1,0 +1,267 @@
+//! What the model takes for granted, and the simpler polynomials that follow from it.
+//!
+//! An assumption about the parameters goes into the context, and only if it leaves room for ordinary sizes: a
+//! version that would hardly ever run is worse than a more intricate model. What is not affine is tested on entry.
+
+use std::collections::BTreeMap;
+
+use super::affine::{MAX_CASES, Outcomes, is_linear};
+use super::inputs::{Inputs, has_data, is_fixed};
+use super::reach::Reach;
+use super::{Result, refuse};
+use crate::arith::{BinaryOp, Type};
+use crate::isl::{Dim, Set};
+use crate::ssa::{Atom, Polynomial};
+
+/// Generated code runs only if every parameter is within this of 0.
+const PARAMETER_LIMIT: i128 = 1 << 40;
+/// An assumption is ordinary if it can hold with all its parameters at least this large.
+const ORDINARY_SIZE: i128 = 16;
+
+/// How readily something is assumed.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Leave {
+    /// Not at all: it must follow from what is known.
+    Proof,
+    /// If it can hold for ordinary sizes.
+    Ordinary,
+    /// If it can hold at all.
+    Possible,
+}
+
+pub(super) struct Model<'a> {
+    pub inputs: Inputs<'a>,
+    pub context: Set,
+    /// What the types say of the first so many parameters.
+    ranges: (Set, usize),
+    /// While a loop's tests are read: the values that must not wrap, for when its iterations are known.
+    pub deferred: Option<Vec<(Polynomial, Type)>>,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(inputs: Inputs<'a>) -> Model<'a> {
+        let all = Set::universe(&inputs.space());
+        Model { inputs, context: all.clone(), ranges: (all, 0), deferred: None }
+    }
+
+    /// The parameter values that can occur.
+    fn known(&mut self) -> Set {
+        if self.ranges.1 < self.inputs.parameters.len() {
+            let bound = |set: Set, (position, (ty, _)): (usize, &(Type, _))| {
+                let (least, greatest) = (ty.range().0.max(-PARAMETER_LIMIT), ty.range().1.min(PARAMETER_LIMIT));
+                set.lower_bound(Dim::Param, position, least).upper_bound(Dim::Param, position, greatest)
+            };
+            let ranges = self.inputs.parameters.values().enumerate().fold(Set::universe(&self.inputs.space()), bound);
+            self.ranges = (ranges, self.inputs.parameters.len());
+        }
+        self.ranges.0.intersect(&self.context)
+    }
+
+    /// Whether no iteration in `domain` is `bad`, after narrowing the context as far as `leave` allows.
+    pub fn exclude(&mut self, bad: &Set, domain: &Set, leave: Leave) -> Result<bool> {
+        let bad = bad.intersect(domain);
+        if bad.intersect_params(&self.context).is_empty()? {
+            return Ok(true);
+        }
+        let known = self.known();
+        let impossible = bad.intersect_params(&known).is_empty()?;
+        if impossible || leave == Leave::Proof {
+            return Ok(impossible);
+        }
+        // Nothing is lost if the original code runs where the domain is empty, and the context stays convex.
+        let runs = domain.params().remove_divs().simple_hull().to_set().intersect(&known);
+        let bad = bad.params().coalesce().gist(&runs).coalesce();
+        let bad = if bad.disjunct_count() > MAX_CASES { bad.simple_hull().to_set() } else { bad };
+        let mut room = runs.subtract(&bad);
+        for (position, (ty, _)) in self.inputs.parameters.values().enumerate() {
+            let sized = leave == Leave::Ordinary && *ty != Type::Bool;
+            if sized && bad.align_params(&known.space()).involves_dims(Dim::Param, position, 1)? {
+                room = room.align_params(&known.space()).lower_bound(Dim::Param, position, ORDINARY_SIZE);
+            }
+        }
+        if room.is_empty()? {
+            return Ok(false);
+        }
+        let narrowed = self.context.subtract(&bad).coalesce();
+        if narrowed.disjunct_count() > MAX_CASES {
+            return Ok(false);
+        }
+        self.context = narrowed;
+        Ok(true)
+    }
+
+    /// Whether `0 <= value < extent` throughout `reach`, as far as `leave` allows assuming it.
+    pub fn within(&mut self, value: &Polynomial, extent: &Polynomial, reach: &Reach, leave: Leave) -> Result<bool> {
+        let (below, above) = (&-value + -1, value - extent);
+        if below.range().1 < 0 && above.range().1 < 0 {
+            return Ok(true);
+        }
+        let depth = reach.axes.len();
+        match (self.inputs.affine(&below, depth)?, self.inputs.affine(&above, depth)?) {
+            (Some(below), Some(above)) => {
+                self.exclude(&below.nonneg_set().union(&above.nonneg_set()), &reach.set, leave)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// Whether a polynomial is a value of `ty` throughout `reach`, as far as `leave` allows assuming it.
+    pub fn fits(&mut self, value: &Polynomial, ty: Type, reach: &Reach, leave: Leave) -> Result<bool> {
+        let (least, greatest) = ty.range();
+        if is_linear(value) {
+            return self.within(&(value + -least), &(greatest - least + 1).into(), reach, leave);
+        }
+        // The entry refuses products that come near 64 bits.
+        let limits = [(value + -least, ty != Type::I64), (&-value + greatest, ty.bytes() < 8)];
+        let mut bounds = Vec::new();
+        for (margin, tested) in limits.iter().filter(|limit| limit.1 || ty == Type::I64) {
+            let Some(lowest) = self.lower_bounds(margin, reach)?.filter(|_| leave != Leave::Proof) else {
+                return Ok(false);
+            };
+            let slack = if *tested { 0 } else { (1 << 62) - margin.coefficient(&[]) };
+            bounds.extend(lowest.iter().map(|bound| bound + slack));
+        }
+        bounds.iter().try_for_each(|bound| self.inputs.require(bound))?;
+        Ok(true)
+    }
+
+    /// Makes sure that a truth value holds throughout `reach`.
+    pub fn insist(&mut self, condition: &Polynomial, reach: &Reach, line: Option<u32>) -> Result<()> {
+        let condition = self.simplify(condition, reach)?;
+        let margin = match condition.as_atom() {
+            Some(Atom::Select(a, b, never)) if never.as_constant() == Some(0) => {
+                return self.insist(a, reach, line).and_then(|()| self.insist(b, reach, line));
+            }
+            Some(Atom::Binary(BinaryOp::Lt, left, right)) => Some(&(right - left) + -1),
+            Some(Atom::Binary(BinaryOp::Le, left, right)) => Some(right - left),
+            _ => None,
+        };
+        if let Some(margin) = margin.filter(|margin| !is_linear(margin) || margin.degree() > 1)
+            && let Some(bounds) = self.lower_bounds(&margin, reach)?
+        {
+            return bounds.iter().try_for_each(|bound| self.inputs.require(bound));
+        }
+        let fails = self.inputs.outcomes(&condition, reach.axes.len())?.fails;
+        match self.exclude(&fails, &reach.set, Leave::Possible)? {
+            true => Ok(()),
+            false => refuse(line, "a check that ends the program cannot be made in advance"),
+        }
+    }
+
+    /// Fixed polynomials such that, if none is negative, `value` is not negative in `reach`.
+    fn lower_bounds(&mut self, value: &Polynomial, reach: &Reach) -> Result<Option<Vec<Polynomial>>> {
+        let settled = value.filter(|factors, _| factors.iter().all(is_fixed_atom));
+        let (mut bounds, mut scales) = (vec![settled.clone()], Vec::new());
+        for (scale, moving) in by_fixed_factor(&(value - &settled)) {
+            let Some(function) = self.inputs.affine(&moving, reach.axes.len())? else { return Ok(None) };
+            let values = reach.set.apply(&function.to_map()).remove_divs();
+            let lowest = values.dim_min(0).intersect_domain(&self.known()).gist(&self.known()).coalesce();
+            let mut next = Vec::new();
+            for (_, piece) in lowest.pieces()? {
+                let Some(piece) = self.inputs.polynomial(&piece)? else { return Ok(None) };
+                next.extend(bounds.iter().map(|bound| bound + &(&scale * &piece)));
+            }
+            if next.len() > MAX_CASES {
+                return Ok(None);
+            }
+            bounds = next;
+            scales.push(scale);
+        }
+        bounds.append(&mut scales);
+        Ok(Some(bounds).filter(|bounds| bounds.iter().all(|bound| bound.as_constant().is_none_or(|c| c >= 0))))
+    }
+
+    /// A polynomial that equals `formula` throughout `reach`, with as few wraps, choices and signs as may be.
+    pub fn simplify(&mut self, formula: &Polynomial, reach: &Reach) -> Result<Polynomial> {
+        let mut results = BTreeMap::new();
+        for (factors, _) in formula.terms() {
+            for atom in factors.iter().filter(|atom| !atom.operands().is_empty()) {
+                let cached = reach.simplified.borrow().get(atom).cloned();
+                let mut result = cached.map_or_else(|| self.simplify_atom(atom, reach), Ok)?;
+                if factors.len() > 1 && is_fixed(&result) {
+                    result = self.usual_case(result, reach)?;
+                }
+                reach.simplified.borrow_mut().insert(atom.clone(), result.clone());
+                results.insert(atom, result);
+            }
+        }
+        Ok(formula.map(|atom| results.get(atom).cloned().unwrap_or_else(|| atom.clone().into())))
+    }
+
+    fn simplify_atom(&mut self, atom: &Atom, reach: &Reach) -> Result<Polynomial> {
+        if let Atom::Select(condition, then, otherwise) = atom {
+            let condition = self.simplify(condition, reach)?;
+            let Outcomes { holds, fails, .. } = self.inputs.outcomes(&condition, reach.axes.len())?;
+            if self.exclude(&fails, &reach.set, Leave::Proof)? {
+                return self.simplify(then, reach);
+            } else if self.exclude(&holds, &reach.set, Leave::Proof)? {
+                return self.simplify(otherwise, reach);
+            }
+            let then = self.simplify(then, &reach.with(reach.set.intersect(&holds), true))?;
+            return Ok(
+                condition.select(&then, &self.simplify(otherwise, &reach.with(reach.set.intersect(&fails), true))?)
+            );
+        }
+        let operands = atom.operands().into_iter().map(|operand| self.simplify(operand, reach));
+        let mut operands = operands.collect::<Result<Vec<_>>>()?.into_iter();
+        let rebuilt = atom.map(|own| operands.next().unwrap_or(own.clone()));
+        let innermost = Atom::Iterator(reach.axes.len().wrapping_sub(1));
+        Ok(match rebuilt.as_atom().filter(|_| !has_data(&rebuilt)) {
+            Some(&Atom::Wrap(ty, ref value)) => {
+                if let Some(deferred) = self.deferred.as_mut().filter(|_| value.any(&mut |atom| *atom == innermost)) {
+                    deferred.push((value.clone(), ty));
+                    return Ok(value.clone());
+                }
+                let leave = if ty.bytes() >= 4 { Leave::Ordinary } else { Leave::Proof };
+                if self.fits(value, ty, reach, leave)? { value.clone() } else { rebuilt }
+            }
+            Some(Atom::Binary(op @ (BinaryOp::Min | BinaryOp::Max), a, b)) => {
+                let (if_less, if_greater) = if *op == BinaryOp::Min { (a, b) } else { (b, a) };
+                match () {
+                    () if self.is_natural(&(b - a), reach, Leave::Proof)? => if_less.clone(),
+                    () if self.is_natural(&(a - b), reach, Leave::Proof)? => if_greater.clone(),
+                    () => rebuilt,
+                }
+            }
+            Some(Atom::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b))
+                if self.is_natural(a, reach, Leave::Proof)? =>
+            {
+                let quotient = a.binary(BinaryOp::FloorDiv, b);
+                if *op == BinaryOp::Div { quotient } else { a - &(&quotient * b) }
+            }
+            _ => rebuilt,
+        })
+    }
+
+    fn is_natural(&mut self, value: &Polynomial, reach: &Reach, leave: Leave) -> Result<bool> {
+        let negative = self.inputs.outcomes(&value.binary(BinaryOp::Lt, &0.into()), reach.axes.len())?.holds;
+        self.exclude(&negative, &reach.set, leave)
+    }
+
+    /// A factor such as the trip count `max(m, 0)` as what it is for ordinary sizes, so that it matches the stride `m`.
+    fn usual_case(&mut self, factor: Polynomial, reach: &Reach) -> Result<Polynomial> {
+        let constant = |value: &Polynomial| value.as_constant().is_some();
+        let (condition, usual) = match factor.as_atom() {
+            Some(Atom::Binary(BinaryOp::Max, a, b)) if constant(a) => (a.binary(BinaryOp::Le, b), b),
+            Some(Atom::Select(condition, a, b)) if constant(b) => (condition.clone(), a),
+            Some(Atom::Select(condition, a, b)) if constant(a) => (condition.negated(), b),
+            _ => return Ok(factor),
+        };
+        let fails = self.inputs.outcomes(&condition, reach.axes.len())?.fails;
+        if self.exclude(&fails, &reach.set, Leave::Ordinary)? { self.simplify(usual, reach) } else { Ok(factor) }
+    }
+}
+
+pub(super) fn is_fixed_atom(atom: &Atom) -> bool {
+    is_fixed(&atom.clone().into())
+}
+
+/// A polynomial as a sum of products of a fixed product and a polynomial without fixed factors.
+fn by_fixed_factor(formula: &Polynomial) -> Vec<(Polynomial, Polynomial)> {
+    let mut groups = BTreeMap::<Vec<Atom>, Vec<_>>::new();
+    for (factors, coefficient) in formula.terms() {
+        let (fixed, moving) = factors.iter().cloned().partition(is_fixed_atom);
+        groups.entry(fixed).or_default().push((moving, *coefficient));
+    }
+    groups.into_iter().map(|(fixed, moving)| (Polynomial::sum([(fixed, 1)]), Polynomial::sum(moving))).collect()
+}

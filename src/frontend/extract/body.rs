@@ -1,0 +1,324 @@
+//! The body of one unit, an instruction at a time, with each result in a local.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::address::data_in;
+use super::arrays::Arrays;
+use super::control::{Arm, Control, Item};
+use super::demand::{Demand, Final, Supply};
+use super::inputs::Inputs;
+use super::operation::{operation, zero};
+use super::outputs::Scalar;
+use super::reach::Reach;
+use super::{Facts, Result, refuse};
+use crate::arith::{Constant, Type, UnaryOp};
+use crate::isl::PwAff;
+use crate::scop::{AccessId, ArrayId, Body, Expr, Local, Place, Step, identifier};
+use crate::ssa::{BlockId, Op, Polynomial, ValueId};
+
+type Steps = Vec<Step<AccessId>>;
+
+/// A load or store of the body.
+#[derive(Clone)]
+pub(super) struct Touch {
+    pub array: ArrayId,
+    /// Each with its function, unless the body computes it.
+    pub subscripts: Vec<(Polynomial, Option<PwAff>)>,
+    pub reach: Rc<Reach>,
+    pub writes: bool,
+    /// Whether it happens throughout its reach.
+    pub certain: bool,
+}
+
+pub(super) struct Builder<'a, 'b> {
+    pub facts: &'a Facts<'a>,
+    pub inputs: &'a mut Inputs<'b>,
+    pub control: &'a Control,
+    pub demand: &'a Demand,
+    pub arrays: &'a mut Arrays,
+    pub unit: usize,
+    pub draft: Draft,
+}
+
+#[derive(Default)]
+pub(super) struct Draft {
+    locals: Vec<Local>,
+    touches: Vec<Touch>,
+    /// The results so far; each is a local or has no operands.
+    values: BTreeMap<ValueId, Expr<AccessId>>,
+    /// The cells of values and definitions that have been read on the way here.
+    loaded: Vec<(ValueId, Expr<AccessId>)>,
+    /// The locals of the phis that have no cell.
+    phis: BTreeMap<ValueId, usize>,
+}
+
+impl Builder<'_, '_> {
+    /// The unit's body in `reach`, and what its places refer to.
+    pub fn build(mut self, reach: &Rc<Reach>) -> Result<(Body<AccessId>, Vec<Touch>)> {
+        let unit = &self.control.units[self.unit];
+        let mut steps = self.items(&unit.items, reach)?;
+        if let Some(flag) = unit.guard.filter(|_| !steps.is_empty()) {
+            steps = vec![Step::If(self.read(Scalar::Flag(flag), reach)?, steps, Vec::new())];
+        }
+        Ok((Body { locals: self.draft.locals, steps }, self.draft.touches))
+    }
+
+    fn items(&mut self, items: &[Item], reach: &Rc<Reach>) -> Result<Steps> {
+        let mut steps = Vec::new();
+        for item in items {
+            match item {
+                Item::Instruction(value) if self.demand.needed.contains(value) => {
+                    self.instruction(*value, reach, &mut steps)?
+                }
+                Item::If(block, arms) => self.branch(*block, arms, reach, &mut steps)?,
+                Item::Edges(from, targets) => self.edges(*from, targets, reach, &mut steps)?,
+                Item::Exit(from, target) => self.edges(*from, &[*target], reach, &mut steps)?,
+                Item::Flag(flag) if self.demand.cells.contains(&Scalar::Flag(*flag)) => {
+                    self.flag(*flag, reach, &mut steps)?
+                }
+                Item::Results => self.results(reach, &mut steps)?,
+                _ => {}
+            }
+        }
+        Ok(steps)
+    }
+
+    fn instruction(&mut self, value: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+        let ssa = self.facts.area.ssa;
+        let (op, ty) = (&ssa.function[value].op, ssa.function[value].ty.unwrap_or(Type::U8));
+        let result = match (op, ssa.variables.owner(value)) {
+            (&Op::Set(variable, source), _) => {
+                let stored = self.value(source, reach, steps)?;
+                return self.write(Scalar::Variable(variable), stored, reach, steps);
+            }
+            (&Op::Convert(definition), Some(variable)) => match self.control.forwarded(ssa, definition, self.unit) {
+                Some(source) => self.value(source, reach, steps)?,
+                None => self.read_once(definition, Scalar::Variable(variable), reach, steps)?,
+            },
+            (Op::Phi(_), _) if self.demand.cells.contains(&Scalar::Incoming(value)) => {
+                self.read(Scalar::Incoming(value), reach)?
+            }
+            (Op::Phi(_), _) => Expr::Local(self.phi(value, ty), ty),
+            (Op::Load(_), _) => self.load(value, reach, steps)?,
+            (Op::Store { .. } | Op::Fill { .. } | Op::Copy { .. }, _) => return self.store(value, reach, steps),
+            _ => {
+                let operands = op.operands().into_iter().map(|operand| self.value(operand, reach, steps));
+                operation(op, ty, operands.collect::<Result<_>>()?, false)
+            }
+        };
+        let result = self.keep(value, result, steps);
+        self.draft.values.insert(value, result.clone());
+        if self.demand.cells.contains(&Scalar::Value(value)) {
+            self.write(Scalar::Value(value), result, reach, steps)?;
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, instruction: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<Expr<AccessId>> {
+        let (place, ty) = self.cell((instruction, false), reach, steps)?;
+        Ok(Expr::Load(place, ty))
+    }
+
+    fn store(&mut self, instruction: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+        let (area, (place, ty)) = (self.facts.area, self.cell((instruction, true), reach, steps)?);
+        let stored = match area.ssa.function[instruction].op {
+            Op::Store { value, .. } => self.value(value, reach, steps)?,
+            Op::Fill { byte, .. } => match area.ssa.constant(byte) {
+                Some(byte) => Expr::Constant(Constant::from_bits(ty, u64::from_ne_bytes([byte.bits() as u8; 8]))),
+                None if ty.bytes() == 1 => self.value(byte, reach, steps)?.convert(ty),
+                None => {
+                    return refuse(area.line(instruction), "a `memset` fills wide elements with a byte that varies");
+                }
+            },
+            _ => self.load(instruction, reach, steps)?,
+        };
+        steps.push(Step::Store(place, stored));
+        Ok(())
+    }
+
+    fn cell(&mut self, key: (ValueId, bool), reach: &Rc<Reach>, steps: &mut Steps) -> Result<(Place<AccessId>, Type)> {
+        let (array, formulas) = self.arrays.cells[&key].clone();
+        let (mut subscripts, mut computed) = (Vec::new(), Vec::new());
+        for formula in formulas {
+            let function = self.inputs.affine(&formula, reach.axes.len())?;
+            if function.is_none() {
+                let data = data_in(&formula).into_iter().map(|value| Ok((value, self.value(value, reach, steps)?)));
+                let data = data.collect::<Result<_>>()?;
+                computed.push(self.inputs.expression(&formula, Type::I64, &data)?);
+            }
+            subscripts.push((formula, function));
+        }
+        let certain = reach.certain && computed.is_empty();
+        let target = self.touch(Touch { array, subscripts, reach: reach.clone(), writes: key.1, certain });
+        Ok((Place { target, subscripts: computed }, self.arrays.infos[array.0].element))
+    }
+
+    fn branch(&mut self, block: BlockId, arms: &[Arm; 2], reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+        let mut sides = [Vec::new(), Vec::new()];
+        for (side, arm) in sides.iter_mut().zip(arms) {
+            let known = self.draft.loaded.len();
+            *side = self.items(&arm.items, &arm.reach)?;
+            self.draft.loaded.truncate(known);
+        }
+        if sides.iter().any(|side| !side.is_empty()) {
+            let condition = self.condition(block, reach, steps)?;
+            let stores = self.sink_stores(&mut sides, reach);
+            let [then, otherwise] = sides;
+            steps.push(Step::If(condition, then, otherwise));
+            steps.extend(stores);
+        }
+        Ok(())
+    }
+
+    /// Takes the last store to each cell that both sides write out of them, so that the write is exact.
+    fn sink_stores(&mut self, sides: &mut [Steps; 2], reach: &Rc<Reach>) -> Steps {
+        let mut sunk = Vec::new();
+        loop {
+            let [first, second] = sides.each_ref().map(|side| super::tidy::last_stores(side, &self.draft.touches));
+            let cell = |id: &AccessId| {
+                let touch = &self.draft.touches[id.0];
+                (touch.array, touch.subscripts.iter().map(|subscript| &subscript.0).collect::<Vec<_>>())
+            };
+            let twin = |&(one, id): &(usize, AccessId)| {
+                Some((id, [one, second.iter().find(|other| cell(&other.1) == cell(&id))?.0]))
+            };
+            let Some((target, positions)) = first.iter().find_map(twin) else { return sunk };
+            let info = &self.arrays.infos[self.draft.touches[target.0].array.0];
+            let (local, ty) = (self.draft.locals.len(), info.element);
+            self.draft.locals.push(Local { name: format!("{}_new", info.name), ty });
+            for (side, position) in sides.iter_mut().zip(positions) {
+                if let Step::Store(_, value) = &side[position] {
+                    side[position] = Step::Assign(local, value.clone());
+                }
+            }
+            let touch = &mut self.draft.touches[target.0];
+            (touch.reach, touch.certain) = (reach.clone(), reach.certain);
+            sunk.insert(0, Step::Store(Place { target, subscripts: Vec::new() }, Expr::Local(local, ty)));
+        }
+    }
+
+    fn condition(&mut self, block: BlockId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<Expr<AccessId>> {
+        let branch = self.facts.area.ssa.branch(block);
+        branch.map_or(Ok(zero(Type::Bool)), |(condition, ..)| self.value(condition, reach, steps))
+    }
+
+    /// All phis take their values at once.
+    fn edges(&mut self, from: BlockId, targets: &[BlockId], reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+        let mut arriving = Vec::new();
+        for (phi, incoming) in targets.iter().flat_map(|&target| self.facts.area.ssa.phis(target)) {
+            let fed = self.demand.feeds.get(&(phi, from)) == Some(&self.unit);
+            if let Some(&(_, value)) = incoming.iter().find(|edge| fed && edge.0 == from) {
+                arriving.push((phi, self.value(value, reach, steps)?));
+            }
+        }
+        for (phi, value) in arriving {
+            match self.demand.cells.contains(&Scalar::Incoming(phi)) {
+                true => self.write(Scalar::Incoming(phi), value, reach, steps)?,
+                false => steps.push(Step::Assign(self.phi(phi, value.ty()), value)),
+            }
+        }
+        Ok(())
+    }
+
+    fn flag(&mut self, id: usize, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+        let flag = &self.control.flags[id];
+        let mut taken = self.condition(flag.block, reach, steps)?;
+        if !flag.outcome {
+            taken = Expr::Unary(UnaryOp::Not, Box::new(taken));
+        }
+        if let Some(within) = flag.within {
+            taken = self.read(Scalar::Flag(within), reach)?.select(taken, zero(Type::Bool));
+        }
+        self.write(Scalar::Flag(id), taken, reach, steps)?;
+        self.draft.touches.last_mut().into_iter().for_each(|touch| touch.certain = true);
+        Ok(())
+    }
+
+    fn results(&mut self, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+        for (&output, last) in &self.demand.outputs {
+            let array = self.arrays.scalar(self.facts, self.inputs, self.demand, output)?;
+            let value = match last {
+                Some(Final::Fixed(value)) => self.inputs.value(*value)?,
+                Some(Final::Formula(formula)) => {
+                    self.inputs.expression(formula, self.arrays.infos[array.0].element, &BTreeMap::new())?
+                }
+                None => continue,
+            };
+            self.write(output, value, reach, steps)?;
+        }
+        Ok(())
+    }
+
+    /// An operand, as something that can be mentioned more than once.
+    fn value(&mut self, value: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<Expr<AccessId>> {
+        let (area, ty) = (self.facts.area, self.facts.area.ssa.function[value].ty.unwrap_or(Type::U8));
+        match (self.demand.supplies.get(&(value, self.unit)), self.draft.values.get(&value)) {
+            _ if area.ssa.function[value].op == Op::Undefined => Ok(zero(ty)),
+            (Some(Supply::Fixed), _) => self.inputs.value(value),
+            (Some(Supply::Formula(formula)), _) => self.inputs.expression(formula, ty, &BTreeMap::new()),
+            (Some(Supply::Read(scalar)), _) => self.read_once(value, *scalar, reach, steps),
+            (Some(Supply::Local), Some(result)) => Ok(result.clone()),
+            _ => refuse(area.line(value), "a value is used where it is not defined"),
+        }
+    }
+
+    /// `result` in a local, unless it is as simple.
+    fn keep(&mut self, value: ValueId, result: Expr<AccessId>, steps: &mut Steps) -> Expr<AccessId> {
+        if matches!(result, Expr::Constant(_) | Expr::Input(..) | Expr::Iterator(_) | Expr::Local(..)) {
+            return result;
+        }
+        let (local, ty) = (self.local(value, result.ty()), result.ty());
+        steps.push(Step::Assign(local, result));
+        Expr::Local(local, ty)
+    }
+
+    fn local(&mut self, value: ValueId, ty: Type) -> usize {
+        let name = identifier(self.inputs.hint(value).trim_start_matches(['%', '@', '&']));
+        self.draft.locals.push(Local { name, ty });
+        self.draft.locals.len() - 1
+    }
+
+    fn phi(&mut self, phi: ValueId, ty: Type) -> usize {
+        let local = self.draft.phis.get(&phi).copied().unwrap_or_else(|| self.local(phi, ty));
+        *self.draft.phis.entry(phi).or_insert(local)
+    }
+
+    fn touch(&mut self, touch: Touch) -> AccessId {
+        self.draft.touches.push(touch);
+        AccessId(self.draft.touches.len() - 1)
+    }
+
+    fn scalar(&mut self, scalar: Scalar, writes: bool, reach: &Rc<Reach>) -> Result<(Place<AccessId>, Type)> {
+        let array = self.arrays.scalar(self.facts, self.inputs, self.demand, scalar)?;
+        let target =
+            self.touch(Touch { array, subscripts: Vec::new(), reach: reach.clone(), writes, certain: reach.certain });
+        Ok((Place { target, subscripts: Vec::new() }, self.arrays.infos[array.0].element))
+    }
+
+    fn read(&mut self, scalar: Scalar, reach: &Rc<Reach>) -> Result<Expr<AccessId>> {
+        self.scalar(scalar, false, reach).map(|(place, ty)| Expr::Load(place, ty))
+    }
+
+    /// The cell that holds `value`, which is read only once on any path.
+    fn read_once(
+        &mut self,
+        value: ValueId,
+        scalar: Scalar,
+        reach: &Rc<Reach>,
+        steps: &mut Steps,
+    ) -> Result<Expr<AccessId>> {
+        if let Some((_, known)) = self.draft.loaded.iter().find(|known| known.0 == value) {
+            return Ok(known.clone());
+        }
+        let loaded = self.read(scalar, reach)?;
+        let loaded = self.keep(value, loaded, steps);
+        self.draft.loaded.push((value, loaded.clone()));
+        Ok(loaded)
+    }
+
+    fn write(&mut self, scalar: Scalar, value: Expr<AccessId>, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+        steps.push(Step::Store(self.scalar(scalar, true, reach)?.0, value));
+        Ok(())
+    }
+}

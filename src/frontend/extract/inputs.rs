@@ -1,0 +1,274 @@
+//! The named values that generated code computes on its way into a region, and polynomials as expressions of them.
+
+use std::collections::BTreeMap;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::area::Area;
+use super::fixed::Fixed;
+use super::operation::{operation, zero};
+use super::{Named, Result, refuse};
+use crate::arith::{BinaryOp, Type};
+use crate::isl::{Set, Space};
+use crate::scop::{ArrayId, Entry, Expr, Input, MAX_PARAMETERS, Source, identifier};
+use crate::ssa::{Atom, Op, Polynomial, ValueId};
+
+/// What stands for the values that depend on data.
+pub(super) type Data<'a, T> = &'a BTreeMap<ValueId, Expr<T>>;
+
+pub(super) struct Inputs<'a> {
+    area: &'a Area<'a>,
+    fixed: &'a Fixed<'a>,
+    /// Each name that is taken, with the last suffix that was tried for it.
+    names: IndexMap<String, usize>,
+    defined: BTreeMap<Polynomial, Input>,
+    pub entry: Vec<Entry>,
+    /// Those that sets may mention, with the formula of each.
+    pub parameters: IndexMap<String, (Type, Polynomial)>,
+    /// The loads that are moved to the entry, each with its position there.
+    pub loads: Vec<(ValueId, usize)>,
+    required: BTreeMap<Polynomial, (i128, usize)>,
+    bounded: IndexSet<String>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(area: &'a Area<'a>, fixed: &'a Fixed<'a>) -> Inputs<'a> {
+        let (names, defined, entry, parameters, loads, required, bounded) = Default::default();
+        Inputs { area, fixed, names, defined, entry, parameters, loads, required, bounded }
+    }
+
+    /// An identifier like `text` that nothing else in the region has.
+    pub fn fresh(&mut self, text: &str) -> String {
+        let core = text.trim_matches(|c: char| !c.is_alphanumeric() && c != '_').replace("->", "_");
+        let stem = identifier(&core.chars().take(40).collect::<String>());
+        let mut name = stem.clone();
+        while self.names.contains_key(&name) {
+            self.names[&stem] += 1;
+            name = format!("{stem}_{}", self.names[&stem]);
+        }
+        self.names.insert(name.clone(), 1);
+        name
+    }
+
+    /// What the source calls a value.
+    pub fn hint(&self, value: ValueId) -> String {
+        let function = &self.area.ssa.function;
+        match (self.area.ssa.variables.owner(value), &function[value].host, &function[value].op) {
+            (Some(variable), ..) => function[variable].name.clone(),
+            (_, Some(host), _) => host.clone(),
+            (.., &(Op::Load(from) | Op::Convert(from) | Op::Offset { base: from, .. })) => self.hint(from),
+            _ => "t".into(),
+        }
+    }
+
+    /// Adds a definition to the entry.
+    pub fn define(&mut self, hint: &str, ty: Type, source: Source) -> Input {
+        let name = self.fresh(hint);
+        self.entry.push(Entry::Define { name: name.clone(), ty, source });
+        Input { name, ty }
+    }
+
+    /// The input for an [`Atom::Fixed`].
+    pub fn of(&mut self, value: ValueId, ty: Type) -> Result<Input> {
+        let key = Polynomial::from(Atom::Fixed(value, ty));
+        if let Some(input) = self.defined.get(&key) {
+            return Ok(input.clone());
+        }
+        let (area, function) = (self.area, &self.area.ssa.function);
+        let (mut hint, op) = (self.hint(value), &function[value].op);
+        let always = || Set::universe(&Space::parameters([]));
+        let source = match (if area.holds(value) { None } else { area.name_of(value) }, op) {
+            (_, &Op::Constant(constant)) => Source::Computed(Expr::Constant(constant)),
+            (_, Op::Undefined) => Source::Computed(zero(ty)),
+            (Some(Named::Value(_)), _) => Source::Host(function[value].host.clone().unwrap_or_default()),
+            (Some(Named::Variable(variable)), _) => {
+                hint.extend(area.written.contains(&variable).then_some("_before"));
+                match area.ssa.variables.home(variable) {
+                    Some(home) => Source::Load { address: self.value(home)?, when: always() },
+                    None => Source::Host(function[variable].name.clone()),
+                }
+            }
+            (None, &Op::Load(address)) if area.holds(value) => {
+                let address = self.value(address)?;
+                self.loads.push((value, self.entry.len()));
+                Source::Load { address, when: always() }
+            }
+            (None, _) if op.is_pure() => {
+                let operands = op.operands().into_iter().map(|operand| self.value(operand)).collect::<Result<_>>()?;
+                Source::Computed(operation(op, ty, operands, true))
+            }
+            _ => return refuse(area.line(value), format!("`{hint}` has no value where the region starts")),
+        };
+        let input = self.define(&hint, ty, source);
+        self.defined.insert(key, input.clone());
+        Ok(input)
+    }
+
+    /// A fixed value, as the entry can compute it.
+    pub fn value<T: Clone>(&mut self, value: ValueId) -> Result<Expr<T>> {
+        let ssa = self.area.ssa;
+        match (ssa.constant(value), self.fixed.formula(value), ssa.function[value].ty) {
+            (Some(constant), ..) => Ok(Expr::Constant(constant)),
+            (_, Some(formula), Some(ty)) if self.is_plain(&formula) => self.expression(&formula, ty, &BTreeMap::new()),
+            (_, Some(_), Some(ty)) => Ok(mention(self.of(self.fixed.leader(value).unwrap_or(value), ty)?)),
+            _ => refuse(self.area.line(value), format!("`{}` has no value where the region starts", self.hint(value))),
+        }
+    }
+
+    /// The name of the parameter for an atom, a product of fixed atoms or a difference of pointers.
+    pub fn parameter(&mut self, formula: &Polynomial) -> Result<String> {
+        let input = match (formula.as_atom(), self.defined.get(formula)) {
+            (_, Some(input)) => input.clone(),
+            (Some(&Atom::Fixed(value, ty)), _) => self.of(value, ty)?,
+            _ => {
+                self.forbid_overflow(formula)?;
+                let value = self.expression(formula, Type::I64, &BTreeMap::new())?;
+                let mut parts = Vec::new();
+                value.visit(&mut |part| {
+                    parts.extend(if let Expr::Input(name, _) = part { Some(name.as_str()) } else { None })
+                });
+                let hint = parts.join("_");
+                let input = self.define(&hint, Type::I64, Source::Computed(value));
+                self.defined.entry(formula.clone()).or_insert(input).clone()
+            }
+        };
+        self.parameters.entry(input.name.clone()).or_insert((input.ty, formula.clone()));
+        if self.parameters.len() > MAX_PARAMETERS {
+            return refuse(None, format!("it has more than {MAX_PARAMETERS} parameters"));
+        }
+        Ok(input.name)
+    }
+
+    /// Makes the entry test that a polynomial in fixed atoms is not negative.
+    pub fn require(&mut self, formula: &Polynomial) -> Result<()> {
+        let (variable, slack) = (formula.filter(|factors, _| !factors.is_empty()), formula.coefficient(&[]));
+        if formula.range().0 >= 0 || self.required.get(&variable).is_some_and(|known| known.0 <= slack) {
+            return Ok(());
+        }
+        self.forbid_overflow(&variable)?;
+        let least = Expr::integer(Type::I64, (-slack).clamp(Type::I64.range().0, Type::I64.range().1));
+        let test = Entry::Require(self.expression(&variable, Type::I64, &BTreeMap::new())?.binary(BinaryOp::Ge, least));
+        let position = self.required.get(&variable).map_or(self.entry.len(), |known| known.1);
+        self.required.insert(variable, (slack, position));
+        self.entry.splice(position..self.entry.len().min(position + 1), [test]);
+        Ok(())
+    }
+
+    /// Makes the entry test, in floating point, that 64 bits hold the value of a polynomial in fixed atoms.
+    fn forbid_overflow(&mut self, formula: &Polynomial) -> Result<()> {
+        for (factors, coefficient) in formula.terms().iter().filter(|_| !formula.fits(Type::I64)) {
+            let mut product = Expr::<ArrayId>::integer(Type::F64, *coefficient);
+            for atom in factors {
+                let ty = if let Atom::Fixed(_, ty) = atom { *ty } else { Type::I64 };
+                let factor = self.expression(&atom.clone().into(), ty, &BTreeMap::new())?;
+                product = product.binary(BinaryOp::Mul, factor.convert(Type::F64));
+            }
+            let term = Polynomial::sum([(factors.clone(), coefficient.abs())]);
+            if term.range().1 >= 1 << 54 && !self.is_small(&term) && self.bounded.insert(term.to_string()) {
+                let square = product.clone().binary(BinaryOp::Mul, product);
+                self.entry.push(Entry::Require(square.binary(BinaryOp::Lt, Expr::integer(Type::F64, 1 << 108))));
+            }
+        }
+        Ok(())
+    }
+
+    fn is_parameter(&self, atom: &Atom) -> bool {
+        self.defined.get(&atom.clone().into()).is_some_and(|input| self.parameters.contains_key(&input.name))
+    }
+
+    /// Whether no partial sum can overflow an `I64`, given that parameters and iterators are far from that.
+    fn is_small(&self, formula: &Polynomial) -> bool {
+        let small = |atom: &Atom| match atom {
+            Atom::Fixed(_, ty) | Atom::Value(_, ty) | Atom::Wrap(ty, _) => ty.bytes() < 8 || self.is_parameter(atom),
+            _ => atom.operands().into_iter().all(|operand| self.is_small(operand)),
+        };
+        formula.terms().iter().all(|(factors, coefficient)| match factors.as_slice() {
+            [] => coefficient.abs() < 1 << 54,
+            [atom] => coefficient.abs() < 1 << 14 && small(atom),
+            _ => false,
+        })
+    }
+
+    /// Whether [`expression`](Self::expression) can compute a polynomial: it compares and divides only `I64`s.
+    pub fn is_plain(&self, formula: &Polynomial) -> bool {
+        fn signed(inputs: &Inputs, operand: &Polynomial) -> bool {
+            let atoms = operand.terms().iter().flat_map(|(factors, _)| factors);
+            operand.coefficient(&[]) <= Type::I64.range().1
+                && atoms.into_iter().all(|atom| match atom {
+                    Atom::Fixed(_, ty) | Atom::Value(_, ty) | Atom::Wrap(ty, _) => {
+                        *ty != Type::U64 || inputs.is_parameter(atom)
+                    }
+                    _ => atom.operands().into_iter().all(|inner| signed(inputs, inner)),
+                })
+        }
+        !formula.any(&mut |atom| match atom {
+            Atom::Binary(_, left, right) => !signed(self, left) || !signed(self, right),
+            _ => matches!(atom, Atom::Unknown | Atom::Counter(_)),
+        })
+    }
+
+    /// The value of type `ty` that is congruent to a polynomial.
+    pub fn expression<T: Clone>(&mut self, formula: &Polynomial, ty: Type, data: Data<T>) -> Result<Expr<T>> {
+        if let Some(atom) = formula.as_atom() {
+            return Ok(self.atom(atom, data)?.convert(ty));
+        }
+        if let Some((base, bytes)) = split_pointer(formula).filter(|_| ty == Type::Ptr) {
+            let base = mention(self.of(base, Type::Ptr)?);
+            return Ok(Expr::Offset(Box::new(base), Box::new(self.expression(&bytes, Type::I64, data)?)));
+        }
+        let wide = if self.is_small(formula) || formula.fits(Type::I64) { Type::I64 } else { Type::U64 };
+        let mut terms = formula.terms().to_vec();
+        terms.sort_by_key(|(factors, coefficient)| (*coefficient < 0, factors.is_empty()));
+        let mut sum: Option<Expr<T>> = None;
+        for (factors, coefficient) in terms {
+            let scale = if sum.is_some() { coefficient.abs() } else { coefficient };
+            let mut product = Vec::from_iter((scale != 1 || factors.is_empty()).then(|| Expr::integer(wide, scale)));
+            for atom in &factors {
+                product.push(self.atom(atom, data)?.convert(wide));
+            }
+            let product = product.into_iter().reduce(|left, right| left.binary(BinaryOp::Mul, right));
+            let op = if coefficient < 0 { BinaryOp::Sub } else { BinaryOp::Add };
+            sum = sum.into_iter().chain(product).reduce(|left, right| left.binary(op, right));
+        }
+        Ok(sum.map_or(zero(ty), |sum| sum.convert(ty)))
+    }
+
+    fn atom<T: Clone>(&mut self, atom: &Atom, data: Data<T>) -> Result<Expr<T>> {
+        Ok(match atom {
+            &Atom::Fixed(value, ty) => mention(self.of(value, ty)?),
+            Atom::Value(value, _) if data.contains_key(value) => data[value].clone(),
+            Atom::Iterator(position) => Expr::Iterator(*position),
+            Atom::Wrap(ty, operand) => self.expression(operand, *ty, data)?,
+            Atom::Binary(op, left, right) if self.is_plain(&atom.clone().into()) => {
+                self.expression(left, Type::I64, data)?.binary(*op, self.expression(right, Type::I64, data)?)
+            }
+            Atom::Select(condition, then, otherwise) => {
+                let (then, otherwise) =
+                    (self.expression(then, Type::I64, data)?, self.expression(otherwise, Type::I64, data)?);
+                self.expression(condition, Type::Bool, data)?.select(then, otherwise)
+            }
+            _ => return refuse(None, "an index is too intricate"),
+        })
+    }
+}
+
+/// An input as an expression.
+pub(super) fn mention<T>(input: Input) -> Expr<T> {
+    Expr::Input(input.name, input.ty)
+}
+
+/// The one pointer in an address, and the bytes that are added to it.
+pub(super) fn split_pointer(address: &Polynomial) -> Option<(ValueId, Polynomial)> {
+    let pointers = address.filter(|factors, _| matches!(factors, [Atom::Fixed(_, Type::Ptr)]));
+    if let Some(&Atom::Fixed(base, _)) = pointers.as_atom() { Some((base, address - &pointers)) } else { None }
+}
+
+/// Whether a polynomial is the same throughout the region.
+pub(super) fn is_fixed(formula: &Polynomial) -> bool {
+    !has_data(formula) && !formula.any(&mut |atom| matches!(atom, Atom::Iterator(_)))
+}
+
+/// Whether a polynomial is more than a function of iterators and fixed values.
+pub(super) fn has_data(formula: &Polynomial) -> bool {
+    formula.any(&mut |atom| matches!(atom, Atom::Value(..) | Atom::Counter(_) | Atom::Unknown))
+}

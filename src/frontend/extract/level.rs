@@ -1,0 +1,92 @@
+//! The acyclic graph of one loop's body, or of a whole region, in which each inner loop is one node.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::area::Area;
+use crate::ssa::{BlockId, LoopId, Op};
+
+/// A node is named by its block, or by its loop's header. Back edges and exits lead to no node.
+pub(super) struct Level<'a> {
+    area: &'a Area<'a>,
+    id: Option<LoopId>,
+    /// In order; the first is the entry.
+    pub nodes: Vec<BlockId>,
+    /// Immediate post-dominators.
+    joins: BTreeMap<BlockId, BlockId>,
+}
+
+impl<'a> Level<'a> {
+    pub fn new(area: &'a Area<'a>, id: Option<LoopId>) -> Level<'a> {
+        let loops = &area.ssa.loops;
+        let (first, mut rest) = match id {
+            Some(id) => (loops[id].header, &loops.blocks(id)[1..]),
+            None => (area.candidate.head, area.blocks.as_slice()),
+        };
+        let mut level = Level { area, id, nodes: vec![first], joins: BTreeMap::new() };
+        while let Some(&node) = rest.first() {
+            level.nodes.push(node);
+            rest = &rest[loops.headed_by(node).map_or(1, |inner| loops.blocks(inner).len()).min(rest.len())..];
+        }
+        for &node in level.nodes.iter().rev() {
+            let targets = level.targets(node).into_iter().map(|target| Some(target).filter(|&t| level.leads_to(t)));
+            let join = targets.reduce(|one, other| {
+                let (mut one, mut other) = (one?, other?);
+                while one != other {
+                    let earlier = if loops.position(one) < loops.position(other) { &mut one } else { &mut other };
+                    *earlier = level.join(*earlier)?;
+                }
+                Some(one)
+            });
+            level.joins.extend(join.flatten().map(|join| (node, join)));
+        }
+        level
+    }
+
+    fn targets(&self, node: BlockId) -> Vec<BlockId> {
+        match self.inner_loop(node) {
+            Some(id) => self.area.ssa.loops[id].exits.iter().map(|exit| exit.1).collect(),
+            None => self.area.ssa.successors(node),
+        }
+    }
+
+    /// Whether a block is in this level, or in a loop inside it.
+    pub fn holds(&self, block: BlockId) -> bool {
+        self.id.map_or(self.area.contains(block), |id| self.area.ssa.loops.contains(id, block))
+    }
+
+    /// Whether an edge to `target` leads to a node.
+    pub fn leads_to(&self, target: BlockId) -> bool {
+        self.holds(target) && target != self.nodes[0]
+    }
+
+    /// The loop that a node stands for.
+    pub fn inner_loop(&self, node: BlockId) -> Option<LoopId> {
+        self.area.ssa.loops.headed_by(node).filter(|_| node != self.nodes[0])
+    }
+
+    /// The first node that every path from `node` comes to.
+    pub fn join(&self, node: BlockId) -> Option<BlockId> {
+        self.joins.get(&node).copied()
+    }
+
+    /// The blocks between a branch and its join, if one statement can hold them: they are entered only through the
+    /// branch, and hold no loop, no exit from one, and nothing that stands for one.
+    pub fn controlled(&self, branch: BlockId) -> Option<Vec<BlockId>> {
+        let (ssa, join) = (self.area.ssa, self.join(branch));
+        let (mut seen, mut work) = (BTreeSet::new(), ssa.successors(branch));
+        while let Some(block) = work.pop() {
+            if self.id.is_some() && !self.holds(block) {
+                return None;
+            }
+            if Some(block) != join && self.leads_to(block) && seen.insert(block) {
+                let mut ops = ssa.function[block].instructions.iter().map(|&value| &ssa.function[value].op);
+                let bulk = ops.any(|op| matches!(op, Op::Fill { .. } | Op::Copy { .. }));
+                if bulk || self.inner_loop(block).is_some() || !ssa.dominators.dominates(branch, block) {
+                    return None;
+                }
+                work.extend(ssa.successors(block));
+            }
+        }
+        Some(seen.into_iter().collect())
+    }
+}

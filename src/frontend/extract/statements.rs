@@ -1,0 +1,155 @@
+//! Units as statements, with domains, schedules and access relations.
+
+use indexmap::IndexMap;
+
+use super::arrays::{Arrays, narrow_range};
+use super::assume::Model;
+use super::body::{Builder, Draft, Touch};
+use super::control::{Control, Item};
+use super::demand::Demand;
+use super::inputs::Inputs;
+use super::reach::Reach;
+use super::tidy::tidy;
+use super::{Facts, Result, refuse};
+use crate::isl::{Aff, Dim, Id, Map, MultiAff, Set};
+use crate::scop::{Access, AccessKind, Expr, Input, Parts, ScopArrayInfo, Statement, identifier};
+
+/// A statement for each unit that has an effect and an instance.
+pub(super) fn build(
+    facts: &Facts,
+    inputs: &mut Inputs,
+    control: &Control,
+    demand: &Demand,
+    arrays: &mut Arrays,
+) -> Result<Vec<Statement>> {
+    let mut drafts = Vec::new();
+    for (id, unit) in control.units.iter().enumerate() {
+        let bulk = if let [Item::Instruction(value)] = unit.items[..] { arrays.bulks.get(&value) } else { None };
+        let reach = bulk.unwrap_or(&unit.reach).clone();
+        let builder = Builder { facts, inputs, control, demand, arrays, unit: id, draft: Draft::default() };
+        let (body, touches) = builder.build(&reach)?;
+        if touches.iter().any(|touch| touch.writes) && !reach.set.is_empty()? {
+            drafts.push((unit, reach, body, touches));
+        }
+    }
+    if drafts.is_empty() {
+        return refuse(None, "it has no effect");
+    }
+    let (mut statements, mut places, mut previous) = (Vec::new(), Vec::new(), [].as_slice());
+    for (unit, reach, body, touches) in drafts {
+        // The places in each loop, counted without the units that are left out.
+        let shared = unit.path.iter().zip(previous).take_while(|(a, b)| a == b).count();
+        places.truncate(shared + 1);
+        places.get_mut(shared).into_iter().for_each(|place| *place += 1);
+        places.resize(reach.axes.len() + 1, 0);
+        previous = &unit.path;
+
+        let name = inputs.fresh(&format!("S{}", unit.line.map_or(statements.len(), |line| line as usize)));
+        let domain = domain(inputs, &reach, &name);
+        let (body, touches) = tidy(body, &touches);
+        let accesses = touches.into_iter().map(|touch| access(touch, &reach, &domain, &arrays.infos[touch.array.0]));
+        let statement =
+            Statement::new(domain.clone(), schedule(&domain, &reach, &places), accesses.collect::<Result<_>>()?);
+        statements.push(Statement { body: Some(body), line: unit.line, ..statement });
+    }
+    Ok(statements)
+}
+
+fn domain(inputs: &Inputs, reach: &Reach, name: &str) -> Set {
+    let (mut domain, mut names) =
+        (reach.set.coalesce().align_params(&inputs.space()).with_tuple(&Id::new(name)), Vec::new());
+    for (position, axis) in reach.axes.iter().enumerate() {
+        let mut name = identifier(&axis.name);
+        while names.contains(&name) || inputs.parameters.contains_key(&name) {
+            name.push('_');
+        }
+        domain = domain.with_dim_id(Dim::Out, position, &Id::new(&name));
+        names.push(name);
+    }
+    domain
+}
+
+fn schedule(domain: &Set, reach: &Reach, places: &[i128]) -> Map {
+    let (space, mut times) = (domain.space(), Vec::new());
+    for (position, &place) in places.iter().enumerate() {
+        times.push(Aff::constant(&space, place));
+        times.extend(reach.axes.get(position).map(|axis| Aff::variable(&space, position).scale(axis.step.signum())));
+    }
+    MultiAff::of(&space, &times).to_map()
+}
+
+fn access(touch: &Touch, reach: &Reach, domain: &Set, array: &ScopArrayInfo) -> Result<Access> {
+    let (space, mut dynamic) = (domain.space(), Vec::new());
+    let unnamed = space.tuple(reach.axes.len());
+    let mut relation = Map::universe(&unnamed.to(&space.tuple(0)));
+    for (dim, (formula, function)) in touch.subscripts.iter().enumerate() {
+        let subscript = match function {
+            Some(function) if function.piece_count() > 1 => function.gist(&touch.reach.set).coalesce().to_map(),
+            Some(function) => function.to_map(),
+            None => {
+                dynamic.push(dim);
+                let any = Set::universe(&space.tuple(1));
+                let cells = narrow_range(formula).map_or(any.clone(), |(least, greatest)| {
+                    any.lower_bound(Dim::Out, 0, least).upper_bound(Dim::Out, 0, greatest)
+                });
+                Map::between(&Set::universe(&unnamed), &cells)
+            }
+        };
+        relation = if dim == 0 { subscript } else { relation.flat_range_product(&subscript) };
+    }
+    if !touch.reach.set.plain_is_equal(&reach.set)? {
+        relation = relation.intersect_domain(&touch.reach.set.gist(&reach.set));
+    }
+    relation = relation.align_params(&space).with_tuple(Dim::Out, &Id::new(&array.name));
+    if !dynamic.is_empty() {
+        relation = relation.intersect_range(&array.cells(&space, dynamic.iter().copied()));
+    }
+    relation = relation.with_tuple(Dim::In, &Id::new(&domain.tuple_name().unwrap_or_default()));
+    for position in 0..reach.axes.len() {
+        let name = domain.dim_name(Dim::Out, position).unwrap_or_default();
+        relation = relation.with_dim_id(Dim::In, position, &Id::new(&name));
+    }
+    let kind = match (touch.writes, touch.certain) {
+        (false, _) => AccessKind::Read,
+        (true, true) => AccessKind::Write,
+        (true, false) => AccessKind::MayWrite,
+    };
+    Ok(Access { dynamic, ..Access::new(kind, touch.array, relation) })
+}
+
+/// The whole model, over one list of parameters.
+pub(super) fn parts(
+    name: &str,
+    model: &Model,
+    mut arrays: Vec<ScopArrayInfo>,
+    mut statements: Vec<Statement>,
+) -> Parts {
+    let (space, known) = (model.inputs.space(), &model.inputs.parameters);
+    let mut invariants = IndexMap::new();
+    for statement in &mut statements {
+        statement.body.iter().for_each(|body| {
+            body.visit_exprs(&mut |value| {
+                if let Expr::Input(name, ty) = value
+                    && !known.contains_key(name)
+                {
+                    invariants.insert(name.clone(), *ty);
+                }
+            });
+        });
+        if statement.domain.dim(Dim::Param) < known.len() {
+            statement.domain = statement.domain.align_params(&space);
+            statement.schedule = statement.schedule.align_params(&space);
+            let pieces = statement.accesses.iter_mut().flat_map(|access| &mut access.pieces);
+            pieces.for_each(|piece| piece.relation = piece.relation.align_params(&space));
+        }
+    }
+    arrays.iter_mut().flat_map(|array| &mut array.sizes).flatten().for_each(|size| *size = size.align_params(&space));
+    Parts {
+        name: name.to_owned(),
+        parameters: known.iter().map(|(name, (ty, _))| Input { name: name.clone(), ty: *ty }).collect(),
+        invariants: invariants.into_iter().map(|(name, ty)| Input { name, ty }).collect(),
+        context: model.context.align_params(&space),
+        arrays,
+        statements,
+    }
+}
