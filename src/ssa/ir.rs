@@ -40,6 +40,7 @@ pub enum Provenance {
 
 /// What an instruction does.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each variant's comment explains its fields")]
 pub enum Op {
     /// A constant; in no block.
     Constant(Constant),
@@ -148,6 +149,7 @@ pub struct Value {
 
 /// How a block ends.
 #[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "each variant's comment explains its fields")]
 pub enum Terminator {
     /// Goes on to a block.
     Jump(BlockId),

@@ -200,7 +200,7 @@ fn arithmetic(op: BinaryOp, ty: Type, exact: bool, a: &Polynomial, b: &Polynomia
         (Shl, _) => wrapped(a * power?),
         (Shr, _) => narrowed(a, power?).unwrap_or(a.binary(FloorDiv, &power?.into())),
         (Div | Rem | FloorDiv, Some(1..)) => a.binary(op, b),
-        (Div, Some(divisor @ ..0)) => -&a.binary(Div, &(-divisor).into()),
+        (Div, Some(divisor)) if divisor < 0 => -&a.binary(Div, &(-divisor).into()),
         (Xor, Some(-1)) => &-a + -1,
         (And, Some(mask)) => masked(a, mask)?,
         _ => return None,

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Result;
-use super::address::Address;
+use super::address::{Address, Link};
 use super::affine::is_linear;
 use super::assume::{Leave, Model, is_fixed_atom};
 use super::inputs::is_fixed;
@@ -153,9 +153,17 @@ fn shared_offset(sites: &[Site], strides: &[Polynomial]) -> Polynomial {
 
 /// Lists of strides to try, best first.
 pub(super) fn candidates(sites: &[Site], is_c: bool) -> Vec<Vec<Polynomial>> {
-    // LLVM gives an array's own size as the stride of a first index that is always 0.
+    // LLVM gives an array's own size as the stride of a first index that is always 0, and `&a[1][0]` may well be
+    // the start of an array of another shape.
+    let all = candidates_from(sites, |link| is_c || link.index.as_constant() != Some(0));
+    let moving = candidates_from(sites, |link| link.index.as_constant().is_none());
+    let others: Vec<_> = moving.into_iter().filter(|strides| !all.contains(strides)).collect();
+    [all, others].concat()
+}
+
+fn candidates_from(sites: &[Site], trusted: impl Fn(&Link) -> bool) -> Vec<Vec<Polynomial>> {
     let links = sites.iter().flat_map(|site| &site.address.links);
-    let declared = links.filter(|link| is_c || link.index.as_constant() != Some(0)).map(|link| link.stride.clone());
+    let declared = links.filter(|link| trusted(link)).map(|link| link.stride.clone());
     let mut declared: Vec<_> =
         declared.filter(|stride| stride.leading().is_some_and(|lead| lead.1 > 0)).chain([1.into()]).collect();
     sort(&mut declared);

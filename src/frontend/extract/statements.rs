@@ -44,7 +44,10 @@ pub(super) fn build(
         places.resize(reach.axes.len() + 1, 0);
         previous = &unit.path;
 
-        let name = inputs.fresh(&format!("S{}", unit.line.map_or(statements.len(), |line| line as usize)));
+        let name = match (unit.line, unit.items.first()) {
+            (_, Some(Item::Results)) => inputs.fresh("Sexit"),
+            (line, _) => inputs.fresh(&format!("S{}", line.map_or(statements.len(), |line| line as usize))),
+        };
         let domain = domain(inputs, &reach, &name);
         let (body, touches) = tidy(body, &touches);
         let accesses = touches.into_iter().map(|touch| access(touch, &reach, &domain, &arrays.infos[touch.array.0]));
