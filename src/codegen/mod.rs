@@ -1,7 +1,84 @@
 //! From a region to code: one loop tree, printed as C or as LLVM IR.
 
 pub mod c;
+mod guard;
+mod index;
+mod instance;
 pub mod llvm;
 mod program;
+mod storage;
+mod tree;
 
+pub(crate) use instance::explicit_body;
 pub use program::{Allocation, Loop, Mode, Node, Program, Setup, Value};
+
+use crate::isl::{self, Set};
+use crate::scop::frames::Frames;
+use crate::scop::{Region, Scop};
+
+/// What generated code may use.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The most bytes that a region may allocate. With more, the original code runs.
+    pub max_memory: u64,
+    /// Whether parallel loops get threads.
+    pub threads: bool,
+    /// The loads and stores that a parallel loop must have before it wakes the threads.
+    pub thread_work: u64,
+    /// See [`isl::Budget`].
+    pub budget: isl::Budget,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { max_memory: 1 << 30, threads: true, thread_work: 60_000, budget: isl::Budget::default() }
+    }
+}
+
+/// Why there is no code for a region.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// A statement is given by its accesses alone.
+    #[error("`{statement}` has no body, so no code can be generated")]
+    NoBody {
+        /// Its name.
+        statement: String,
+        /// Its line.
+        line: Option<u32>,
+    },
+    /// The code is too costly to generate, cannot be guarded, or would never run.
+    #[error(transparent)]
+    Infeasible(#[from] isl::Error),
+}
+
+/// The code of `result`, which a pass made of `region`, behind a guard.
+pub fn program(region: &Region, result: &Scop, options: &Options) -> Result<Program, Error> {
+    generate(region, result, options, true)
+}
+
+/// The code of `region` itself, for all parameter values and with no guard.
+pub fn fallback(region: &Region) -> Result<Program, Error> {
+    let options = Options { threads: false, budget: isl::Budget::default().times(10), ..Options::default() };
+    generate(region, &region.scop, &options, false)
+}
+
+fn generate(region: &Region, scop: &Scop, options: &Options, guarded: bool) -> Result<Program, Error> {
+    let _span = tracing::info_span!("codegen").entered();
+    if let Some(bare) = scop.statements.iter().find(|statement| statement.body.is_none()) {
+        return Err(Error::NoBody { statement: bare.name(), line: bare.line });
+    }
+    let (frames, placement) = isl::attempt(0, || {
+        let frames = Frames::of(scop, if guarded { scop.facts()? } else { Set::universe(&scop.parameter_space()) })?;
+        storage::Placement::of(scop, &frames, options.threads).map(|placement| (frames, placement))
+    })?;
+    let mut translator = index::Translator::new(&scop.parameters);
+    let mut generator = tree::Generator::new(scop, &frames, &placement, options, &mut translator);
+    let mut body = Vec::new();
+    for nest in scop.nest() {
+        let accesses = nest.statements().iter().map(|&id| frames.frame(id).sites.len()).sum();
+        body.extend(options.budget.times(5).attempt(accesses, || generator.outermost(nest))?);
+    }
+    let program = Program { body: placement.declare(None, body), ..Program::default() };
+    let guard = || guard::Guard::build(region, scop, &translator, &placement, guarded.then_some(options), program);
+    Ok(options.budget.attempt(frames.sites.len(), guard)?)
+}

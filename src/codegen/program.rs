@@ -22,6 +22,17 @@ pub struct Program {
     pub body: Vec<Node>,
 }
 
+impl Program {
+    /// The program of a result for which there is no code, so that the original always runs.
+    pub fn never() -> Program {
+        Program { setup: vec![Setup::Require(Expr::Constant(false.into()))], ..Program::default() }
+    }
+
+    pub(super) fn never_runs(&self) -> bool {
+        self.setup.iter().any(|step| matches!(step, Setup::Require(Expr::Constant(holds)) if !holds.is_true()))
+    }
+}
+
 /// A step before the new version.
 #[derive(Clone, Debug)]
 pub enum Setup {
@@ -35,6 +46,18 @@ pub enum Setup {
     Threads { name: String },
     /// Unless this `Bool` holds, the original code runs.
     Require(Value),
+}
+
+impl Setup {
+    /// The name that it defines.
+    pub fn name(&self) -> Option<&String> {
+        match self {
+            Setup::Host { name, .. } | Setup::Let { name, .. } | Setup::Load { name, .. } | Setup::Threads { name } => {
+                Some(name)
+            }
+            Setup::Require(_) => None,
+        }
+    }
 }
 
 /// Scratch storage on the heap, aligned to [`Allocation::ALIGNMENT`].

@@ -28,3 +28,36 @@ impl InputError {
         InputError::at(text, start..start + lines.next().map_or(0, |line| line.trim_end().len()), cause)
     }
 }
+
+/// A string of the input, with the text that spells it.
+#[derive(Clone, Debug)]
+pub(super) struct Spelled<'a> {
+    pub value: String,
+    pub spelling: &'a str,
+}
+
+impl Spelled<'_> {
+    /// Its bytes in `text`, of which its spelling is a part.
+    pub(super) fn span(&self, text: &str) -> Range<usize> {
+        let spelling = self.spelling.trim();
+        let start = spelling.as_ptr().addr() - text.as_ptr().addr();
+        start..start + spelling.len()
+    }
+
+    pub(super) fn line(&self, text: &str, lines: &[usize]) -> u32 {
+        lines.partition_point(|&start| start <= self.span(text).start) as u32
+    }
+}
+
+/// Where each line of `text` starts.
+pub(super) fn line_starts(text: &str) -> Vec<usize> {
+    std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect()
+}
+
+/// A fault at a line and a column in characters, both from 1.
+pub(super) fn at_column(text: &str, line: usize, column: usize, cause: impl Into<String>) -> InputError {
+    let start = line_starts(text).get(line.saturating_sub(1)).copied().unwrap_or(text.len());
+    let at =
+        text[start..].char_indices().nth(column.saturating_sub(1)).map_or(text.len(), |(offset, _)| start + offset);
+    InputError::at(text, at..at, cause)
+}

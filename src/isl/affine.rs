@@ -14,6 +14,12 @@ constructors! { Aff:
 }
 
 impl Aff {
+    /// The coefficient of a parameter, which is 0 if the function does not have it.
+    pub fn parameter_coefficient(&self, id: &Id) -> Result<Option<i64>> {
+        let position = (0..self.dim(Dim::Param)).find(|&position| self.dim_name(Dim::Param, position) == id.name());
+        position.map_or(Ok(Some(0)), |position| self.coefficient(Dim::Param, position))
+    }
+
     /// The function that picks one dimension of the set space `domain`.
     pub fn variable(domain: &Space, position: usize) -> Aff {
         let (local, kind) = (&call!(take isl_local_space_from_space(domain: &Space) -> LocalSpace), Dim::Out);
@@ -32,6 +38,8 @@ methods! { take Aff:
     modulo = isl_aff_mod_val(divisor: i128) -> Aff;
     add_dims = isl_aff_add_dims(kind: Dim, count: usize) -> Aff;
     pullback = isl_aff_pullback_multi_aff(inner: &MultiAff) -> Aff;
+    project_domain_on_params = isl_aff_project_domain_on_params() -> Aff;
+    with_coefficient = isl_aff_set_coefficient_val(kind: Dim, position: usize, value: i128) -> Aff;
     to_piecewise = isl_pw_aff_from_aff() -> PwAff;
     to_map = isl_map_from_aff() -> Map;
 }

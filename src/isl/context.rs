@@ -98,6 +98,29 @@ pub fn attempt<T, E: From<Error>>(
     }
 }
 
+/// The isl operations that a stage may spend on one array or loop nest, for every hundred accesses in it, so that
+/// a long program is not mistaken for a hard one. Past it, that part is left alone with a remark. 0 is no limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget(pub u64);
+
+impl Default for Budget {
+    /// About a fifth of a second.
+    fn default() -> Budget {
+        Budget(2_000_000)
+    }
+}
+
+impl Budget {
+    pub(crate) fn times(self, factor: u64) -> Budget {
+        Budget(self.0.saturating_mul(factor))
+    }
+
+    /// An [`attempt`] at work on this many accesses.
+    pub(crate) fn attempt<T>(self, accesses: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        attempt(self.times(1 + accesses as u64 / 100).0, work)
+    }
+}
+
 /// isl's version and integer library, such as `isl-0.27-IMath-32`.
 pub fn version() -> String {
     // SAFETY: `isl_version` returns a static string.

@@ -19,5 +19,5 @@ mod relation;
 
 pub use affine::{Aff, MultiAff, PwAff, PwMultiAff};
 pub(crate) use ast::{AstBuild, AstExpr, AstNode, AstOp};
-pub use context::{Error, Result, attempt, version};
+pub use context::{Budget, Error, Result, attempt, version};
 pub use relation::{BasicSet, Dim, Id, Map, Set, Space, UnionMap, UnionSet};

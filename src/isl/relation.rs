@@ -4,6 +4,7 @@ use std::ffi::{CString, c_char, c_int};
 
 use super::binding::{Argument, Context, Raw};
 use super::context::context;
+use super::extra::Constraint;
 use super::{Aff, MultiAff, PwAff, PwMultiAff, Result};
 
 /// A kind of dimension.
@@ -26,7 +27,7 @@ impl Argument for Dim {
     }
 }
 
-object!(/** A name of a tuple, dimension or parameter. */ Id: isl_id_copy, isl_id_free);
+object!(/** A name of a tuple, dimension or parameter. */ Id: isl_id_copy, isl_id_free, isl_id_to_str);
 object!(/** The names and dimensions of a set or map. */ Space: isl_space_copy, isl_space_free, isl_space_to_str);
 object!(/** A conjunction of constraints. */ BasicSet: isl_basic_set_copy, isl_basic_set_free);
 object!(/** A set of integer tuples. */ Set: isl_set_copy, isl_set_free, isl_set_to_str, isl_set_read_from_str);
@@ -77,11 +78,17 @@ methods! { take Space:
 methods! { keep Space:
     dim = isl_space_dim(kind: Dim) -> usize;
     dim_name = isl_space_get_dim_name(kind: Dim, position: usize) -> Option<String>;
+    find_dim = isl_space_find_dim_by_id(kind: Dim, id: &Id) -> usize;
     is_params = isl_space_is_params() -> Result<bool>;
     has_equal_tuples = isl_space_has_equal_tuples(other: &Space) -> Result<bool>;
 }
 
-methods! { take BasicSet: to_set = isl_set_from_basic_set() -> Set; }
+methods! { take BasicSet:
+    to_set = isl_set_from_basic_set() -> Set;
+    add_constraint = isl_basic_set_add_constraint(constraint: &Constraint) -> BasicSet;
+}
+constructors! { BasicSet: universe = isl_basic_set_universe(space: &Space); }
+methods! { keep BasicSet: dim = isl_basic_set_dim(kind: Dim) -> usize; }
 
 constructors! { Set:
     universe = isl_set_universe(space: &Space);
@@ -150,6 +157,23 @@ methods! { keep Set:
     involves_dims = isl_set_involves_dims(kind: Dim, first: usize, count: usize) -> Result<bool>;
     plain_fixed_value = isl_set_plain_get_val_if_fixed(kind: Dim, position: usize) -> Result<Option<i64>>;
     stride = isl_set_get_stride(position: usize) -> Result<Option<i64>>;
+}
+impl Set {
+    /// The coalesced union, if there is anything to unite.
+    pub fn unite(sets: impl IntoIterator<Item = Set>) -> Option<Set> {
+        sets.into_iter()
+            .reduce(|all, set| if all.plain_is_equal(&set) == Ok(true) { all } else { all.union(&set).coalesce() })
+    }
+
+    /// The position of a parameter that the set has.
+    pub fn find_parameter(&self, id: &Id) -> usize {
+        self.space().find_dim(Dim::Param, id)
+    }
+
+    /// The set with only its first `count` dimensions.
+    pub fn truncate(&self, count: usize) -> Set {
+        self.project_out(Dim::Out, count, self.dim(Dim::Out).saturating_sub(count))
+    }
 }
 collector!(Set: disjuncts = isl_set_foreach_basic_set -> (disjunct: BasicSet));
 
@@ -227,6 +251,13 @@ impl Map {
     /// The map with only its first `count` inputs or outputs.
     pub fn truncate(&self, kind: Dim, count: usize) -> Map {
         self.project_out(kind, count, self.dim(kind).saturating_sub(count))
+    }
+
+    /// Whether each point of `domain` has at most one image; `false` if that is not the map's domain space.
+    pub fn is_function_on(&self, domain: &Set) -> Result<bool> {
+        Ok(self.plain_is_single_valued()?
+            || (self.space().domain().has_equal_tuples(&domain.space())?
+                && self.intersect_domain(domain).is_single_valued()?))
     }
 
     /// The map to one of its outputs.

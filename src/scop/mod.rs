@@ -3,6 +3,9 @@
 mod array;
 mod body;
 mod embedding;
+pub(crate) mod extent;
+pub(crate) mod frames;
+mod names;
 mod nest;
 mod statement;
 mod validate;
@@ -11,13 +14,18 @@ pub use array::{ArrayId, Kind, ScopArrayInfo, Storage};
 pub use body::{Body, Expr, Local, Place, Step};
 pub use embedding::{Embedding, Entry, Extent, Region, Source};
 use indexmap::IndexMap;
+pub(crate) use names::{Names, identifier, is_identifier};
 pub(crate) use nest::Nest;
 pub use statement::{Access, AccessId, AccessKind, LoopKind, Piece, Role, Statement};
 pub use validate::{Culprit, Invalid, MAX_DIMENSIONS, MAX_PARAMETERS, MAX_STATEMENTS};
-pub(crate) use validate::{identifier, is_identifier};
 
 use crate::arith::Type;
-use crate::isl::Set;
+use crate::isl::{BasicSet, Set, Space};
+
+/// The isl operations that validation may take for each statement and access.
+const VALIDATION_BUDGET: u64 = 50_000;
+/// Every relation of a pass would be multiplied by the cases of the context.
+const MAX_FACT_CASES: usize = 4;
 
 /// A named value that is fixed while the region runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,10 +82,13 @@ pub struct Scop {
 impl Scop {
     /// Validates `parts`, and pads short schedules with zeros.
     pub fn new(parts: Parts) -> Result<Scop, Invalid> {
-        validate::parts(&parts)?;
-        let scop = Scop::assemble(parts)?;
-        validate::times(&scop)?;
-        Ok(scop)
+        let size: usize = parts.statements.iter().map(|statement| 1 + statement.accesses.len()).sum();
+        crate::isl::attempt(VALIDATION_BUDGET * (100 + size as u64), || {
+            validate::parts(&parts)?;
+            let scop = Scop::assemble(parts)?;
+            validate::times(&scop)?;
+            Ok(scop)
+        })
     }
 
     /// For passes, whose results are valid because their input was. Debug builds make sure.
@@ -113,6 +124,29 @@ impl Scop {
         let writes = self.statements.iter().flat_map(|s| &s.accesses).filter(|access| access.kind.writes());
         writes.flat_map(|access| &access.pieces).for_each(|piece| written[piece.array.0] = true);
         written
+    }
+
+    /// The context without its large constants, such as the ranges of types: they slow isl and simplify nothing.
+    pub(crate) fn facts(&self) -> crate::isl::Result<Set> {
+        let space = self.context.space();
+        let mut facts = Set::empty(&space);
+        for disjunct in self.context.remove_divs().disjuncts()? {
+            let mut kept = BasicSet::universe(&space);
+            for constraint in disjunct.constraints()? {
+                if constraint.expression().constant_term()?.is_some_and(|constant| constant.abs() < 1 << 24) {
+                    kept = kept.add_constraint(&constraint);
+                }
+            }
+            facts = facts.union(&kept.to_set());
+        }
+        let facts = facts.coalesce();
+        let facts = if facts.disjunct_count() > MAX_FACT_CASES { facts.simple_hull().to_set() } else { facts };
+        Ok(facts.align_params(&self.parameter_space()))
+    }
+
+    /// The space of all parameters, in order.
+    pub fn parameter_space(&self) -> Space {
+        Space::parameters(self.parameters.iter().map(|parameter| parameter.name.as_str()))
     }
 
     /// The loops that the schedules describe. Statements that never run are not in it.

@@ -41,7 +41,7 @@ pub struct Piece {
 pub struct Access {
     /// What it does.
     pub kind: AccessKind,
-    /// On different arrays, for disjoint sets of instances.
+    /// On different arrays. Where an instance accesses one cell, they cover disjoint sets of instances.
     pub pieces: Vec<Piece>,
     /// The dimensions whose subscripts depend on data, and so come from the body. The relation spans all that
     /// they may be. Such an access has one piece, and is not a `Write`.

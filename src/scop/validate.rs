@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{AccessId, AccessKind, Body, Expr, Kind, Parts, Place, Scop, Statement, Step, Storage};
+use super::{AccessId, AccessKind, Body, Expr, Kind, Parts, Place, Scop, Statement, Step, Storage, is_identifier};
 use crate::arith::Type;
 use crate::isl::{self, Dim, Map, Space};
 
@@ -49,28 +49,6 @@ macro_rules! require {
             return Err(Invalid { culprit: $culprit, cause: format!($($cause)*) });
         }
     };
-}
-
-/// isl's parser reads these, in any letter case, as operators.
-const ISL_KEYWORDS: [&str; 18] = [
-    "exists", "and", "or", "implies", "not", "infty", "infinity", "nan", "min", "max", "rat", "true", "false", "ceild",
-    "floord", "mod", "ceil", "floor",
-];
-
-/// Whether `name` is an ASCII identifier.
-pub(crate) fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-}
-
-/// The identifier closest to `text` that isl can print and read back as a parameter or an iterator.
-pub(crate) fn identifier(text: &str) -> String {
-    let name: String = text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    match is_identifier(&name) {
-        false => format!("v{name}"),
-        true if ISL_KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(&name)) => name + "_",
-        true => name,
-    }
 }
 
 /// Everything but the times.
@@ -185,7 +163,7 @@ impl Rules<'_> {
         require!(unnamed, of_schedule, "a time must be an unnamed, flat tuple");
         let timed = schedule.domain();
         require!(timed.plain_is_universe()? || domain.is_subset(&timed)?, of_schedule, "an instance has no time");
-        require!(is_function(statement, schedule)?, of_schedule, "an instance of `{name}` has several times");
+        require!(schedule.is_function_on(domain)?, of_schedule, "an instance of `{name}` has several times");
         for (position, access) in statement.accesses.iter().enumerate() {
             let culprit = Culprit::Access(id, position);
             let exact = access.kind == AccessKind::Write || statement.body.is_some();
@@ -207,13 +185,17 @@ impl Rules<'_> {
                 let fixed =
                     access.dynamic.iter().rev().fold(relation.clone(), |map, &dim| map.project_out(Dim::Out, dim, 1));
                 require!(
-                    !exact || is_function(statement, &fixed)?,
+                    !exact || fixed.is_function_on(domain)?,
                     culprit,
                     "one instance accesses several cells; use MayWrite"
                 );
                 for earlier in &access.pieces[..index] {
                     let apart = earlier.relation.domain().intersect(domain).is_disjoint(&relation.domain())?;
-                    require!(apart && earlier.array != piece.array, culprit, "two pieces of one access overlap");
+                    require!(
+                        (apart || !exact) && earlier.array != piece.array,
+                        culprit,
+                        "two pieces of one access overlap"
+                    );
                 }
             }
         }
@@ -280,8 +262,4 @@ impl Rules<'_> {
             None => Ok(()),
         }
     }
-}
-
-fn is_function(statement: &Statement, map: &Map) -> isl::Result<bool> {
-    Ok(map.plain_is_single_valued()? || map.intersect_domain(&statement.domain).is_single_valued()?)
 }

@@ -1,9 +1,19 @@
-//! The C back end.
+//! The C back end: C99 for an LP64 target, with no header.
 
+mod expression;
+mod statement;
+mod version;
+
+pub(crate) use expression::declaration;
+use expression::{Code, Scope, Spelling};
 use indexmap::{IndexMap, IndexSet};
+use statement::{Lines, Printer};
+use version::{RESERVED, Signature, ordinary, words};
 
 use super::Program;
-use crate::scop::{ArrayId, Scop};
+use super::llvm::Standalone;
+use crate::arith::Type;
+use crate::scop::{ArrayId, Body, Names, Scop};
 
 /// What the C around a region offers to the code that replaces it.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +31,102 @@ pub struct Surroundings {
 
 /// The lines that go before and after the original statements, which become the fallback. Together they form
 /// one compound statement, and each ends in a line feed.
-pub fn versioned(_scop: &Scop, _program: &Program, _surroundings: &Surroundings) -> (String, String) {
-    todo!()
+pub fn versioned(scop: &Scop, program: &Program, surroundings: &Surroundings) -> (String, String) {
+    let done = Names::default().fresh_beside("expanded", &surroundings.taken);
+    let mut lines = Lines { text: String::new(), indent: surroundings.indent.clone() };
+    lines.open("");
+    lines.line(format!("int {done} = 0;"));
+    let mut lines = version::write(scop, program, surroundings, None, &done, lines);
+    lines.open(&format!("if (!{done})"));
+    let before = std::mem::take(&mut lines.text);
+    lines.close();
+    lines.close();
+    (before, lines.text)
+}
+
+/// A file with one function for each region.
+pub fn file(regions: &[Standalone]) -> String {
+    let mut symbols: Names = words(RESERVED).map(str::to_owned).collect();
+    regions
+        .iter()
+        .map(|region| function(&symbols.fresh(&ordinary(region.symbol)), region))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+fn function(symbol: &str, Standalone { original, result, .. }: &Standalone) -> String {
+    let (mut names, mut host) = (words(RESERVED).map(str::to_owned).collect::<Names>(), Surroundings::default());
+    let (mut inputs, mut parameters) = (IndexMap::new(), Vec::new());
+    let mut declare = |wanted: &str, declared: &dyn Fn(&str) -> String| {
+        let name = names.fresh(&ordinary(wanted));
+        parameters.push(declared(&name));
+        host.taken.insert(name.clone());
+        name
+    };
+    for input in original.0.parameters.iter().chain(&original.0.invariants) {
+        inputs.insert(input.name.clone(), Code::atom(declare(&input.name, &|name| declaration(input.ty, name))));
+    }
+    let written = original.0.written();
+    let pointer = |(id, array): (ArrayId, &crate::scop::ScopArrayInfo)| {
+        let qualifier = if written[id.0] || array.element == Type::Ptr { "" } else { "const " };
+        (
+            id,
+            declare(&array.name, &|name| {
+                qualifier.to_owned() + &declaration(array.element, &format!("*restrict {name}"))
+            }),
+        )
+    };
+    let pointers = original.0.arrays_by_id().map(pointer).collect();
+    let (signature, arguments) = (Signature { inputs, pointers }, host.taken.clone());
+    let [expanded, ran] = ["expanded", "ran"].map(|name| names.fresh(name));
+    host.taken.extend([expanded.clone(), ran.clone()]);
+
+    let mut lines = Lines { text: String::new(), indent: "  ".into() };
+    lines.line(format!("int {expanded} = 0;"));
+    if !result.1.never_runs() {
+        lines.open("");
+        lines = version::write(result.0, result.1, &host, Some(&signature), &expanded, lines);
+        lines.close();
+    }
+    lines.line(format!("if ({expanded}) return 1;"));
+    lines.line(format!("int {ran} = 0;"));
+    let mut lines = version::write(original.0, original.1, &host, Some(&signature), &ran, lines);
+    lines.line(format!("return {ran} ? 0 : -1;"));
+
+    let used: IndexSet<_> = words(&lines.text).collect();
+    let idle: String = arguments
+        .iter()
+        .filter(|name| !used.contains(name.as_str()))
+        .map(|name| format!("  (void){name};\n"))
+        .collect();
+    let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+    format!(
+        "/* Returns 1 if the new version ran, and 0 if the original did. */\nint {symbol}({parameters}) {{\n{idle}{}}}\n",
+        lines.text
+    )
+}
+
+/// One statement's body on one line, as the RON format holds it: all names are as given, and parameters are `long`s.
+pub(crate) fn body(scop: &Scop, iterators: &[String], body: &Body<ArrayId>) -> String {
+    let parameter = |input: &crate::scop::Input| {
+        if input.ty == Type::I64 { Code::atom(&input.name) } else { Code::cast(input.ty, &input.name) }
+    };
+    let parameters = scop.parameters.iter().map(|input| (input.name.clone(), parameter(input)));
+    let scope = Scope {
+        inputs: parameters
+            .chain(scop.invariants.iter().map(|input| (input.name.clone(), Code::atom(&input.name))))
+            .collect(),
+        arrays: scop.arrays.iter().map(|array| Spelling { text: array.name.clone(), shaped: true }).collect(),
+        counters: iterators.iter().cloned().enumerate().collect(),
+        ..Scope::default()
+    };
+    let inputs: IndexSet<_> = scope.inputs.keys().cloned().collect();
+    let is_free = |name: &str| {
+        scop.find_array(name).is_none() && !inputs.contains(name) && words(RESERVED).all(|word| word != name)
+    };
+    let (lines, slices) = (Lines::default(), IndexMap::new());
+    let mut printer =
+        Printer { scope, lines, elements: Vec::new(), is_free: &is_free, directive: String::new(), slices };
+    printer.body(body);
+    printer.lines.text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
 }

@@ -1,0 +1,121 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::Parser;
+use scop_expand::isl::Budget;
+use scop_expand::pipeline::{Emit, Format, Options};
+use scop_expand::rewrite::HostOptions;
+use scop_expand::{check, codegen, expand, schedule};
+
+const EXAMPLES: &str = "\
+Examples:
+  scop-expand kernel.ron                          Show the expanded arrays and accesses
+  scop-expand kernel.c -I include -DN=100 -O      Show which loops become parallel
+  scop-expand kernel.c -O --emit c -o fast.c      Rewrite it; then: cc -O3 -march=native -fopenmp fast.c
+  scop-expand module.ll -O --emit llvm --check    Rewrite LLVM IR, and prove the result
+
+C is preprocessed by $CC, or else by cc.";
+
+/// Removes false dependences from loop nests by maximal static expansion
+#[derive(Parser)]
+#[command(name = "scop-expand", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    /// A .ron, .jscop, .c or .ll file, or - for standard input
+    #[arg(required_unless_present = "completions")]
+    pub file: Option<PathBuf>,
+    /// Also reschedule for threads and vectors, and fold the storage back
+    #[arg(short = 'O', long)]
+    optimize: bool,
+    /// What to print
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    emit: Emit,
+    /// The same as --emit ssa
+    #[arg(long, conflicts_with = "emit")]
+    dump: bool,
+    /// Write to this file and not to standard output
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// The language of the input, if its name does not tell
+    #[arg(long, value_enum, ignore_case = true)]
+    pub format: Option<Format>,
+    /// Prove and run each result against its original
+    #[arg(long)]
+    check: bool,
+    /// Run the check with this parameter value
+    #[arg(long, value_name = "NAME=VALUE", requires = "check", value_parser = assignment)]
+    set: Vec<(String, i64)>,
+    /// Search this folder for C headers
+    #[arg(short = 'I', value_name = "DIR", help_heading = "Input")]
+    include: Vec<PathBuf>,
+    /// Define a C macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", help_heading = "Input")]
+    define: Vec<String>,
+    /// Look only at these functions
+    #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Input")]
+    function: Vec<String>,
+    /// Expand only these arrays
+    #[arg(long, value_name = "ARRAY", value_delimiter = ',', help_heading = "Input")]
+    only: Vec<String>,
+    /// Leave these arrays alone
+    #[arg(long, value_name = "ARRAY", value_delimiter = ',', help_heading = "Input")]
+    keep: Vec<String>,
+    /// Run the original code where a region would allocate more; takes K, M, G or T [default: 1G]
+    #[arg(long, value_name = "BYTES", value_parser = bytes, help_heading = "Generated code")]
+    max_memory: Option<u64>,
+    /// Use no threads, and so no OpenMP runtime
+    #[arg(long, help_heading = "Generated code")]
+    serial: bool,
+    /// Wake the threads only for a loop with this many loads and stores
+    #[arg(long, value_name = "COUNT", default_value_t = codegen::Options::default().thread_work, help_heading = "Generated code")]
+    thread_work: u64,
+    /// The isl operations for each array or loop nest, past which it is left alone; 0 is no limit
+    #[arg(long, value_name = "COUNT", default_value_t = Budget::default().0, help_heading = "Running")]
+    budget: u64,
+    /// Work on this many functions at once [default: one for each processor]
+    #[arg(short, long, value_name = "COUNT", help_heading = "Running")]
+    jobs: Option<usize>,
+    /// Show the time of each stage; twice, of each array too
+    #[arg(short, long, action = clap::ArgAction::Count, help_heading = "Running")]
+    pub verbose: u8,
+    /// Print completions for a shell
+    #[arg(long, value_name = "SHELL", exclusive = true, help_heading = "Running")]
+    pub completions: Option<clap_complete::Shell>,
+}
+
+impl Arguments {
+    /// `path` is the input, unless that is standard input.
+    pub fn options(&self, path: Option<PathBuf>) -> Options {
+        let (budget, defaults) = (Budget(self.budget), codegen::Options::default());
+        Options {
+            emit: if self.dump { Emit::Ssa } else { self.emit },
+            host: HostOptions {
+                path,
+                compiler: std::env::var("CC").unwrap_or_default().split_whitespace().map(str::to_owned).collect(),
+                include: self.include.clone(),
+                define: self.define.clone(),
+                functions: self.function.clone(),
+                budget: self.budget,
+            },
+            expand: expand::Options { only: self.only.clone(), keep: self.keep.clone(), budget },
+            optimize: self.optimize.then(|| schedule::Options { threads: !self.serial }),
+            check: self.check.then(|| check::Options { sizes: self.set.clone(), ..check::Options::default() }),
+            codegen: codegen::Options {
+                max_memory: self.max_memory.unwrap_or(defaults.max_memory),
+                threads: !self.serial,
+                thread_work: self.thread_work,
+                budget,
+            },
+            jobs: self.jobs.unwrap_or(0),
+        }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, i64), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), value.parse().map_err(|error| format!("{error}"))?))
+}
+
+fn bytes(text: &str) -> Result<u64, parse_size::Error> {
+    parse_size::Config::new().with_binary().parse_size(text)
+}

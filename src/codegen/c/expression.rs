@@ -1,0 +1,330 @@
+//! Expressions as C.
+
+use std::cell::RefCell;
+
+use indexmap::{IndexMap, IndexSet};
+
+use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
+use crate::codegen::Value;
+use crate::scop::{ArrayId, Expr, Place};
+
+/// The type's name on an LP64 target.
+pub(crate) fn type_name(ty: Type) -> &'static str {
+    match ty {
+        Type::I8 => "signed char",
+        Type::I16 => "short",
+        Type::I32 => "int",
+        Type::I64 => "long",
+        Type::U8 => "unsigned char",
+        Type::U16 => "unsigned short",
+        Type::U32 => "unsigned",
+        Type::U64 => "unsigned long",
+        Type::F32 => "float",
+        Type::F64 => "double",
+        Type::Bool => "_Bool",
+        Type::Ptr => "char *",
+    }
+}
+
+/// `declarator` declared as a `ty`.
+pub(crate) fn declaration(ty: Type, declarator: &str) -> String {
+    format!("{}{}{declarator}", type_name(ty), if ty == Type::Ptr { "" } else { " " })
+}
+
+/// How tightly an expression binds.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Conditional,
+    Or,
+    And,
+    /// The bitwise operators and shifts, whose operands always get parentheses.
+    Bits,
+    Comparison,
+    Sum,
+    Product,
+    Prefix,
+    Atom,
+}
+
+/// C text whose value is that of an expression and whose type is, after promotion, the same.
+#[derive(Clone)]
+pub(super) struct Code(String, Level);
+
+impl Code {
+    pub(super) fn atom(text: impl Into<String>) -> Code {
+        Code(text.into(), Level::Atom)
+    }
+
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Any expression of the host, converted to `ty`.
+    pub(super) fn cast(ty: Type, text: &str) -> Code {
+        let level = if crate::scop::is_identifier(text) { Level::Atom } else { Level::Conditional };
+        Code(text.to_owned(), level).converted(ty)
+    }
+
+    fn converted(self, ty: Type) -> Code {
+        Code(format!("({}){}", type_name(ty), self.within(Level::Prefix)), Level::Prefix)
+    }
+
+    fn within(self, level: Level) -> String {
+        if self.1 < level { format!("({})", self.0) } else { self.0 }
+    }
+}
+
+/// How code refers to an array.
+#[derive(Clone, Default)]
+pub(super) struct Spelling {
+    pub text: String,
+    /// Whether it takes one subscript for each dimension; if not, it points at the first cell.
+    pub shaped: bool,
+}
+
+/// What the names in expressions are called in C.
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    pub inputs: IndexMap<String, Code>,
+    pub arrays: Vec<Spelling>,
+    pub rows: &'a [Vec<Value>],
+    pub counters: IndexMap<usize, String>,
+    pub locals: Vec<String>,
+    /// The macros for `Min`, `Max` and `FloorDiv`. An operation that has none is written out.
+    pub macros: IndexMap<BinaryOp, String>,
+    pub used_macros: RefCell<IndexSet<BinaryOp>>,
+    /// The functions of the C library that are declared; `None` if all are.
+    pub declared: Option<&'a IndexSet<String>>,
+}
+
+impl Scope<'_> {
+    /// A function of the C library, which needs no header under its built-in name.
+    pub(super) fn function(&self, name: &str) -> String {
+        if self.declared.is_none_or(|declared| declared.contains(name)) {
+            name.to_owned()
+        } else {
+            format!("__builtin_{name}")
+        }
+    }
+
+    /// For a context that converts to the value's type by itself, such as an assignment or a subscript.
+    pub(super) fn text(&self, value: &Value) -> String {
+        self.code(&unwidened(value).unwrap_or_else(|| value.clone())).0
+    }
+
+    /// For the right side of a comparison with a `long`.
+    pub(super) fn bound(&self, value: &Value) -> String {
+        self.code(&unwidened(value).unwrap_or_else(|| value.clone())).within(Level::Sum)
+    }
+
+    pub(super) fn pointer(&self, value: &Value) -> String {
+        self.code(value).within(Level::Prefix)
+    }
+
+    pub(super) fn place(&self, place: &Place<ArrayId>) -> String {
+        let Spelling { text, shaped } = &self.arrays[place.target.0];
+        if *shaped {
+            return place
+                .subscripts
+                .iter()
+                .fold(text.clone(), |text, subscript| format!("{text}[{}]", self.text(subscript)));
+        }
+        let number = |value| Expr::integer(Type::I64, value);
+        let mut subscripts = place.subscripts.iter().cloned();
+        let first = subscripts.next().unwrap_or(number(0));
+        let index = subscripts.zip(&self.rows[place.target.0]).fold(first, |rows, (subscript, row)| {
+            let start = match rows.as_constant().and_then(Constant::as_integer) {
+                Some(0) => return subscript,
+                Some(1) => row.clone(),
+                _ => rows.binary(BinaryOp::Mul, row.clone()),
+            };
+            if subscript == number(0) { start } else { start.binary(BinaryOp::Add, subscript) }
+        });
+        format!("{text}[{}]", self.text(&index))
+    }
+
+    fn code(&self, value: &Value) -> Code {
+        match value {
+            Expr::Constant(constant) => self.constant(*constant),
+            Expr::Iterator(counter) => Code::atom(&self.counters[counter]),
+            Expr::Input(name, _) => self.inputs[name].clone(),
+            Expr::Local(local, _) => Code::atom(&self.locals[*local]),
+            Expr::Load(place, Type::Ptr) => Code::atom(self.place(place)).converted(Type::Ptr),
+            Expr::Load(place, _) => Code::atom(self.place(place)),
+            Expr::Unary(op, operand) => {
+                let symbol = match op {
+                    UnaryOp::Neg => '-',
+                    UnaryOp::Not if operand.ty() == Type::Bool => '!',
+                    UnaryOp::Not => '~',
+                };
+                let operand = self.code(operand);
+                let level = if operand.0.starts_with(symbol) { Level::Atom } else { Level::Prefix };
+                narrowed(Code(format!("{symbol}{}", operand.within(level)), Level::Prefix), value.ty())
+            }
+            Expr::Binary(op, left, right) => self.binary(*op, left, right),
+            Expr::Convert(Type::Bool, operand) => self.binary(BinaryOp::Ne, operand, &Expr::integer(operand.ty(), 0)),
+            Expr::Convert(ty, operand)
+                if (*ty == Type::Ptr || operand.ty() == Type::Ptr) && ty.bytes() != operand.ty().bytes() =>
+            {
+                self.code(operand).converted(Type::U64).converted(*ty)
+            }
+            Expr::Convert(ty, operand) => self.code(operand).converted(*ty),
+            Expr::Select(operands) => match &**operands {
+                [test, then, Expr::Constant(otherwise)] if *otherwise == false.into() => {
+                    self.binary(BinaryOp::And, test, then)
+                }
+                [test, Expr::Constant(then), otherwise] if *then == true.into() => {
+                    self.binary(BinaryOp::Or, test, otherwise)
+                }
+                [test, then, otherwise] => {
+                    let [then, otherwise] = self.balanced(then, otherwise).map(|code| code.within(Level::Or));
+                    Code(format!("{} ? {then} : {otherwise}", self.code(test).within(Level::Or)), Level::Conditional)
+                }
+            },
+            Expr::Call(Math::MUL_ADD, operands) => self.code(
+                &operands[0]
+                    .clone()
+                    .binary(BinaryOp::Mul, operands[1].clone())
+                    .binary(BinaryOp::Add, operands[2].clone()),
+            ),
+            Expr::Call(function, arguments) => {
+                let name =
+                    self.function(&format!("{}{}", function.name(), if value.ty() == Type::F32 { "f" } else { "" }));
+                Code::atom(format!(
+                    "{name}({})",
+                    arguments.iter().map(|argument| self.text(argument)).collect::<Vec<_>>().join(", ")
+                ))
+            }
+            Expr::Offset(pointer, bytes) => Code(
+                format!("{} + {}", self.code(pointer).within(Level::Sum), self.code(bytes).within(Level::Product)),
+                Level::Sum,
+            ),
+        }
+    }
+
+    fn constant(&self, constant: Constant) -> Code {
+        let ty = constant.ty();
+        let text = match (constant.as_integer(), constant.as_float()) {
+            (Some(value), _) if ty == Type::Ptr => return Code::atom(format!("{value}ul")).converted(ty),
+            (Some(value), _) if value == ty.range().0 && value < i16::MIN.into() => {
+                return Code(format!("{} - 1", self.constant(Constant::integer(ty, value + 1)).0), Level::Sum);
+            }
+            (Some(value), _) => {
+                let suffixes = [(Type::U32, "u"), (Type::I64, "L"), (Type::U64, "ul")];
+                format!("{value}{}", suffixes.iter().find(|suffix| suffix.0 == ty).map_or("", |suffix| suffix.1))
+            }
+            (None, value) => {
+                let (suffix, sign) =
+                    (if ty == Type::F32 { "f" } else { "" }, if value.is_sign_negative() { "-" } else { "" });
+                match ty {
+                    _ if value.is_nan() => format!("{sign}__builtin_nan{suffix}(\"\")"),
+                    _ if value.is_infinite() => format!("{sign}__builtin_inf{suffix}()"),
+                    Type::F32 => format!("{:?}f", value as f32),
+                    _ => format!("{value:?}"),
+                }
+            }
+        };
+        let level = if text.starts_with('-') { Level::Prefix } else { Level::Atom };
+        Code(text, level)
+    }
+
+    /// Two operands of one type, less a conversion that C's usual arithmetic conversions make anyway.
+    fn balanced(&self, left: &Value, right: &Value) -> [Code; 2] {
+        match (unwidened(left), unwidened(right)) {
+            (Some(a), Some(b)) if left.ty() == Type::I32 => [self.code(&a), self.code(&b)],
+            (_, Some(b)) if right.as_constant().is_some() || unwidened(left).is_none() => {
+                [self.code(left), self.code(&b)]
+            }
+            (Some(a), _) => [self.code(&a), self.code(right)],
+            _ => [self.code(left), self.code(right)],
+        }
+    }
+
+    fn binary(&self, op: BinaryOp, left: &Value, right: &Value) -> Code {
+        use BinaryOp::*;
+        let ty = left.ty();
+        let (symbol, level) = match op {
+            Min | Max | FloorDiv => return self.helper(op, left, right),
+            // As `int`s, two `unsigned short`s could overflow.
+            Mul | Shl if ty == Type::U16 => {
+                return self
+                    .binary(op, &left.clone().convert(Type::U32), &right.clone().convert(Type::U32))
+                    .converted(ty);
+            }
+            And if ty == Type::Bool => ("&&", Level::And),
+            Or if ty == Type::Bool => ("||", Level::Or),
+            Add => ("+", Level::Sum),
+            Sub => ("-", Level::Sum),
+            Mul => ("*", Level::Product),
+            Div => ("/", Level::Product),
+            Rem => ("%", Level::Product),
+            Shl => ("<<", Level::Bits),
+            Shr => (">>", Level::Bits),
+            And => ("&", Level::Bits),
+            Or => ("|", Level::Bits),
+            Xor => ("^", Level::Bits),
+            Eq => ("==", Level::Comparison),
+            Ne => ("!=", Level::Comparison),
+            Lt => ("<", Level::Comparison),
+            Le => ("<=", Level::Comparison),
+            Gt => (">", Level::Comparison),
+            Ge => (">=", Level::Comparison),
+        };
+        // A shift takes its type from its left operand alone.
+        let [a, b] =
+            if matches!(op, Shl | Shr) { [self.code(left), self.code(right)] } else { self.balanced(left, right) };
+        let (first, second) = match level {
+            Level::Sum => (level, Level::Product),
+            Level::Product => (level, Level::Prefix),
+            Level::Comparison if ty == Type::Bool => (Level::Atom, Level::Atom),
+            Level::Comparison => (Level::Sum, Level::Sum),
+            Level::Bits => (Level::Prefix, Level::Prefix),
+            _ if a.1 == level => (level, Level::Comparison),
+            _ => (Level::Comparison, Level::Comparison),
+        };
+        let code = Code(format!("{} {symbol} {}", a.within(first), b.within(second)), level);
+        if op.is_comparison() { code } else { narrowed(code, ty) }
+    }
+
+    fn helper(&self, op: BinaryOp, left: &Value, right: &Value) -> Code {
+        let Some(name) = self.macros.get(&op) else { return self.code(&written_out(op, left, right)) };
+        self.used_macros.borrow_mut().insert(op);
+        let [a, b] = self.balanced(left, right);
+        Code::atom(format!("{name}({}, {})", a.0, b.0))
+    }
+}
+
+/// `Min`, `Max` or `FloorDiv` in C's own operators.
+fn written_out(op: BinaryOp, left: &Value, right: &Value) -> Value {
+    let (a, b, number) = (|| left.clone(), || right.clone(), |value| Expr::integer(left.ty(), value));
+    match op {
+        BinaryOp::Min => a().binary(BinaryOp::Lt, b()).select(a(), b()),
+        BinaryOp::Max => a().binary(BinaryOp::Gt, b()).select(a(), b()),
+        _ => {
+            let lowered = a().binary(BinaryOp::Sub, b()).binary(BinaryOp::Add, number(1));
+            a().binary(BinaryOp::Lt, number(0)).select(lowered, a()).binary(BinaryOp::Div, b())
+        }
+    }
+}
+
+/// The operand of a conversion that loses nothing and draws no warning when C makes it, or a constant as an `int`.
+fn unwidened(value: &Value) -> Option<Value> {
+    match value {
+        Expr::Constant(constant) if constant.ty().is_integer() && constant.ty() != Type::I32 => {
+            let small = constant.as_integer().filter(|value| value.abs() <= i32::MAX.into())?;
+            Some(Expr::integer(Type::I32, small))
+        }
+        Expr::Convert(to, operand) => {
+            let from = operand.ty();
+            let wider = to.is_signed() && from.is_integer() && from.bytes() < to.bytes() && to.bytes() >= 4;
+            (wider || (from, *to) == (Type::F32, Type::F64) || (from, *to) == (Type::Bool, Type::I32))
+                .then(|| (**operand).clone())
+        }
+        _ => None,
+    }
+}
+
+/// Undoes C's promotion to `int`.
+fn narrowed(code: Code, ty: Type) -> Code {
+    if ty.is_integer() && ty.bytes() < 4 { code.converted(ty) } else { code }
+}

@@ -1,0 +1,204 @@
+//! The loop tree as C statements.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::expression::{Scope, declaration};
+use crate::arith::Type;
+use crate::codegen::{Loop, Mode, Node};
+use crate::scop::{ArrayId, Body, Expr, Step};
+
+/// Indented lines.
+#[derive(Default)]
+pub(super) struct Lines {
+    pub text: String,
+    pub indent: String,
+}
+
+impl Lines {
+    pub(super) fn line(&mut self, line: impl AsRef<str>) {
+        self.text.extend([&self.indent, line.as_ref(), "\n"]);
+    }
+
+    /// Opens a block after `head`.
+    pub(super) fn open(&mut self, head: &str) {
+        self.line(format!("{head} {{").trim_start());
+        self.indent += "  ";
+    }
+
+    pub(super) fn close(&mut self) {
+        self.indent.truncate(self.indent.len() - 2);
+        self.line("}");
+    }
+
+    fn otherwise(&mut self) {
+        self.indent.truncate(self.indent.len() - 2);
+        self.open("} else");
+    }
+}
+
+pub(super) struct Printer<'a> {
+    pub scope: Scope<'a>,
+    pub lines: Lines,
+    pub elements: Vec<Type>,
+    /// Whether a counter or a local may be called so.
+    pub is_free: &'a dyn Fn(&str) -> bool,
+    /// The macro that makes an OpenMP directive of its argument.
+    pub directive: String,
+    /// The declarations of this thread's part of each array that threads have their own of.
+    pub slices: IndexMap<ArrayId, String>,
+}
+
+impl Printer<'_> {
+    fn fresh(&self, wanted: &str) -> String {
+        let in_scope =
+            |name: &String| self.scope.counters.values().chain(&self.scope.locals).any(|other| other == name);
+        let wanted = &super::version::ordinary(wanted);
+        let candidates = std::iter::once(wanted.to_owned()).chain((2..).map(|suffix| format!("{wanted}_{suffix}")));
+        candidates.into_iter().find(|name| (self.is_free)(name) && !in_scope(name)).unwrap_or_default()
+    }
+
+    pub(super) fn nodes(&mut self, nodes: &[Node]) {
+        let mut loaded = IndexSet::new();
+        if nodes.iter().any(|node| matches!(node, Node::Declare(..))) {
+            loaded.extend(nodes.iter().flat_map(Node::arrays).filter_map(|(array, loaded)| loaded.then_some(array)));
+        }
+        let mut rest = nodes;
+        while let [node, later @ ..] = rest {
+            rest = later;
+            match node {
+                Node::For(looped) => self.counted(looped),
+                Node::If(condition, then, otherwise) => {
+                    self.branch(&self.scope.text(condition), then, otherwise, Self::nodes)
+                }
+                Node::Instance(body) if body.locals.is_empty() || nodes.len() == 1 => self.body(body),
+                Node::Instance(body) => {
+                    self.lines.open("");
+                    self.body(body);
+                    self.lines.close();
+                }
+                Node::Declare(array, extents) => {
+                    let name = self.scope.arrays[array.0].text.clone();
+                    let declarator = extents.iter().fold(name.clone(), |text, extent| format!("{text}[{extent}]"));
+                    let initial = match later {
+                        _ if !extents.is_empty() => String::new(),
+                        [first @ Node::Instance(Body { locals, steps }), later @ ..]
+                            if let [Step::Store(place, value)] = &steps[..]
+                                && place.target == *array
+                                && locals.is_empty()
+                                && !first.arrays()[array] =>
+                        {
+                            rest = later;
+                            format!(" = {}", self.scope.text(value))
+                        }
+                        _ => " = 0".into(),
+                    };
+                    self.lines.line(format!("{}{initial};", declaration(self.elements[array.0], &declarator)));
+                    if !loaded.contains(array) {
+                        self.lines.line(format!("(void){name};"));
+                    }
+                }
+            }
+        }
+    }
+
+    fn branch<T>(&mut self, condition: &str, then: &[T], otherwise: &[T], print: fn(&mut Self, &[T])) {
+        let negated = then.is_empty();
+        self.lines.open(&if negated { format!("if (!({condition}))") } else { format!("if ({condition})") });
+        print(self, if negated { otherwise } else { then });
+        if !negated && !otherwise.is_empty() {
+            self.lines.otherwise();
+            print(self, otherwise);
+        }
+        self.lines.close();
+    }
+
+    fn counted(&mut self, looped: &Loop) {
+        match &looped.mode {
+            Mode::Serial => {}
+            Mode::Lanes => self.lines.line(format!("{}(omp simd)", self.directive)),
+            Mode::Threads { worthwhile, uneven } => {
+                let always = worthwhile.as_constant().is_some_and(|holds| holds.is_true());
+                let test = if always { String::new() } else { format!(" if ({})", self.scope.text(worthwhile)) };
+                let schedule = if *uneven { "dynamic" } else { "static" };
+                self.lines.line(format!("{}(omp parallel for schedule({schedule}){test})", self.directive));
+            }
+        }
+        let name = self.fresh(&looped.name);
+        let (comparison, sign) = if looped.step > 0 { ('<', '+') } else { ('>', '-') };
+        let step =
+            if looped.step.abs() == 1 { format!("{sign}{sign}") } else { format!(" {sign}= {}", looped.step.abs()) };
+        let (first, end) = (self.scope.text(&looped.first), self.scope.bound(&looped.end));
+        self.lines.open(&format!("for (long {name} = {first}; {name} {comparison} {end}; {name}{step})"));
+        if let Mode::Threads { .. } = looped.mode {
+            let used: IndexSet<_> = looped.body.iter().flat_map(|node| node.arrays().into_keys()).collect();
+            used.iter().filter_map(|array| self.slices.get(array)).for_each(|slice| self.lines.line(slice));
+        }
+        self.scope.counters.insert(looped.counter, name);
+        self.nodes(&looped.body);
+        self.scope.counters.pop();
+        self.lines.close();
+    }
+
+    pub(super) fn body(&mut self, body: &Body<ArrayId>) {
+        let (mut assignments, mut read) = (vec![0; body.locals.len()], vec![false; body.locals.len()]);
+        body.visit_steps(&mut |step| {
+            if let Step::Assign(local, _) = step {
+                assignments[*local] += 1;
+            }
+        });
+        body.visit_exprs(&mut |expr| {
+            if let Expr::Local(local, _) = expr {
+                read[*local] = true;
+            }
+        });
+        // A local that one step outside all branches sets is declared by that step.
+        let mut constant = vec![false; body.locals.len()];
+        for step in &body.steps {
+            if let Step::Assign(local, value) = step {
+                constant[*local] = assignments[*local] == 1;
+                value.visit(&mut |expr| constant[*local] &= !matches!(expr, Expr::Local(same, _) if same == local));
+            }
+        }
+        for (id, local) in body.locals.iter().enumerate() {
+            let name = self.fresh(&local.name);
+            if !constant[id] && (read[id] || assignments[id] > 0) {
+                self.lines.line(format!("{} = 0;", declaration(local.ty, &name)));
+            }
+            self.scope.locals.push(name);
+        }
+        for step in &body.steps {
+            match step {
+                Step::Assign(local, value) if constant[*local] => {
+                    let declared = declaration(value.ty(), &self.scope.locals[*local]);
+                    self.lines.line(format!("{declared} = {};", self.scope.text(value)));
+                }
+                _ => self.steps(std::slice::from_ref(step)),
+            }
+        }
+        for (id, name) in std::mem::take(&mut self.scope.locals).into_iter().enumerate() {
+            if assignments[id] > 0 && !read[id] {
+                self.lines.line(format!("(void){name};"));
+            }
+        }
+    }
+
+    fn steps(&mut self, steps: &[Step<ArrayId>]) {
+        for step in steps {
+            let (target, value) = match step {
+                Step::If(condition, then, otherwise) => {
+                    self.branch(&self.scope.text(condition), then, otherwise, Self::steps);
+                    continue;
+                }
+                Step::Assign(local, value) => (self.scope.locals[*local].clone(), value),
+                Step::Store(place, value) => (self.scope.place(place), value),
+            };
+            // A variable of the host may point at any type.
+            let value = if value.ty() == Type::Ptr {
+                format!("(void *){}", self.scope.pointer(value))
+            } else {
+                self.scope.text(value)
+            };
+            self.lines.line(format!("{target} = {value};"));
+        }
+    }
+}

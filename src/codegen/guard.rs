@@ -1,0 +1,267 @@
+//! What runs before a new version: its inputs, the tests of all that the model assumed, and its heap storage.
+
+use indexmap::IndexMap;
+
+use super::index::{PARAMETER_LIMIT, Translator};
+use super::storage::Placement;
+use super::{Allocation, Options, Program, Setup, Value};
+use crate::arith::{BinaryOp, Type};
+use crate::isl::{Dim, Error, Result, Set};
+use crate::scop::extent::Axis;
+use crate::scop::{ArrayId, Entry, Expr, Extent, Input, Names, Region, Scop, Source, Storage};
+
+pub(super) struct Guard<'a> {
+    region: &'a Region,
+    result: &'a Scop,
+    translator: &'a Translator,
+    /// What the tests so far have established.
+    known: Set,
+    names: Names,
+    program: Program,
+}
+
+impl<'a> Guard<'a> {
+    /// Completes `program`, whose body is done. Without `options` nothing is tested: the program is the original.
+    pub(super) fn build(
+        region: &'a Region,
+        result: &'a Scop,
+        translator: &'a Translator,
+        placement: &Placement,
+        options: Option<&Options>,
+        program: Program,
+    ) -> Result<Program> {
+        let defined = region.embedding.entry.iter().filter_map(|entry| match entry {
+            Entry::Define { name, .. } => Some(name.clone()),
+            Entry::Require(_) => None,
+        });
+        let inputs = result.parameters.iter().chain(&result.invariants).map(|input| input.name.clone());
+        let names = defined.chain(inputs).chain(result.arrays.iter().map(|array| array.name.clone())).collect();
+        let known = Set::universe(&result.parameter_space());
+        let mut guard = Guard { region, result, translator, known, names, program };
+        if options.is_some() {
+            guard.enter()?;
+        }
+        guard.rows()?;
+        if options.is_some() {
+            guard.disjoint()?;
+        }
+        guard.allocate(placement, options.map_or(u64::MAX, |options| options.max_memory))?;
+        if options.is_some() {
+            guard.limit_parameters()?;
+        }
+        Ok(guard.program)
+    }
+
+    fn require(&mut self, condition: Value) {
+        self.program.setup.push(Setup::Require(condition));
+    }
+
+    /// A name for `value`, unless it is as short as one.
+    fn named(&mut self, name: &str, value: Value) -> Value {
+        if value.operands().iter().all(|operand| matches!(value, Expr::Convert(..)) && operand.operands().is_empty()) {
+            return value;
+        }
+        let (name, ty) = (self.names.fresh(name), value.ty());
+        self.program.setup.push(Setup::Let { name: name.clone(), value });
+        Expr::Input(name, ty)
+    }
+
+    /// The test for `set`, given the types of the parameters and their limit.
+    fn test(&self, set: &Set) -> Result<Option<Value>> {
+        if set.plain_is_universe()? {
+            return Ok(None);
+        }
+        let limit = i128::from(PARAMETER_LIMIT);
+        let typed =
+            self.result.parameters.iter().enumerate().fold(self.known.clone(), |typed, (position, parameter)| {
+                let (least, greatest) = parameter.ty.range();
+                typed.lower_bound(Dim::Param, position, least.max(-limit)).upper_bound(
+                    Dim::Param,
+                    position,
+                    greatest.min(limit),
+                )
+            });
+        self.translator.test(&set.gist_params(&typed), &self.known)
+    }
+
+    fn enter(&mut self) -> Result<()> {
+        for entry in &self.region.embedding.entry {
+            let step = match entry.clone() {
+                Entry::Require(condition) => Setup::Require(condition),
+                Entry::Define { name, ty, source: Source::Host(text) } => Setup::Host { name, ty, text },
+                Entry::Define { name, source: Source::Computed(value), .. } => Setup::Let { name, value },
+                Entry::Define { name, ty, source: Source::Load { address, when } } => {
+                    Setup::Load { name, ty, address, when: self.test(&when)?.unwrap_or(Expr::Constant(true.into())) }
+                }
+            };
+            self.program.setup.push(step);
+        }
+        if let Some(holds) = self.test(&self.result.context)? {
+            self.require(holds);
+        }
+        self.known = self.result.facts()?;
+        Ok(())
+    }
+
+    fn size(&self, array: ArrayId, dim: usize) -> Result<Value> {
+        let unknown = || Error::Invalid(format!("the size of `{}` is not known", self.result[array].name));
+        self.translator.piecewise(self.result[array].sizes[dim].as_ref().ok_or_else(unknown)?, &self.known)
+    }
+
+    fn rows(&mut self) -> Result<()> {
+        for (id, array) in self.result.arrays_by_id() {
+            let row = |dim| self.size(id, dim);
+            let rows = (1..array.rank()).map(row).collect::<Result<_>>()?;
+            self.program.rows.push(rows);
+        }
+        Ok(())
+    }
+
+    fn disjoint(&mut self) -> Result<()> {
+        let Region { scop, embedding, .. } = self.region;
+        if embedding.disjoint.is_empty() {
+            return Ok(());
+        }
+        let mut accessed = vec![Vec::new(); scop.arrays.len()];
+        for statement in &scop.statements {
+            for piece in statement.accesses.iter().flat_map(|access| &access.pieces) {
+                accessed[piece.array.0].push((&statement.domain, &piece.relation));
+            }
+        }
+        let mut ranges = IndexMap::new();
+        for pair in &embedding.disjoint {
+            let mut ends = Vec::new();
+            for extent in [&pair.0, &pair.1] {
+                ends.extend(match extent {
+                    Extent::Bytes(address, bytes) => {
+                        let start = address.clone().convert(Type::U64);
+                        Some([start.clone(), start.binary(BinaryOp::Add, Expr::integer(Type::U64, (*bytes).into()))])
+                    }
+                    Extent::Array(array) => {
+                        if !ranges.contains_key(array) {
+                            let cells = accessed[array.0]
+                                .iter()
+                                .map(|(domain, relation)| domain.intersect_params(&self.known).apply(relation));
+                            ranges.insert(*array, self.addresses(*array, Set::unite(cells))?);
+                        }
+                        ranges[array].clone()
+                    }
+                });
+            }
+            if let [[start, end], [other_start, other_end]] = &ends[..] {
+                let before = |end: &Value, start: &Value| end.clone().binary(BinaryOp::Le, start.clone());
+                self.require(before(end, other_start).binary(BinaryOp::Or, before(other_end, start)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The first address of the box around `cells`, and the one past it, as `U64`s.
+    fn addresses(&mut self, id: ArrayId, cells: Option<Set>) -> Result<Option<[Value; 2]>> {
+        let array = &self.result[id];
+        let Some(cells) = cells.filter(|cells| cells.is_empty() != Ok(true)) else { return Ok(None) };
+        if !cells.is_bounded()? {
+            let name = &array.name;
+            return Err(Error::Invalid(format!(
+                "`{name}` may overlap another array, and its extent depends on data; add `restrict`"
+            )));
+        }
+        let number = |value| Expr::integer(Type::U64, value);
+        let mut corners = [None::<Value>, None];
+        for dim in 0..array.rank() {
+            let axis = Axis::of(&cells, dim)?;
+            let last = if dim + 1 == array.rank() { axis.last.add_constant(1) } else { axis.last };
+            for (corner, bound) in corners.iter_mut().zip([axis.first, last]) {
+                let rows = corner.take().map(|rows| {
+                    rows.binary(BinaryOp::Mul, self.program.rows[id.0][dim - 1].clone().convert(Type::U64))
+                });
+                let bound = Some(self.translator.piecewise(&bound, &self.known)?.convert(Type::U64))
+                    .filter(|bound| *bound != number(0));
+                *corner = rows.into_iter().chain(bound).reduce(|rows, bound| rows.binary(BinaryOp::Add, bound));
+            }
+        }
+        if array.rank() == 0 {
+            corners[1] = Some(number(1));
+        }
+        let base = Expr::Input(array.base.clone(), Type::Ptr).convert(Type::U64);
+        let address = |cells: Value| {
+            base.clone().binary(BinaryOp::Add, number(array.element.bytes().into()).binary(BinaryOp::Mul, cells))
+        };
+        let [start, end] = corners.map(|corner| corner.map_or(base.clone(), address));
+        Ok(Some([self.named(&format!("{}_start", array.name), start), self.named(&format!("{}_end", array.name), end)]))
+    }
+
+    /// The total is tested in floating point, where it cannot overflow, before any size is multiplied out.
+    fn allocate(&mut self, placement: &Placement, max_memory: u64) -> Result<()> {
+        let threads = placement.heap.values().any(|&per_thread| per_thread).then(|| self.names.fresh("threads"));
+        self.program.setup.extend(threads.clone().map(|name| Setup::Threads { name }));
+        let (mut certain, mut terms) = (0.0, Vec::new());
+        for (&id, &per_thread) in &placement.heap {
+            let array = &self.result[id];
+            debug_assert_ne!(array.storage, Storage::Program);
+            let (mut fixed, mut factors) = (array.element.bytes() as f64, Vec::new());
+            for dim in 0..array.rank() {
+                let size = self.size(id, dim)?;
+                match size.as_constant() {
+                    Some(size) => fixed *= size.as_float().max(1.0),
+                    None => factors.push(size.binary(BinaryOp::Max, Expr::integer(Type::I64, 1))),
+                }
+            }
+            let product = |ty| {
+                let first = Expr::integer(ty, fixed as i128);
+                factors.iter().fold(first, |product, factor| product.binary(BinaryOp::Mul, factor.clone().convert(ty)))
+            };
+            let per_thread = threads.clone().filter(|_| per_thread);
+            let copies = per_thread.clone().map(|name| Expr::Input(name, Type::I64).convert(Type::F64));
+            terms
+                .push(copies.into_iter().fold(product(Type::F64), |bytes, copies| bytes.binary(BinaryOp::Mul, copies)));
+            certain += fixed;
+            let line = i128::from(Allocation::ALIGNMENT);
+            let bytes = match factors.is_empty() || fixed % line as f64 == 0.0 {
+                true if factors.is_empty() => Expr::integer(Type::I64, (fixed as i128 + line - 1) / line * line),
+                true => product(Type::I64),
+                false => product(Type::I64)
+                    .binary(BinaryOp::Add, Expr::integer(Type::I64, line - 1))
+                    .binary(BinaryOp::And, Expr::integer(Type::I64, -line)),
+            };
+            self.program.heap.push(Allocation { array: id, bytes, per_thread });
+        }
+        let max_memory = max_memory.min(1 << 60);
+        if certain > max_memory as f64 {
+            return Err(Error::Invalid(format!(
+                "its new arrays need at least {certain} bytes, and --max-memory allows {max_memory}"
+            )));
+        }
+        if terms.iter().any(|term| term.as_constant().is_none()) {
+            let total = balanced_sum(&terms);
+            self.require(total.binary(BinaryOp::Le, Expr::integer(Type::F64, max_memory.into())));
+        }
+        Ok(())
+    }
+
+    /// Bounds each parameter as soon as it is defined, so that no index computation overflows.
+    fn limit_parameters(&mut self) -> Result<()> {
+        let limit = i128::from(self.translator.parameter_limit()?);
+        for Input { name, ty } in self.result.parameters.iter().rev().filter(|parameter| parameter.ty.range().1 > limit)
+        {
+            let compare = |op, bound| Expr::Input(name.clone(), *ty).binary(op, Expr::integer(*ty, bound));
+            let lower = ty.is_signed().then(|| compare(BinaryOp::Ge, -limit));
+            let within =
+                lower.into_iter().fold(compare(BinaryOp::Le, limit), |upper, lower| lower.binary(BinaryOp::And, upper));
+            let defined = self.program.setup.iter().position(|step| step.name() == Some(name));
+            self.program.setup.insert(defined.map_or(0, |position| position + 1), Setup::Require(within));
+        }
+        Ok(())
+    }
+}
+
+/// A sum of at least one term that nests only as deep as the logarithm of their number.
+fn balanced_sum(terms: &[Value]) -> Value {
+    match terms {
+        [only] => only.clone(),
+        _ => {
+            let (left, right) = terms.split_at(terms.len().div_ceil(2));
+            balanced_sum(left).binary(BinaryOp::Add, balanced_sum(right))
+        }
+    }
+}

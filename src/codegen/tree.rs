@@ -1,0 +1,371 @@
+//! The loop tree of a region.
+//!
+//! isl generates one loop at a time, with the loops around it as parameters. An iteration therefore stays in
+//! one piece, as private storage and threads need, and the work grows linearly with the number of loops.
+
+use indexmap::IndexMap;
+
+use super::index::{Sum, Translator, inside, loop_parameter};
+use super::instance::Prepared;
+use super::storage::Placement;
+use super::{Loop, Mode, Node, Options, Value};
+use crate::arith::{BinaryOp, Type};
+use crate::isl::{AstBuild, AstExpr, AstNode, AstOp, Dim, Error, Id, Map, Result, Set, UnionMap};
+use crate::scop::extent::Axis;
+use crate::scop::frames::{Frames, LoopId};
+use crate::scop::{Expr, LoopKind, Nest, Scop};
+
+/// The most copies of an innermost loop; conditions that would need more stay inside it.
+const MAX_VERSIONS: usize = 12;
+/// isl's name for the counter of the loop that it is generating.
+const COUNTER: &str = "#counter";
+
+pub(super) struct Generator<'a> {
+    scop: &'a Scop,
+    frames: &'a Frames,
+    placement: &'a Placement,
+    options: &'a Options,
+    translator: &'a mut Translator,
+    prepared: IndexMap<usize, Prepared<'a>>,
+    in_threads: bool,
+}
+
+/// One loop of the schedule, on its way to code.
+struct Level<'a> {
+    id: LoopId,
+    depth: usize,
+    body: &'a [Nest],
+    kind: LoopKind,
+    counter: Counter,
+    /// Disjoint sets of iterations, each of which gets code of its own.
+    versions: Vec<Set>,
+    known: &'a Set,
+}
+
+/// How a loop relates to the iterators of the source.
+#[derive(Default)]
+struct Counter {
+    name: Option<String>,
+    /// The schedule holds the iterator's negative.
+    counts_down: bool,
+    /// If the loop steps over strips: a statement with lanes, and their depth and number.
+    lanes: Option<(usize, usize, i64)>,
+}
+
+impl<'a> Generator<'a> {
+    pub(super) fn new(
+        scop: &'a Scop,
+        frames: &'a Frames,
+        placement: &'a Placement,
+        options: &'a Options,
+        translator: &'a mut Translator,
+    ) -> Self {
+        Generator { scop, frames, placement, options, translator, prepared: IndexMap::new(), in_threads: false }
+    }
+
+    /// The code of one outermost nest.
+    pub(super) fn outermost(&mut self, nest: &Nest) -> Result<Vec<Node>> {
+        let prepare = |id: usize| Ok((id, Prepared::new(&self.scop.statements[id], self.frames.frame(id))?));
+        self.prepared = nest.statements().into_iter().map(prepare).collect::<Result<_>>()?;
+        self.sequence(std::slice::from_ref(nest), 0, &self.frames.facts)
+    }
+
+    fn sequence(&mut self, nests: &[Nest], depth: usize, known: &Set) -> Result<Vec<Node>> {
+        let mut nodes = Vec::new();
+        for nest in nests {
+            match nest {
+                Nest::Statement(id) => nodes.extend(self.prepared[id].code(self.translator, known)?),
+                Nest::Loop { body, .. } => nodes.extend(self.level(nest, body, depth, known)?),
+            }
+        }
+        Ok(tidy(nodes))
+    }
+
+    fn level(&mut self, nest: &Nest, body: &[Nest], depth: usize, known: &Set) -> Result<Vec<Node>> {
+        let statements = nest.statements();
+        let id = self.frames.frame(statements[0]).loops[depth];
+        let kind = match self.frames.kind(self.scop, id) {
+            LoopKind::Threads if self.in_threads || !self.options.threads => LoopKind::Serial,
+            LoopKind::Lanes if self.placement.has_heap_inside(id) => LoopKind::Serial,
+            kind => kind,
+        };
+        let own = |&statement: &usize| {
+            inside(&self.frames.frame(statement).iterations.truncate(depth + 1), depth + 1).params()
+        };
+        let Some(all) = Set::unite(statements.iter().map(own)).map(|all| all.intersect(known).coalesce()) else {
+            return Ok(Vec::new());
+        };
+        if all.is_empty()? {
+            return Ok(Vec::new());
+        }
+        let innermost = body.iter().all(|nest| matches!(nest, Nest::Statement(_)));
+        let versions =
+            if innermost && kind != LoopKind::Threads { self.versions(all, &statements)? } else { vec![all] };
+        let mut schedule = UnionMap::empty(&known.space());
+        for (version, iterations) in versions.iter().enumerate() {
+            let position = iterations.find_parameter(&loop_parameter(depth));
+            let values = iterations.from_params().move_dims(Dim::Out, 0, Dim::Param, position, 1);
+            schedule = schedule.add(&values.identity().with_tuple(Dim::In, &Id::new(&version.to_string())));
+        }
+        // `atomic` keeps one loop; `separate` splits it wherever the version changes.
+        let option = Id::new(if versions.len() == 1 { "atomic" } else { "separate" });
+        let one = known.space().tuple(1);
+        let options = Map::universe(&one.to(&one)).with_tuple(Dim::Out, &option).to_union();
+        let ast = AstBuild::new(known).with_options(&options).scan(&schedule, COUNTER)?;
+        let counter = self.counter(&statements, depth)?;
+        self.convert(&ast, &Level { id, depth, body, kind, counter, versions, known }, false)
+    }
+
+    /// Splits the iterations of an innermost loop until no statement has a condition left in any part.
+    fn versions(&self, all: Set, statements: &[usize]) -> Result<Vec<Set>> {
+        let (mut versions, mut seen) = (vec![all], Vec::<Set>::new());
+        for condition in statements.iter().flat_map(|id| self.prepared[id].conditions()) {
+            if seen.iter().rev().take(MAX_VERSIONS).any(|other| other.plain_is_equal(&condition) == Ok(true)) {
+                continue;
+            }
+            for position in 0..versions.len() {
+                let version = &versions[position];
+                if versions.len() < MAX_VERSIONS
+                    && !version.is_subset(&condition)?
+                    && !version.is_disjoint(&condition)?
+                {
+                    let (within, without) =
+                        (version.intersect(&condition).coalesce(), version.subtract(&condition).coalesce());
+                    versions[position] = within;
+                    versions.push(without);
+                }
+            }
+            seen.push(condition);
+        }
+        Ok(versions)
+    }
+
+    fn counter(&self, statements: &[usize], depth: usize) -> Result<Counter> {
+        let mut counter = Counter::default();
+        for &id in statements.iter().filter(|&&id| self.scop.statements[id].role == crate::scop::Role::Source) {
+            let Some(iterators) = self.prepared[&id].iterators() else { continue };
+            let loops = &self.frames.frame(id).loops;
+            for (position, name) in self.scop.statements[id].iterators().into_iter().enumerate() {
+                let iterator = iterators.at(position);
+                let factor = |depth| iterator.parameter_coefficient(&loop_parameter(depth));
+                let Some(own) = factor(depth)?.filter(|&own| own != 0) else { continue };
+                let mut suffix = "";
+                for (other, &outer) in loops.iter().enumerate().filter(|&(other, _)| other != depth) {
+                    let Some(theirs) = factor(other)?.filter(|&theirs| theirs != 0) else { continue };
+                    if other > depth && own.abs() > theirs.abs() {
+                        suffix = "_strip";
+                        if self.frames.kind(self.scop, outer) != LoopKind::Serial {
+                            counter.lanes.get_or_insert((id, other, own.abs() / theirs.abs()));
+                        }
+                    } else if own.abs() < theirs.abs() {
+                        suffix = "_lane";
+                    }
+                }
+                if counter.name.is_none() {
+                    (counter.name, counter.counts_down) = (Some(name + suffix), own < 0);
+                }
+                break;
+            }
+        }
+        Ok(counter)
+    }
+
+    /// `looped` says whether isl's nodes lie inside its loop; an iteration that it peels off does not.
+    fn convert(&mut self, ast: &[AstNode], level: &Level, looped: bool) -> Result<Vec<Node>> {
+        let mut nodes = Vec::new();
+        for node in ast {
+            match node {
+                AstNode::If { condition, then, otherwise } => {
+                    let condition = self.translator.condition(condition)?;
+                    let (then, otherwise) =
+                        (self.convert(then, level, looped)?, self.convert(otherwise, level, looped)?);
+                    nodes.extend(branch(condition, then, otherwise));
+                }
+                AstNode::For { first, condition, step, body } => {
+                    nodes.extend(self.counted(first, condition, step, body, level)?)
+                }
+                AstNode::Instance { name, coordinates } => {
+                    let version = name.parse().ok().and_then(|version: usize| level.versions.get(version));
+                    let (Some(version), [value]) = (version, &coordinates[..]) else { return Err(unexpected()) };
+                    let value = self.translator.sum(value, 1)?;
+                    self.translator.bind(&loop_parameter(level.depth), value);
+                    let iteration = self.iteration(level, version)?;
+                    if looped || level.kind != LoopKind::Threads {
+                        nodes.extend(iteration);
+                        continue;
+                    }
+                    // Storage for each thread exists only inside a parallel loop.
+                    let [first, end] = [0, 1].map(|bound| Expr::integer(Type::I64, bound));
+                    let mode = Mode::Threads { worthwhile: Expr::Constant(false.into()), uneven: false };
+                    nodes.push(Node::For(Box::new(Loop {
+                        counter: level.depth,
+                        name: "once".into(),
+                        first,
+                        end,
+                        step: 1,
+                        mode,
+                        body: iteration,
+                    })));
+                }
+            }
+        }
+        Ok(tidy(nodes))
+    }
+
+    fn counted(
+        &mut self,
+        first: &AstExpr,
+        condition: &AstExpr,
+        step: &AstExpr,
+        body: &[AstNode],
+        level: &Level,
+    ) -> Result<Vec<Node>> {
+        let (AstExpr::Op(op @ (AstOp::Le | AstOp::Lt), operands), &AstExpr::Integer(step)) = (condition, step) else {
+            return Err(unexpected());
+        };
+        let [AstExpr::Name(_), bound] = &operands[..] else { return Err(unexpected()) };
+        let sign = if level.counter.counts_down && !level.kind.is_parallel() { -1 } else { 1 };
+        let first = self.translator.sum(first, sign)?;
+        let end = self.translator.sum(&past(bound, *op == AstOp::Le), sign)?;
+        let name = Id::new(COUNTER);
+        if let (LoopKind::Unrolled, Some(first), Some(end)) = (level.kind, first.as_constant(), end.as_constant()) {
+            let mut nodes = Vec::new();
+            for value in (first * sign..end * sign).step_by(step as usize) {
+                self.translator.bind(&name, Sum::constant(value));
+                nodes.extend(self.convert(body, level, true)?);
+            }
+            return Ok(nodes);
+        }
+        let mode = match level.kind {
+            LoopKind::Threads => self.threads(level)?,
+            LoopKind::Lanes => Mode::Lanes,
+            _ => Mode::Serial,
+        };
+        let counter = Sum::atom(Expr::Iterator(level.depth), first.magnitude().max(end.magnitude()) + step as f64);
+        self.translator.bind(&name, counter.times(sign));
+        let (first, end) = (self.translator.value(&first), self.translator.value(&end));
+        let body = self.convert(body, level, true)?;
+        let name = level
+            .counter
+            .name
+            .clone()
+            .unwrap_or_else(|| if level.kind == LoopKind::Lanes { "lane" } else { "cell" }.into());
+        let looped = Loop { counter: level.depth, name, first, end, step: step * sign as i64, mode, body };
+        Ok(if looped.body.is_empty() { Vec::new() } else { vec![Node::For(Box::new(looped))] })
+    }
+
+    /// One iteration. A strip whose lanes are all in use gets a copy in which their number is a constant.
+    fn iteration(&mut self, level: &Level, known: &Set) -> Result<Vec<Node>> {
+        let (depth, counter) = (level.depth + 1, self.translator.bound(&Id::new(COUNTER)));
+        let outer = self.in_threads;
+        self.in_threads |= level.kind == LoopKind::Threads;
+        let full = level.counter.lanes.map(|(statement, lane, width)| {
+            let iterations = &self.frames.frame(statement).iterations;
+            let with = |value: i64| iterations.fix(Dim::Out, lane, value.into()).truncate(depth);
+            let started = inside(&iterations.truncate(depth), depth).params();
+            inside(&with(0).intersect(&with(width - 1)), depth).params().gist_params(&started)
+        });
+        let mut version = |known: &Set| -> Result<Vec<Node>> {
+            let nodes = if known.is_empty()? { Vec::new() } else { self.sequence(level.body, depth, known)? };
+            Ok(self.placement.declare(Some(level.id), nodes))
+        };
+        let nodes = match full {
+            None => version(known)?,
+            Some(full) => {
+                let (whole, partial) =
+                    (version(&known.intersect(&full).coalesce())?, version(&known.subtract(&full).coalesce())?);
+                match self.translator.test(&full, known)? {
+                    Some(test) => branch(test, whole, partial),
+                    None => whole,
+                }
+            }
+        };
+        self.in_threads = outer;
+        self.translator.bind(&Id::new(COUNTER), counter);
+        Ok(nodes)
+    }
+
+    /// Estimates the work from the box around the iterations of the deepest statements.
+    fn threads(&self, level: &Level) -> Result<Mode> {
+        if self.options.thread_work == 0 {
+            return Ok(Mode::Threads { worthwhile: Expr::Constant(true.into()), uneven: false });
+        }
+        let statements = &self.frames.loops[level.id].statements;
+        let depth_of = |id: &&usize| self.frames.frame(**id).loops.len();
+        let deepest = self.frames.frame(*statements.iter().max_by_key(depth_of).ok_or_else(unexpected)?);
+        let accesses: usize = statements
+            .iter()
+            .filter(|id| depth_of(id) == deepest.loops.len())
+            .map(|&id| self.frames.frame(id).sites.len())
+            .sum();
+        let mut iterations = inside(&deepest.iterations, level.depth);
+        let (mut needed, mut work) = (self.options.thread_work as f64 / accesses.max(1) as f64, None::<Value>);
+        for dim in 0..iterations.dim(Dim::Out) {
+            let size = self.translator.piecewise(&Axis::of(&iterations, dim)?.size, level.known)?.convert(Type::F64);
+            match size.as_constant() {
+                Some(size) => needed /= size.as_float().max(1.0),
+                None => work = Some(work.map_or(size.clone(), |work| work.binary(BinaryOp::Mul, size))),
+            }
+        }
+        let enough = |work: Value| work.binary(BinaryOp::Ge, Expr::integer(Type::F64, needed.ceil() as i128));
+        for (dim, &id) in deepest.loops[level.depth..].iter().enumerate().skip(1).rev() {
+            if matches!(self.frames.kind(self.scop, id), LoopKind::Lanes | LoopKind::Unrolled) {
+                iterations = iterations.project_out(Dim::Out, dim, 1);
+            }
+        }
+        let apart = iterations.eliminate(Dim::Out, 0, 1).intersect(&iterations.eliminate(
+            Dim::Out,
+            1,
+            iterations.dim(Dim::Out) - 1,
+        ));
+        Ok(Mode::Threads {
+            worthwhile: work.map_or(Expr::Constant((needed <= 1.0).into()), enough),
+            uneven: !apart.is_subset(&iterations)?,
+        })
+    }
+}
+
+fn unexpected() -> Error {
+    Error::Invalid("isl generated a loop of an unexpected form".into())
+}
+
+/// The first value that a loop does not reach.
+fn past(bound: &AstExpr, inclusive: bool) -> AstExpr {
+    match bound {
+        AstExpr::Op(AstOp::Min, bounds) => {
+            AstExpr::Op(AstOp::Min, bounds.iter().map(|bound| past(bound, inclusive)).collect())
+        }
+        _ => AstExpr::Op(AstOp::Add, vec![bound.clone(), AstExpr::Integer(inclusive.into())]),
+    }
+}
+
+fn branch(condition: Value, then: Vec<Node>, otherwise: Vec<Node>) -> Vec<Node> {
+    match condition.as_constant() {
+        Some(holds) => {
+            if holds.is_true() {
+                then
+            } else {
+                otherwise
+            }
+        }
+        None if then.is_empty() && otherwise.is_empty() => Vec::new(),
+        None => vec![Node::If(condition, then, otherwise)],
+    }
+}
+
+/// Joins neighbours under one condition, and drops a declaration that the list already has.
+fn tidy(nodes: Vec<Node>) -> Vec<Node> {
+    let (mut tidied, mut declared) = (Vec::new(), indexmap::IndexSet::new());
+    for node in nodes {
+        match (tidied.last_mut(), node) {
+            (_, Node::Declare(array, _)) if !declared.insert(array) => {}
+            (Some(Node::If(test, then, otherwise)), Node::If(same, more, others)) if *test == same => {
+                for (list, added) in [(then, more), (otherwise, others)] {
+                    *list = tidy(std::mem::take(list).into_iter().chain(added).collect());
+                }
+            }
+            (_, node) => tidied.push(node),
+        }
+    }
+    tidied
+}

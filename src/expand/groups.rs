@@ -1,0 +1,150 @@
+//! The writes that must share a cell because one read may see any of them (Barthou, Cohen and Collard,
+//! "Maximal static expansion", 1998).
+//!
+//! A group's cell sees some of the writes to one original cell, in their original order, and so holds the
+//! right value for every read whose sources are all in the group. A coarser grouping is therefore safe too.
+
+use indexmap::IndexMap;
+use petgraph::unionfind::UnionFind;
+
+use super::dataflow::Sink;
+use crate::isl::{self, Dim, Map, Result, Set};
+use crate::scop::Scop;
+use crate::scop::frames::{Frames, SiteId, unite};
+
+/// Squarings of the relation "may reach the same read", after which its closure counts as out of reach.
+const CLOSURE_ROUNDS: usize = 3;
+const CLOSURE_BUDGET: u64 = 200_000;
+
+/// Where the iterations of a write that is in a group go.
+pub(super) enum Sharing {
+    /// Iteration by iteration.
+    Exact {
+        /// The iterations whose group holds the value from before the region, and so stays in place.
+        in_place: Set,
+        /// For each site: iteration -> the first iteration of its group, where that belongs to the site.
+        leaders: Vec<(SiteId, Map)>,
+    },
+    /// All stay in place.
+    InPlace,
+    /// With all of `sites`, in one copy of the array for each iteration of the outer `depth` loops.
+    Outer { sites: Vec<SiteId>, depth: usize },
+}
+
+/// The sharing of each write that a read cannot tell from another.
+pub(super) fn of(scop: &Scop, frames: &Frames, sinks: &[Sink], writes: &[SiteId]) -> Result<IndexMap<SiteId, Sharing>> {
+    let dynamic = |site: SiteId| !frames.sites[site].access_in(scop).dynamic.is_empty();
+    let unsure: Vec<&Sink> = sinks
+        .iter()
+        .filter(|sink| sink.site.is_some_and(dynamic) || sink.edges.iter().any(|edge| !edge.certain))
+        .collect();
+    let position = |site| writes.partition_point(|&write| write < site);
+    let mut joined = UnionFind::new(writes.len());
+    for pair in unsure.iter().flat_map(|sink| sink.edges.windows(2)) {
+        joined.union(position(pair[0].source), position(pair[1].source));
+    }
+    let mut components = IndexMap::<usize, (Vec<SiteId>, Vec<&Sink>)>::new();
+    for (position, &write) in writes.iter().enumerate() {
+        components.entry(joined.find(position)).or_default().0.push(write);
+    }
+    for sink in unsure {
+        if let Some(edge) = sink.edges.first() {
+            components[&joined.find(position(edge.source))].1.push(sink);
+        }
+    }
+    let mut sharing = IndexMap::new();
+    for (sites, sinks) in components.into_values() {
+        let mut scattered = sinks.iter().any(|sink| sink.site.is_some_and(dynamic));
+        for &site in &sites {
+            scattered |= dynamic(site) || !frames.sites[site].cells.is_single_valued()?;
+        }
+        if sinks.is_empty() && !scattered {
+            continue;
+        }
+        let exact = if scattered {
+            None
+        } else {
+            isl::attempt(CLOSURE_BUDGET, || exact(scop, frames, &sites, &sinks)).ok().flatten()
+        };
+        match exact {
+            Some(exact) => sharing.extend(sites.iter().copied().zip(exact)),
+            None => {
+                let depth = outer_depth(frames, &sites, &sinks, dynamic)?;
+                let share = || depth.map_or(Sharing::InPlace, |depth| Sharing::Outer { sites: sites.clone(), depth });
+                sharing.extend(sites.iter().map(|&site| (site, share())));
+            }
+        }
+    }
+    Ok(sharing)
+}
+
+/// The groups as the classes of the transitive closure, if it is found. Writes are compared by their times.
+fn exact(scop: &Scop, frames: &Frames, sites: &[SiteId], sinks: &[&Sink]) -> Result<Option<Vec<Sharing>>> {
+    let time = |site: SiteId| {
+        let statement = frames.sites[site].statement;
+        let schedule = frames.frame(statement).on_iterations(&scop.statements[statement].schedule);
+        let time = schedule.add_dims(Dim::Out, 1).fix(Dim::Out, schedule.dim(Dim::Out), site as i128);
+        time.intersect_domain(&frames.sites[site].cells.domain())
+    };
+    let Some(mut together) = unite(sites.iter().map(|&site| time(site).range().identity())) else { return Ok(None) };
+    let mut with_initial = Set::empty(&together.space().range());
+    for sink in sinks {
+        let Some(sources) = unite(sink.edges.iter().map(|edge| edge.relation.then(&time(edge.source)))) else {
+            continue;
+        };
+        together = together.union(&sources.reverse().then(&sources)).coalesce();
+        if let Some(initial) = &sink.initial {
+            with_initial = with_initial.union(&initial.apply(&sources));
+        }
+    }
+    for _ in 0..CLOSURE_ROUNDS {
+        let further = together.then(&together).coalesce();
+        if further.is_subset(&together)? {
+            let with_initial = with_initial.apply(&together).coalesce();
+            let first = together.subtract_domain(&with_initial).lexmin().coalesce();
+            let sharing = |&site: &SiteId| Sharing::Exact {
+                in_place: time(site).intersect_range(&with_initial).domain().coalesce(),
+                leaders: sites
+                    .iter()
+                    .map(|&leader| (leader, time(site).then(&first).then(&time(leader).reverse())))
+                    .collect(),
+            };
+            return Ok(Some(sites.iter().map(sharing).collect()));
+        }
+        together = further;
+    }
+    Ok(None)
+}
+
+/// How many outer loops keep the sources of each sink in one iteration; `None` if the writes must stay in place.
+fn outer_depth(
+    frames: &Frames,
+    sites: &[SiteId],
+    sinks: &[&Sink],
+    dynamic: impl Fn(SiteId) -> bool,
+) -> Result<Option<usize>> {
+    let mut depth = sites.iter().map(|&site| frames.common_depth(sites[0], site)).min().unwrap_or(0);
+    for sink in sinks {
+        // All the cells that a data-dependent subscript may pick lie in one copy.
+        let reader = sink.site.filter(|&site| dynamic(site)).map(|site| frames.around(site).len());
+        if let Some(initial) = &sink.initial {
+            let mut overwritten = reader.is_some();
+            for edge in &sink.edges {
+                overwritten |= !edge.relation.domain().is_disjoint(initial)?;
+            }
+            if overwritten {
+                return Ok(None);
+            }
+        }
+        let sources = |depth| {
+            let all = unite(sink.edges.iter().map(|edge| edge.relation.truncate(Dim::Out, depth)));
+            all.map(|all| reader.map_or(all.clone(), |loops| all.truncate(Dim::In, loops)))
+        };
+        while depth > 0 && !sources(depth).map_or(Ok(true), |sources| sources.is_single_valued())? {
+            depth -= 1;
+        }
+    }
+    let bounded =
+        frames.footprint(sites.iter().copied(), depth).map_or(Ok(false), |cells| cells.wrap().is_bounded())?;
+    Ok((depth > 0 && bounded).then_some(depth))
+}

@@ -1,0 +1,200 @@
+//! Maximal static expansion of one array (Feautrier, "Array expansion", 1988).
+//!
+//! Each write gets a cell for each of its iterations, each read follows its sources there, and the last value
+//! of each live cell is copied back. In `for i { S: t = A[i]; T: B[i] = t; }` both accesses to `t` become
+//! `t_S_expanded[i]`, and `t_S_expanded[N - 1]` is copied to `t`.
+
+use indexmap::IndexMap;
+
+use super::dataflow::Sink;
+use super::groups::{self, Sharing};
+use crate::isl::{Dim, Map, PwAff, Result};
+use crate::scop::extent::Layout;
+use crate::scop::frames::{Frames, SiteId, unite};
+use crate::scop::{ArrayId, Kind, Scop};
+
+/// The array itself (`None`), or a position in [`Plan::arrays`].
+pub(super) type Target = Option<usize>;
+/// Relations to unnamed cells, by the array that they fall on.
+pub(super) type Pieces = Vec<(Target, Map)>;
+
+/// A new array.
+pub(super) struct NewArray {
+    /// The access that it is named after and ordered by.
+    pub owner: SiteId,
+    pub sizes: Vec<PwAff>,
+}
+
+/// What becomes of one array.
+#[derive(Default)]
+pub(super) struct Plan {
+    pub arrays: Vec<NewArray>,
+    /// Iteration -> cell.
+    pub sites: IndexMap<SiteId, Pieces>,
+    /// Original cell -> the cell that holds its last value.
+    pub copy_out: Pieces,
+    /// The first write that shares its cells with another.
+    pub shared: Option<SiteId>,
+    /// The first write that stays in place.
+    pub in_place: Option<SiteId>,
+}
+
+pub(super) struct Planner<'a> {
+    scop: &'a Scop,
+    frames: &'a Frames,
+    /// By statement: iteration -> cell.
+    layouts: IndexMap<usize, Layout>,
+}
+
+impl<'a> Planner<'a> {
+    pub(super) fn new(scop: &'a Scop, frames: &'a Frames) -> Planner<'a> {
+        Planner { scop, frames, layouts: IndexMap::new() }
+    }
+
+    pub(super) fn plan(&mut self, array: ArrayId, sinks: &[Sink]) -> Result<Plan> {
+        let frames = self.frames;
+        let writes: Vec<_> =
+            frames.sites_of[array.0].iter().copied().filter(|&site| frames.sites[site].kind.writes()).collect();
+        let sharing = groups::of(self.scop, frames, sinks, &writes)?;
+        let by_reader = match self.scop[array].kind == Kind::Phi && sharing.is_empty() {
+            true => self.by_reader(sinks, &writes)?,
+            false => None,
+        };
+        let mut plan = match by_reader {
+            Some(plan) => plan,
+            None => self.by_writer(&writes, &sharing)?,
+        };
+        for sink in sinks {
+            let mut pieces = Pieces::new();
+            for edge in sink.edges.iter().filter(|edge| edge.certain) {
+                for (target, cell) in &plan.sites[&edge.source] {
+                    let cell = edge.relation.then(cell);
+                    if plan.sites[&edge.source].len() == 1 || !cell.is_empty()? {
+                        pieces.push((*target, cell));
+                    }
+                }
+            }
+            let Some(read) = sink.site else {
+                plan.copy_out = merged(pieces.into_iter().filter(|(target, _)| target.is_some()));
+                continue;
+            };
+            let initial = sink.initial.iter().map(|points| sink.cells.intersect_domain(points).without_tuple(Dim::Out));
+            let pieces = initial.map(|cells| (None, cells)).chain(pieces);
+            let loops = frames.around(read).len();
+            plan.sites.insert(read, merged(pieces.map(|(target, cell)| (target, cell.truncate(Dim::In, loops)))));
+        }
+        Ok(plan)
+    }
+
+    /// A cell for each instance of the site's statement, laid out by its iterators.
+    fn layout(&mut self, site: SiteId) -> Result<Layout> {
+        let statement = self.frames.sites[site].statement;
+        if !self.layouts.contains_key(&statement) {
+            let layout = Layout::of(&self.scop.statements[statement].domain)?;
+            let cell = self.frames.frame(statement).on_iterations(&layout.cell);
+            // An error here keeps a poisoned map out of the cache.
+            cell.plain_is_single_valued()?;
+            self.layouts.insert(statement, Layout { cell, ..layout });
+        }
+        Ok(self.layouts[&statement].clone())
+    }
+
+    fn by_writer(&mut self, writes: &[SiteId], sharing: &IndexMap<SiteId, Sharing>) -> Result<Plan> {
+        let frames = self.frames;
+        let mut plan = Plan::default();
+        let mut owned = IndexMap::<SiteId, Layout>::new();
+        for &write in writes {
+            let cells = &frames.sites[write].cells;
+            let (mut in_place, mut pieces) = (None, Vec::new());
+            match sharing.get(&write) {
+                None => {
+                    let layout = self.layout(write)?;
+                    let whole = &frames.frame(frames.sites[write].statement).iterations;
+                    let written = cells.domain();
+                    let cell = if written.plain_is_equal(whole)? {
+                        layout.cell.clone()
+                    } else {
+                        layout.cell.intersect_domain(&written)
+                    };
+                    pieces.push((owned.insert_full(write, layout).0, cell));
+                }
+                Some(Sharing::InPlace) => in_place = Some(cells.clone()),
+                Some(Sharing::Exact { in_place: staying, leaders }) => {
+                    in_place = (!staying.is_empty()?).then(|| cells.intersect_domain(staying));
+                    for (leader, first) in leaders {
+                        if !first.is_empty()? {
+                            let layout = self.layout(*leader)?;
+                            let cell = first.then(&layout.cell).coalesce();
+                            pieces.push((owned.insert_full(*leader, layout).0, cell));
+                        }
+                    }
+                }
+                Some(Sharing::Outer { sites, depth }) => {
+                    if !owned.contains_key(&sites[0]) {
+                        owned.insert(sites[0], self.copies(sites, *depth)?);
+                    }
+                    let (position, _, layout) = owned.get_full(&sites[0]).expect("just inserted");
+                    let outer = cells.domain().identity().truncate(Dim::Out, *depth);
+                    pieces.push((position, outer.flat_range_product(cells).then(&layout.cell)));
+                }
+            }
+            plan.shared = plan.shared.or(sharing.contains_key(&write).then_some(write));
+            plan.in_place = plan.in_place.or(in_place.as_ref().map(|_| write));
+            let in_place = in_place.map(|cells| (None, cells.without_tuple(Dim::Out)));
+            plan.sites.insert(
+                write,
+                in_place.into_iter().chain(pieces.into_iter().map(|(new, cell)| (Some(new), cell))).collect(),
+            );
+        }
+        plan.arrays = owned.into_iter().map(|(owner, layout)| NewArray { owner, sizes: layout.sizes }).collect();
+        Ok(plan)
+    }
+
+    /// A copy of the array for each iteration of the outer `depth` loops: (iteration, cell) -> new cell.
+    fn copies(&self, sites: &[SiteId], depth: usize) -> Result<Layout> {
+        let written = self.frames.footprint(sites.iter().copied(), depth).expect("a group has a write");
+        let dynamic = self.frames.dynamic_dims(self.scop, self.frames.sites[sites[0]].array);
+        Layout::keeping(&written.wrap().flatten(), |dim| dim >= depth && dynamic.contains(&(dim - depth)))
+    }
+
+    /// A cell for each instance that reads, unless some write reaches two.
+    fn by_reader(&mut self, sinks: &[Sink], writes: &[SiteId]) -> Result<Option<Plan>> {
+        let frames = self.frames;
+        let mut plan = Plan { sites: writes.iter().map(|&write| (write, Vec::new())).collect(), ..Plan::default() };
+        let mut previous = None;
+        for (read, sink) in
+            sinks.iter().filter(|sink| !sink.edges.is_empty()).filter_map(|sink| Some((sink.site?, sink)))
+        {
+            let layout = self.layout(read)?;
+            // The reads of one instance share a cell until it writes.
+            let reader = Some((frames.sites[read].statement, writes.partition_point(|&write| write < read)));
+            if std::mem::replace(&mut previous, reader) != reader {
+                plan.arrays.push(NewArray { owner: read, sizes: layout.sizes });
+            }
+            for edge in &sink.edges {
+                plan.sites[&edge.source]
+                    .push((Some(plan.arrays.len() - 1), edge.relation.reverse().then(&layout.cell)));
+            }
+        }
+        for pieces in plan.sites.values_mut() {
+            *pieces = merged(pieces.drain(..));
+            for (position, (_, cell)) in pieces.iter().enumerate() {
+                let mut once = cell.plain_is_single_valued()? || cell.is_single_valued()?;
+                for (_, other) in &pieces[..position] {
+                    once &= cell.domain().is_disjoint(&other.domain())?;
+                }
+                if !once {
+                    return Ok(None);
+                }
+            }
+        }
+        Ok(Some(plan))
+    }
+}
+
+/// One piece for each target.
+fn merged(pieces: impl IntoIterator<Item = (Target, Map)>) -> Pieces {
+    let mut by_target = IndexMap::<Target, Vec<Map>>::new();
+    pieces.into_iter().for_each(|(target, cell)| by_target.entry(target).or_default().push(cell));
+    by_target.into_iter().filter_map(|(target, cells)| Some((target, unite(cells)?))).collect()
+}

@@ -1,0 +1,225 @@
+//! The accesses that follow from a body whose subscripts are written out.
+
+use crate::arith::{BinaryOp, Type, UnaryOp};
+use crate::isl::{Aff, Dim, Id, Map, PwAff, Result, Set};
+use crate::scop::{Access, AccessId, AccessKind, ArrayId, Body, Expr, Local, Place, ScopArrayInfo, Step};
+
+/// A body on accesses, and what it takes for granted.
+pub(super) struct Derived {
+    pub body: Body<AccessId>,
+    pub accesses: Vec<Access>,
+    /// The parameter values for which an inner subscript leaves its row or an `int` overflows.
+    pub excluded: Set,
+}
+
+pub(super) fn derive(mut body: Body<ArrayId>, domain: &Set, arrays: &[ScopArrayInfo]) -> Result<Derived> {
+    sink_common_stores(&mut body.steps, &mut body.locals);
+    let excluded = Set::empty(&domain.space().params());
+    let mut walk = Walk { domain, arrays, locals: vec![None; body.locals.len()], accesses: Vec::new(), excluded };
+    let everywhere = Reach { instances: Set::universe(&domain.space()), certain: true };
+    let steps = walk.steps(&body.steps, &everywhere)?;
+    Ok(Derived { body: Body { locals: body.locals, steps }, accesses: walk.accesses, excluded: walk.excluded })
+}
+
+/// Where both branches end by storing to one cell, stores once after them, so that the write is certain.
+fn sink_common_stores(steps: &mut Vec<Step<ArrayId>>, locals: &mut Vec<Local>) {
+    for position in (0..steps.len()).rev() {
+        let Step::If(_, then, otherwise) = &mut steps[position] else { continue };
+        sink_common_stores(then, locals);
+        sink_common_stores(otherwise, locals);
+        if let (Some(Step::Store(place, first)), Some(Step::Store(other, second))) = (then.last(), otherwise.last())
+            && place == other
+        {
+            let (local, ty) = (locals.len(), first.ty());
+            let store = Step::Store(place.clone(), Expr::Local(local, ty));
+            let values = [first.clone(), second.clone()];
+            for (branch, value) in [then, otherwise].into_iter().zip(values) {
+                branch.pop();
+                branch.push(Step::Assign(local, value));
+            }
+            locals.push(Local { name: "chosen".into(), ty });
+            steps.insert(position + 1, store);
+        }
+    }
+}
+
+/// The instances that may get to some point of the body, and whether they all do.
+#[derive(Clone)]
+struct Reach {
+    instances: Set,
+    certain: bool,
+}
+
+impl Reach {
+    fn and(&self, other: &Reach) -> Reach {
+        Reach {
+            instances: self.instances.intersect(&other.instances).coalesce(),
+            certain: self.certain && other.certain,
+        }
+    }
+
+    fn or(&self, other: &Reach) -> Reach {
+        Reach { instances: self.instances.union(&other.instances).coalesce(), certain: self.certain && other.certain }
+    }
+}
+
+struct Walk<'a> {
+    domain: &'a Set,
+    arrays: &'a [ScopArrayInfo],
+    /// The value of each local, while it is affine.
+    locals: Vec<Option<PwAff>>,
+    accesses: Vec<Access>,
+    excluded: Set,
+}
+
+impl Walk<'_> {
+    fn steps(&mut self, steps: &[Step<ArrayId>], reach: &Reach) -> Result<Vec<Step<AccessId>>> {
+        steps.iter().map(|step| self.step(step, reach)).collect()
+    }
+
+    fn step(&mut self, step: &Step<ArrayId>, reach: &Reach) -> Result<Step<AccessId>> {
+        Ok(match step {
+            Step::Assign(local, value) => {
+                let always = reach.certain && reach.instances.plain_is_universe()?;
+                let assigned = self.expr(value, reach)?;
+                self.locals[*local] = if always { self.affine(value)? } else { None };
+                Step::Assign(*local, assigned)
+            }
+            Step::Store(place, value) => {
+                let value = self.expr(value, reach)?;
+                Step::Store(self.place(place, AccessKind::Write, reach)?, value)
+            }
+            Step::If(condition, then, otherwise) => {
+                let (test, [holds, fails]) = (self.expr(condition, reach)?, self.outcomes(condition)?);
+                Step::If(test, self.steps(then, &reach.and(&holds))?, self.steps(otherwise, &reach.and(&fails))?)
+            }
+        })
+    }
+
+    fn expr(&mut self, expr: &Expr<ArrayId>, reach: &Reach) -> Result<Expr<AccessId>> {
+        match expr {
+            Expr::Load(place, ty) => Ok(Expr::Load(self.place(place, AccessKind::Read, reach)?, *ty)),
+            Expr::Select(operands) => {
+                let (test, [holds, fails]) = (self.expr(&operands[0], reach)?, self.outcomes(&operands[0])?);
+                Ok(test
+                    .select(self.expr(&operands[1], &reach.and(&holds))?, self.expr(&operands[2], &reach.and(&fails))?))
+            }
+            _ => expr.rebuild(|operand| self.expr(operand, reach), |_, _, _| unreachable!("loads are matched above")),
+        }
+    }
+
+    fn place(&mut self, place: &Place<ArrayId>, kind: AccessKind, reach: &Reach) -> Result<Place<AccessId>> {
+        let (array, space) = (&self.arrays[place.target.0], self.domain.space());
+        let (mut relation, mut dynamic, mut subscripts) = (Map::from_domain(&reach.instances), Vec::new(), Vec::new());
+        for (dim, subscript) in place.subscripts.iter().enumerate() {
+            relation = match self.affine(subscript)? {
+                Some(value) => relation.flat_range_product(&value.to_map()),
+                None => {
+                    dynamic.push(dim);
+                    subscripts.push(self.expr(subscript, reach)?);
+                    relation.add_dims(Dim::Out, 1)
+                }
+            };
+        }
+        // An access that only data can bring about is taken to be in bounds.
+        let bounded = (0..array.rank()).filter(|dim| !reach.certain || dynamic.contains(dim));
+        let relation =
+            relation.with_tuple(Dim::Out, &Id::new(&array.name)).intersect_range(&array.cells(&space, bounded));
+        if array.rank() > 1 {
+            let astray = relation.intersect_domain(self.domain).subtract_range(&array.cells(&space, 1..array.rank()));
+            self.excluded = self.excluded.union(&astray.params()).coalesce();
+        }
+        let sure = kind == AccessKind::Read || (reach.certain && dynamic.is_empty());
+        let kind = if sure { kind } else { AccessKind::MayWrite };
+        self.accesses.push(Access { dynamic, ..Access::new(kind, place.target, relation.coalesce()) });
+        Ok(Place { target: AccessId(self.accesses.len() - 1), subscripts })
+    }
+
+    /// Where a `Bool` may hold, and where it may fail.
+    fn outcomes(&mut self, condition: &Expr<ArrayId>) -> Result<[Reach; 2]> {
+        let all = Set::universe(&self.domain.space());
+        let holds = match condition {
+            Expr::Constant(constant) => Some(if constant.is_true() { all.clone() } else { all.complement() }),
+            Expr::Unary(UnaryOp::Not, operand) => return self.outcomes(operand).map(|[holds, fails]| [fails, holds]),
+            Expr::Select(operands) => {
+                let [yes, no] = self.outcomes(&operands[0])?;
+                let (then, otherwise) = (self.outcomes(&operands[1])?, self.outcomes(&operands[2])?);
+                return Ok([0, 1].map(|outcome| yes.and(&then[outcome]).or(&no.and(&otherwise[outcome]))));
+            }
+            Expr::Convert(_, operand) => self.affine(operand)?.map(|value| value.non_zero_set()),
+            Expr::Binary(op, left, right) => self.affine(left)?.zip(self.affine(right)?).and_then(|(a, b)| match op {
+                BinaryOp::Eq => Some(a.eq_set(&b)),
+                BinaryOp::Ne => Some(a.ne_set(&b)),
+                BinaryOp::Lt => Some(a.lt_set(&b)),
+                BinaryOp::Le => Some(a.le_set(&b)),
+                BinaryOp::Gt => Some(b.lt_set(&a)),
+                BinaryOp::Ge => Some(b.le_set(&a)),
+                _ => None,
+            }),
+            _ => None,
+        };
+        let certain = holds.is_some();
+        Ok(holds
+            .map_or([all.clone(), all], |holds| [holds.clone(), holds.complement()])
+            .map(|instances| Reach { instances, certain }))
+    }
+
+    /// The value as a function of the instance, if it is one that isl can hold.
+    fn affine(&mut self, expr: &Expr<ArrayId>) -> Result<Option<PwAff>> {
+        let (space, ty) = (self.domain.space(), expr.ty());
+        if !ty.is_integer() {
+            return Ok(None);
+        }
+        let value = match expr {
+            Expr::Constant(constant) => {
+                return Ok(constant.as_integer().map(|value| Aff::constant(&space, value).to_piecewise()));
+            }
+            Expr::Iterator(position) => Some(Aff::variable(&space, *position).to_piecewise()),
+            Expr::Input(name, _) => {
+                let id = Id::new(name);
+                Some(Aff::parameter(&space.add_param(&id), &id).to_piecewise())
+            }
+            Expr::Local(local, _) => return Ok(self.locals[*local].clone()),
+            Expr::Unary(UnaryOp::Neg, operand) => self.affine(operand)?.map(|value| value.neg()),
+            Expr::Convert(_, operand) => self.affine(operand)?,
+            Expr::Select(operands) => {
+                let [holds, fails] = self.outcomes(&operands[0])?;
+                let values = self.affine(&operands[1])?.zip(self.affine(&operands[2])?).filter(|_| holds.certain);
+                values
+                    .map(|(a, b)| a.intersect_domain(&holds.instances).union_add(&b.intersect_domain(&fails.instances)))
+            }
+            Expr::Binary(op, left, right) => match (self.affine(left)?, self.affine(right)?) {
+                (Some(a), Some(b)) => match (op, a.as_constant()?, b.as_constant()?) {
+                    (BinaryOp::Add, ..) => Some(a.add(&b)),
+                    (BinaryOp::Sub, ..) => Some(a.sub(&b)),
+                    (BinaryOp::Min, ..) => Some(a.min(&b)),
+                    (BinaryOp::Max, ..) => Some(a.max(&b)),
+                    (BinaryOp::Mul, Some(factor), _) => Some(b.scale(factor.into())),
+                    (BinaryOp::Mul, _, Some(factor)) => Some(a.scale(factor.into())),
+                    (BinaryOp::Div, _, Some(1..)) => Some(a.truncating_div(&b)),
+                    (BinaryOp::Rem, _, Some(1..)) => Some(a.truncating_rem(&b)),
+                    (BinaryOp::FloorDiv, _, Some(divisor @ 1..)) => Some(a.scale_down(divisor.into()).floor()),
+                    _ => None,
+                },
+                _ => None,
+            },
+            _ => None,
+        };
+        let Some(value) = value.filter(|value| value.piece_count() > 0) else { return Ok(None) };
+        if ty == Type::I64 {
+            return Ok(Some(value));
+        }
+        let (least, greatest) = ty.range();
+        let fits = value.add_constant(-least).nonneg_set().intersect(&value.neg().add_constant(greatest).nonneg_set());
+        let wrapping = self.domain.subtract(&fits).params();
+        // An `int` that overflows only for huge parameters is worth a guard.
+        let small = (0..wrapping.dim(Dim::Param)).fold(wrapping.clone(), |set, at| {
+            set.lower_bound(Dim::Param, at, -(1 << 20)).upper_bound(Dim::Param, at, 1 << 20)
+        });
+        if !small.is_empty()? {
+            return Ok(None);
+        }
+        self.excluded = self.excluded.union(&wrapping).coalesce();
+        Ok(Some(value))
+    }
+}

@@ -1,0 +1,172 @@
+//! The passes on one region, and its part of the output.
+
+use indexmap::IndexSet;
+
+use super::{Emit, Error, Options, Output};
+use crate::arith::Math;
+use crate::codegen::llvm::Standalone;
+use crate::codegen::{self, Program};
+use crate::frontend::{self, InputError};
+use crate::report::{self, Optimized, Outcome};
+use crate::rewrite::{Found, Host};
+use crate::scop::{Embedding, Names, Region, Remark, identifier};
+use crate::{check, expand, isl, schedule};
+
+pub(super) struct Job<'a> {
+    pub text: &'a str,
+    pub options: &'a Options,
+}
+
+/// The output for some regions, free of isl objects so that it can leave its thread.
+#[derive(Default)]
+pub(super) struct Product {
+    texts: Vec<String>,
+    json: Vec<serde_json::Value>,
+    /// About code that is in no region.
+    refusals: Vec<Remark>,
+    notes: Vec<Remark>,
+    /// The names that options may refer to.
+    arrays: IndexSet<String>,
+    parameters: IndexSet<String>,
+}
+
+impl Job<'_> {
+    /// Expands, optimizes and checks one region.
+    fn transform(&self, region: Region, product: &mut Product) -> Result<Outcome, Error> {
+        let _span = tracing::info_span!("region", name = region.scop.name).entered();
+        let line = region.lines.map(|lines| lines.0);
+        product.arrays.extend(region.scop.arrays.iter().map(|array| array.name.clone()));
+        product.parameters.extend(region.scop.parameters.iter().map(|parameter| parameter.name.clone()));
+        let expansion = expand::expand(&region.scop, &self.options.expand)?;
+        let (mut remarks, mut optimized) = (expansion.remarks.clone(), None);
+        if let Some(options) = &self.options.optimize {
+            let plan = schedule::schedule(&expansion, options);
+            let contraction = expand::contract(&expansion, &plan.schedule)?;
+            remarks.retain(|remark| remark.array.as_ref().is_some_and(|array| !expansion.is_analysed(array)));
+            remarks.extend(plan.remarks.into_iter().chain(contraction.remarks));
+            optimized = Some(Optimized { scop: contraction.scop, loops: plan.loops });
+        }
+        let outcome = Outcome { region, expansion, optimized, remarks };
+        if let Some(options) = &self.options.check {
+            let name = &outcome.region.scop.name;
+            let verdict =
+                tracing::info_span!("check").in_scope(|| check::check(&outcome.region.scop, outcome.result(), options));
+            let verdict = verdict
+                .map_err(|failure| Error::Check { region: name.clone(), counterexample: failure.to_string() })?;
+            product.notes.extend(
+                verdict.to_string().lines().map(|part| Remark::at(line, format!("{}: {part}", name.escape_debug()))),
+            );
+        }
+        Ok(outcome)
+    }
+
+    /// The code of the result, unless the original is to stay; then the outcome gets a remark.
+    fn program(&self, outcome: &mut Outcome) -> Result<Option<Program>, Error> {
+        let line = outcome.region.lines.map(|lines| lines.0);
+        match codegen::program(&outcome.region, outcome.result(), &self.options.codegen) {
+            Ok(program) => Ok(Some(program)),
+            Err(error @ codegen::Error::NoBody { .. }) => Err(self.no_code(error)),
+            Err(codegen::Error::Infeasible(cause)) => {
+                outcome.remarks.push(Remark::at(line, format!("the original code always runs: {cause}")));
+                Ok(None)
+            }
+        }
+    }
+
+    fn no_code(&self, error: codegen::Error) -> Error {
+        match error {
+            codegen::Error::NoBody { line, .. } => {
+                InputError::on_line(self.text, line.unwrap_or(1), error.to_string()).into()
+            }
+            codegen::Error::Infeasible(error) => error.into(),
+        }
+    }
+
+    /// The changes to one function of `host`.
+    pub(super) fn edit<H: Host>(&self, host: &H, found: Found<H::Site>) -> Result<(Product, Vec<H::Edit>), Error> {
+        let (mut product, mut edits) = (Product { refusals: found.remarks, ..Product::default() }, Vec::new());
+        for (region, site) in found.regions {
+            let mut outcome = self.transform(region, &mut product)?;
+            if outcome.is_changed()
+                && let Some(program) = self.program(&mut outcome)?
+            {
+                edits.push(host.version(&site, &outcome.region, outcome.result(), &program));
+            }
+            product.notes.extend(outcome.remarks);
+        }
+        Ok((product, edits))
+    }
+
+    /// Every output but a rewritten file.
+    pub(super) fn print(&self, regions: Vec<Region>, refusals: Vec<Remark>) -> Result<Product, Error> {
+        let mut product = Product { refusals, ..Product::default() };
+        let mut outcomes =
+            regions.into_iter().map(|region| self.transform(region, &mut product)).collect::<Result<Vec<_>, _>>()?;
+        let _span = tracing::info_span!("print").entered();
+        let each = |print: fn(&Outcome) -> isl::Result<String>| outcomes.iter().map(print).collect::<isl::Result<_>>();
+        match self.options.emit {
+            Emit::Report | Emit::Ssa => product.texts = each(report::text)?,
+            Emit::Json => product.json = outcomes.iter().map(report::json).collect::<isl::Result<_>>()?,
+            Emit::Ron => product.texts = each(|outcome| report::ron(outcome.result()))?,
+            Emit::Html => product.texts.push(String::new()),
+            Emit::C | Emit::Llvm => product.texts.push(self.functions(&mut outcomes)?),
+        }
+        if matches!(self.options.emit, Emit::Ron | Emit::C | Emit::Llvm) {
+            product.notes.extend(outcomes.into_iter().flat_map(|outcome| outcome.remarks));
+        }
+        Ok(product)
+    }
+
+    /// One function for each region.
+    fn functions(&self, outcomes: &mut [Outcome]) -> Result<String, Error> {
+        let mut symbols: Names =
+            codegen::llvm::RUNTIME.into_iter().chain(["malloc", "memcpy", "memset"]).map(str::to_owned).collect();
+        let mut programs = Vec::new();
+        for outcome in outcomes.iter_mut() {
+            outcome.region.embedding = Embedding::default();
+            let original = codegen::fallback(&outcome.region).map_err(|error| self.no_code(error))?;
+            let wanted = identifier(&outcome.region.scop.name);
+            let symbol = symbols.fresh(&if Math::named(&wanted).is_some() { wanted + "_region" } else { wanted });
+            programs.push((symbol, original, self.program(outcome)?.unwrap_or_else(Program::never)));
+        }
+        let standalone = outcomes.iter().zip(&programs).map(|(outcome, (symbol, original, result))| Standalone {
+            symbol,
+            original: (&outcome.region.scop, original),
+            result: (outcome.result(), result),
+        });
+        let print = if self.options.emit == Emit::C { codegen::c::file } else { codegen::llvm::module };
+        Ok(print(&standalone.collect::<Vec<_>>()))
+    }
+
+    pub(super) fn finish(&self, products: Vec<Product>) -> Result<Output, Error> {
+        let mut all = Product::default();
+        for product in products {
+            all.texts.extend(product.texts);
+            all.json.extend(product.json);
+            all.refusals.extend(product.refusals);
+            all.notes.extend(product.notes);
+            all.arrays.extend(product.arrays);
+            all.parameters.extend(product.parameters);
+        }
+        let Options { expand, check, emit, .. } = self.options;
+        let arrays = expand.only.iter().chain(&expand.keep).map(|name| ("array", name, &all.arrays));
+        let sizes = check.iter().flat_map(|check| &check.sizes).map(|(name, _)| ("parameter", name, &all.parameters));
+        if let Some((what, name, known)) = arrays.chain(sizes).find(|(_, name, known)| !known.contains(*name)) {
+            return Err(Error::Usage(frontend::unknown(what, name, known)));
+        }
+        match emit {
+            Emit::Json => {
+                all.texts.push(format!("{:#}\n", serde_json::json!({ "scops": all.json, "remarks": all.refusals })))
+            }
+            Emit::Report if !all.refusals.is_empty() => {
+                all.texts.push(
+                    all.refusals.iter().fold("Left alone\n".to_owned(), |text, remark| format!("{text}  {remark}\n")),
+                );
+            }
+            Emit::Report if all.texts.is_empty() => all.texts.push("No region found\n".into()),
+            _ => all.notes.extend(all.refusals),
+        }
+        all.notes.sort_by_key(|note| note.line);
+        Ok(Output { bytes: all.texts.join("\n").into_bytes(), notes: all.notes })
+    }
+}

@@ -1,0 +1,161 @@
+//! The whole job of the command: a file in, a report or code out.
+
+mod job;
+mod workers;
+
+use job::{Job, Product};
+
+use crate::frontend::{self, InputError};
+use crate::rewrite::{self, Host, HostOptions};
+use crate::scop::Remark;
+use crate::{check, codegen, expand, isl, schedule};
+
+/// The largest input, in bytes.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+/// The language of an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Format {
+    /// Regions in RON
+    Ron,
+    /// A region as Polly exports it
+    Jscop,
+    /// C source
+    C,
+    /// Textual LLVM IR
+    #[cfg_attr(feature = "cli", value(alias = "ll"))]
+    Llvm,
+}
+
+/// What to produce.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+pub enum Emit {
+    /// The new arrays, the accesses, the loops and the remarks
+    #[default]
+    Report,
+    /// The same for programs
+    Json,
+    /// The result as a region that reads back
+    Ron,
+    /// C: the whole file for C input, else one function for each region
+    C,
+    /// LLVM IR: the whole module for IR input, else one function for each region
+    Llvm,
+    /// One page with pictures of the dependences
+    Html,
+    /// The SSA form of C or IR input, and its analyses
+    Ssa,
+}
+
+/// The options of every stage.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// What to produce.
+    pub emit: Emit,
+    /// How to read C and LLVM IR.
+    pub host: HostOptions,
+    /// What to expand.
+    pub expand: expand::Options,
+    /// How to reschedule and fold the expansion, if at all.
+    pub optimize: Option<schedule::Options>,
+    /// How to check each result, if at all.
+    pub check: Option<check::Options>,
+    /// What generated code may use.
+    pub codegen: codegen::Options,
+    /// The most threads to work on; 0 is one for each processor. The output does not depend on it.
+    pub jobs: usize,
+}
+
+/// What a run produced.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// What was asked for.
+    pub bytes: Vec<u8>,
+    /// The verdicts of the check, and the remarks that are not in `bytes`.
+    pub notes: Vec<Remark>,
+}
+
+/// Why a run failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The input is at fault.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The options do not fit the input.
+    #[error("{0}")]
+    Usage(String),
+    /// A result differs from its original.
+    #[error("the check of {region:?} failed: {counterexample}")]
+    Check {
+        /// The region's name.
+        region: String,
+        /// Where they differ.
+        counterexample: String,
+    },
+    /// isl failed where nothing simpler can be done.
+    #[error(transparent)]
+    Isl(#[from] isl::Error),
+}
+
+/// Reads `input`, runs the passes on each region, and prints. `progress` hears how many of how many functions
+/// are done.
+pub fn run(
+    input: &[u8],
+    format: Format,
+    options: &Options,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Output, Error> {
+    if input.len() > MAX_INPUT_BYTES {
+        return Err(InputError::at("", 0..0, format!("the file is larger than {} MiB", MAX_INPUT_BYTES >> 20)).into());
+    }
+    let job = Job { text: &String::from_utf8_lossy(input), options };
+    let read = tracing::info_span!("read");
+    workers::apart(|| match format {
+        Format::Ron | Format::Jscop if options.emit == Emit::Ssa => {
+            Err(Error::Usage("only C and LLVM IR have an SSA form".into()))
+        }
+        Format::Ron => job.finish(vec![job.print(read.in_scope(|| frontend::ron::parse_all(job.text))?, Vec::new())?]),
+        Format::Jscop => {
+            job.finish(vec![job.print(vec![read.in_scope(|| frontend::jscop::parse(job.text))?], Vec::new())?])
+        }
+        Format::C => {
+            hosted(&job, &read.in_scope(|| rewrite::c::CFile::parse(input, &options.host))?, Emit::C, progress)
+        }
+        Format::Llvm => {
+            hosted(&job, &read.in_scope(|| rewrite::llvm::Module::parse(input, &options.host))?, Emit::Llvm, progress)
+        }
+    })
+}
+
+/// `own` is the host's language.
+fn hosted<H: Host>(job: &Job, host: &H, own: Emit, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Output, Error> {
+    let (options, functions) = (job.options, host.functions());
+    if let Some(missing) = options.host.functions.iter().find(|wanted| !functions.contains(wanted)) {
+        return Err(Error::Usage(frontend::unknown("function with a loop", missing, &functions)));
+    }
+    let find =
+        |function| tracing::info_span!("extract", function = functions[function]).in_scope(|| host.regions(function));
+    let print = |functions: std::ops::Range<usize>| {
+        let (regions, remarks): (Vec<_>, Vec<_>) =
+            functions.map(find).map(|found| (found.regions, found.remarks)).unzip();
+        job.print(regions.into_iter().flatten().map(|(region, _)| region).collect(), remarks.concat())
+    };
+    let each = workers::Pool { tasks: functions.len(), jobs: options.jobs, progress };
+    match options.emit {
+        Emit::Ssa => {
+            Ok(Output { bytes: each.map(|function| host.dump(function)).concat().into_bytes(), notes: Vec::new() })
+        }
+        Emit::Report | Emit::Json | Emit::Ron => {
+            job.finish(each.map(|function| print(function..function + 1)).into_iter().collect::<Result<_, _>>()?)
+        }
+        emit if emit != own => job.finish(vec![print(0..functions.len())?]),
+        _ => {
+            let versions =
+                each.map(|function| job.edit(host, find(function))).into_iter().collect::<Result<Vec<_>, _>>()?;
+            let (products, edits): (Vec<Product>, Vec<_>) = versions.into_iter().unzip();
+            Ok(Output { bytes: host.rewrite(edits.into_iter().flatten().collect()), ..job.finish(products)? })
+        }
+    }
+}

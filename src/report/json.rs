@@ -1,0 +1,130 @@
+//! The report for programs.
+
+use serde::Serialize;
+
+use super::relation::{copied, pieces, prefix};
+use super::{Outcome, size};
+use crate::arith::Type;
+use crate::expand::Freedom;
+use crate::isl::Result;
+use crate::scop::{AccessKind, Kind, LoopKind, Remark, Role, Storage};
+
+#[derive(Serialize)]
+struct Region<'a> {
+    name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lines: Option<(u32, u32)>,
+    parameters: Vec<&'a str>,
+    context: String,
+    arrays: Vec<Array<'a>>,
+    statements: Vec<Statement>,
+    copy_out: Vec<String>,
+    loops: Vec<Loop<'a>>,
+    remarks: &'a [Remark],
+}
+
+#[derive(Serialize)]
+struct Array<'a> {
+    name: &'a str,
+    kind: Kind,
+    element: Type,
+    sizes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expands: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    private: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Statement {
+    name: String,
+    domain: String,
+    schedule: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    loops: Option<Vec<LoopKind>>,
+    accesses: Vec<Access>,
+}
+
+#[derive(Serialize)]
+struct Access {
+    kind: AccessKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    original: Option<String>,
+    relation: String,
+}
+
+#[derive(Serialize)]
+struct Loop<'a> {
+    name: String,
+    depth: usize,
+    statements: Vec<String>,
+    freedom: &'static str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    became: &'a str,
+}
+
+/// One element of the `scops` list.
+pub fn json(outcome: &Outcome) -> Result<serde_json::Value> {
+    let (original, result, optimized) = (&outcome.region.scop, outcome.result(), outcome.optimized.is_some());
+    let (facts, prefix) = (result.facts()?, prefix(result));
+    let relation = |statement, access| -> Result<_> {
+        Ok(format!("{prefix}{{ {} }}", pieces(statement, &facts, access)?.join("; ")))
+    };
+    let mut arrays = Vec::new();
+    for array in &result.arrays {
+        arrays.push(Array {
+            name: &array.name,
+            kind: array.kind,
+            element: array.element,
+            sizes: array.sizes.iter().map(size).collect::<Result<_>>()?,
+            expands: array.expands.map(|home| result[home].name.as_str()),
+            private: if let Storage::Scratch { private: private @ 1.. } = array.storage { Some(private) } else { None },
+        });
+    }
+    let (mut statements, mut copy_out) = (Vec::new(), Vec::new());
+    for (id, statement) in result.statements.iter().enumerate() {
+        if statement.role == Role::CopyOut && !optimized {
+            copy_out.push(copied(statement).text()?);
+            continue;
+        }
+        let source = original.statements.get(id);
+        let mut accesses = Vec::new();
+        for (position, access) in statement.accesses.iter().enumerate() {
+            let before = source.map(|source| relation(source, &source.accesses[position])).transpose()?;
+            accesses.push(Access { kind: access.kind, original: before, relation: relation(statement, access)? });
+        }
+        let schedule = source.filter(|_| !optimized).unwrap_or(statement).schedule.text()?;
+        let loops = optimized.then(|| statement.loops.clone());
+        statements.push(Statement {
+            name: statement.name(),
+            domain: statement.domain.text()?,
+            schedule,
+            loops,
+            accesses,
+        });
+    }
+    let loops = outcome.loops().into_iter().map(|(report, became)| Loop {
+        statements: report.statements.iter().map(|&id| original.statements[id].name()).collect(),
+        freedom: match report.freedom {
+            Freedom::Parallel => "parallel",
+            Freedom::Freed(_) => "freed",
+            Freedom::Flow { .. } | Freedom::Order(_) => "serial",
+            Freedom::Unknown => "unknown",
+        },
+        name: report.name,
+        depth: report.depth,
+        became,
+    });
+    let region = Region {
+        name: &result.name,
+        lines: outcome.region.lines,
+        parameters: result.parameters.iter().map(|parameter| parameter.name.as_str()).collect(),
+        context: result.context.text()?,
+        arrays,
+        statements,
+        copy_out,
+        loops: loops.collect(),
+        remarks: &outcome.remarks,
+    };
+    Ok(serde_json::json!(region))
+}

@@ -1,0 +1,56 @@
+//! What became of each region, for people and for programs.
+
+mod json;
+mod relation;
+mod ron;
+mod size;
+mod text;
+
+pub use json::json;
+pub use ron::ron;
+pub use size::{bytes, size};
+pub use text::text;
+
+use crate::expand::{Expansion, LoopReport};
+use crate::scop::{Region, Remark, Scop};
+
+/// All that is known about one region.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The input.
+    pub region: Region,
+    /// Its maximal expansion.
+    pub expansion: Expansion,
+    /// The expansion rescheduled and folded, under `-O`.
+    pub optimized: Option<Optimized>,
+    /// What was left alone, and why.
+    pub remarks: Vec<Remark>,
+}
+
+/// The result of `-O`.
+#[derive(Clone, Debug)]
+pub struct Optimized {
+    /// The region with its new schedule and folded storage.
+    pub scop: Scop,
+    /// For each of [`Expansion::loops`], what it became, such as `threads, 16 lanes`; empty if it is as before.
+    pub loops: Vec<String>,
+}
+
+impl Outcome {
+    /// The last region of the pipeline.
+    pub fn result(&self) -> &Scop {
+        self.optimized.as_ref().map_or(&self.expansion.scop, |optimized| &optimized.scop)
+    }
+
+    /// Whether the result differs from the input.
+    pub fn is_changed(&self) -> bool {
+        self.result().arrays.len() > self.region.scop.arrays.len()
+            || self.optimized.iter().flat_map(|o| &o.loops).any(|became| !became.is_empty())
+    }
+
+    /// Each loop of the input, with what `-O` made of it.
+    pub fn loops(&self) -> Vec<(LoopReport, &str)> {
+        let became = |id: usize| self.optimized.as_ref().map_or("", |optimized| &optimized.loops[id]);
+        self.expansion.loops().into_iter().enumerate().map(|(id, report)| (report, became(id))).collect()
+    }
+}

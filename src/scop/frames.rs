@@ -1,0 +1,220 @@
+//! The loops of a region, and each statement and access as seen from them.
+//!
+//! An *iteration* of a statement is the vector of the values of its enclosing loops, in an unnamed tuple. On
+//! iterations, "earlier" and "in the same pass of these loops" are constraints on single dimensions.
+
+use std::ops::Range;
+
+use super::{Access, AccessKind, ArrayId, LoopKind, Nest, Scop, Statement};
+use crate::isl::{Dim, Id, Map, Result, Set};
+
+/// A position in [`Frames::loops`].
+pub(crate) type LoopId = usize;
+/// A position in [`Frames::sites`].
+pub(crate) type SiteId = usize;
+
+#[derive(Clone, Debug)]
+pub(crate) struct LoopInfo {
+    /// The number of loops around it, and so its position in an iteration.
+    pub depth: usize,
+    /// Its schedule dimension.
+    pub dim: usize,
+    /// The statements in it, in order.
+    pub statements: Vec<usize>,
+    pub sites: Range<SiteId>,
+}
+
+/// A statement that runs.
+#[derive(Clone, Debug)]
+pub(crate) struct Frame {
+    /// Outermost first.
+    pub loops: Vec<LoopId>,
+    pub iterations: Set,
+    pub sites: Range<SiteId>,
+    /// Instance -> iteration.
+    pub iteration: Map,
+    /// The statement's name, if its iterators are its loops.
+    plain: Option<Id>,
+}
+
+impl Frame {
+    /// The statement as if each of its iterators were a loop, outside any nest.
+    pub(crate) fn of_iterators(statement: &Statement) -> Frame {
+        let iteration = Set::universe(&statement.domain.space()).identity().without_tuple(Dim::Out);
+        let plain = Some(Id::new(&statement.name()));
+        Frame { loops: Vec::new(), iterations: statement.domain.without_tuple(), sites: 0..0, iteration, plain }
+    }
+
+    /// Whether the statement's iterators are its loops.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.plain.is_some()
+    }
+
+    /// Turns a relation from instances into one from iterations.
+    pub(crate) fn on_iterations(&self, relation: &Map) -> Map {
+        if self.plain.is_some() { relation.without_tuple(Dim::In) } else { relation.apply_domain(&self.iteration) }
+    }
+
+    /// Turns a relation from iterations into one from instances.
+    pub(crate) fn on_instances(&self, relation: &Map) -> Map {
+        match &self.plain {
+            Some(name) => relation.with_tuple(Dim::In, name),
+            None => self.iteration.then(relation),
+        }
+    }
+}
+
+/// One piece of one access.
+#[derive(Clone, Debug)]
+pub(crate) struct Site {
+    pub statement: usize,
+    pub access: usize,
+    pub array: ArrayId,
+    pub kind: AccessKind,
+    /// Iteration -> cell, for the iterations that run.
+    pub cells: Map,
+    /// The subscripts that are constants.
+    constants: Vec<Option<i64>>,
+}
+
+impl Site {
+    pub(crate) fn access_in<'a>(&self, scop: &'a Scop) -> &'a Access {
+        &scop.statements[self.statement].accesses[self.access]
+    }
+
+    /// `false` only if no cell is accessed by both.
+    pub(crate) fn may_meet(&self, other: &Site) -> bool {
+        self.constants.iter().zip(&other.constants).all(|pair| !matches!(pair, (Some(a), Some(b)) if a != b))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Frames {
+    /// Each before those inside it.
+    pub loops: Vec<LoopInfo>,
+    /// In the order of the program text.
+    pub sites: Vec<Site>,
+    /// For each array, its sites.
+    pub sites_of: Vec<Vec<SiteId>>,
+    /// What is assumed of the parameters.
+    pub facts: Set,
+    frames: Vec<Option<Frame>>,
+}
+
+impl Frames {
+    pub(crate) fn of(scop: &Scop, facts: Set) -> Result<Frames> {
+        let mut frames = Frames {
+            loops: Vec::new(),
+            sites: Vec::new(),
+            sites_of: vec![Vec::new(); scop.arrays.len()],
+            facts,
+            frames: vec![None; scop.statements.len()],
+        };
+        frames.add(scop, scop.nest(), &mut Vec::new())?;
+        Ok(frames)
+    }
+
+    fn add(&mut self, scop: &Scop, nests: &[Nest], around: &mut Vec<LoopId>) -> Result<()> {
+        for nest in nests {
+            match nest {
+                Nest::Statement(id) => self.add_statement(scop, *id, around)?,
+                Nest::Loop { dim, body } => {
+                    let (id, first) = (self.loops.len(), self.sites.len());
+                    let (depth, statements) = (around.len(), nest.statements());
+                    self.loops.push(LoopInfo { depth, dim: *dim, statements, sites: first..first });
+                    around.push(id);
+                    self.add(scop, body, around)?;
+                    around.pop();
+                    self.loops[id].sites.end = self.sites.len();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn add_statement(&mut self, scop: &Scop, id: usize, around: &[LoopId]) -> Result<()> {
+        let statement = &scop.statements[id];
+        let (mut iteration, mut end) = (statement.schedule.clone(), statement.depth());
+        for start in around.iter().rev().map(|&outer| self.loops[outer].dim + 1).chain([0]) {
+            iteration = iteration.project_out(Dim::Out, start, end - start);
+            end = start.saturating_sub(1);
+        }
+        let domain = statement.domain.intersect_params(&self.facts);
+        let identity = Map::universe(&iteration.space()).equate_first(around.len().min(domain.dim(Dim::Out)));
+        let plain = domain.dim(Dim::Out) == around.len() && iteration.plain_is_equal(&identity)?;
+        let iterations = if plain { domain.without_tuple() } else { domain.apply(&iteration) };
+        let first = self.sites.len();
+        let mut frame = Frame {
+            loops: around.to_vec(),
+            iterations,
+            sites: first..first,
+            iteration: if plain { iteration } else { iteration.intersect_domain(&domain) },
+            plain: plain.then(|| Id::new(&statement.name())),
+        };
+        for (position, access) in statement.accesses.iter().enumerate() {
+            for piece in &access.pieces {
+                let relation = &piece.relation;
+                let constants = (0..relation.dim(Dim::Out)).map(|dim| relation.plain_fixed_value(Dim::Out, dim));
+                self.sites_of[piece.array.0].push(self.sites.len());
+                self.sites.push(Site {
+                    statement: id,
+                    access: position,
+                    array: piece.array,
+                    kind: access.kind,
+                    cells: frame.on_iterations(relation).intersect_domain(&frame.iterations),
+                    constants: constants.collect::<Result<_>>()?,
+                });
+            }
+        }
+        frame.sites.end = self.sites.len();
+        self.frames[id] = Some(frame);
+        Ok(())
+    }
+
+    /// The frame of a statement, unless it never runs.
+    pub(crate) fn get(&self, statement: usize) -> Option<&Frame> {
+        self.frames[statement].as_ref()
+    }
+
+    /// The frame of a statement that runs.
+    pub(crate) fn frame(&self, statement: usize) -> &Frame {
+        self.get(statement).expect("loops and sites hold only statements that run")
+    }
+
+    /// How a loop runs: the most cautious of the kinds that its statements ask for.
+    pub(crate) fn kind(&self, scop: &Scop, id: LoopId) -> LoopKind {
+        let LoopInfo { dim, statements, .. } = &self.loops[id];
+        statements.iter().map(|&statement| scop.statements[statement].loops[*dim]).min().unwrap_or_default()
+    }
+
+    /// The loops around a site.
+    pub(crate) fn around(&self, site: SiteId) -> &[LoopId] {
+        &self.frame(self.sites[site].statement).loops
+    }
+
+    /// The number of loops around both sites.
+    pub(crate) fn common_depth(&self, a: SiteId, b: SiteId) -> usize {
+        self.around(a).iter().zip(self.around(b)).take_while(|(a, b)| a == b).count()
+    }
+
+    /// The dimensions of an array in which some subscript depends on data.
+    pub(crate) fn dynamic_dims(&self, scop: &Scop, array: ArrayId) -> Vec<usize> {
+        self.sites_of[array.0].iter().flat_map(|&site| &self.sites[site].access_in(scop).dynamic).copied().collect()
+    }
+
+    /// The union of the sites' relations, from the first `depth` loops alone.
+    pub(crate) fn footprint(&self, sites: impl IntoIterator<Item = SiteId>, depth: usize) -> Option<Map> {
+        unite(sites.into_iter().map(|site| self.sites[site].cells.truncate(Dim::In, depth)))
+    }
+}
+
+/// The part of a sorted list of sites that lies in `range`.
+pub(crate) fn within<'a>(sites: &'a [SiteId], range: &Range<SiteId>) -> &'a [SiteId] {
+    &sites[sites.partition_point(|&site| site < range.start)..sites.partition_point(|&site| site < range.end)]
+}
+
+/// The coalesced union, if there is anything to unite.
+pub(crate) fn unite(maps: impl IntoIterator<Item = Map>) -> Option<Map> {
+    maps.into_iter()
+        .reduce(|all, map| if all.plain_is_equal(&map) == Ok(true) { all } else { all.union(&map).coalesce() })
+}
