@@ -120,7 +120,7 @@ impl<'a> Evolution<'a> {
     /// Solves the header phis of a loop whose blocks are all evaluated, and then counts its iterations.
     fn solve(&mut self, id: LoopId) {
         let header = self.ssa.loops[id].header;
-        let mut waiting = Vec::new();
+        let (mut waiting, passed) = (Vec::new(), self.passed(id));
         for (phi, incoming) in self.ssa.phis(header) {
             let (back, entering): (Vec<_>, Vec<_>) =
                 incoming.iter().partition(|edge| self.ssa.loops.contains(id, edge.0));
@@ -128,7 +128,7 @@ impl<'a> Evolution<'a> {
             if let (Some(ty), Some(start), Some(next)) =
                 (ty, self.choice(header, &entering), self.choice(header, &back))
             {
-                waiting.push((phi, ty, start, next));
+                waiting.push((phi, ty, start, next.substitute(&|atom| passed.get(atom).cloned())));
             }
         }
         for _ in 0..ROUNDS {
@@ -140,6 +140,25 @@ impl<'a> Evolution<'a> {
         if let Some(count) = self.count(id) {
             self.counts.insert(id, count);
         }
+    }
+
+    /// What the exit tests say of truth values whenever a loop goes back to its header.
+    fn passed(&self, id: LoopId) -> BTreeMap<Atom, Polynomial> {
+        let (mut known, exits) = (BTreeMap::new(), self.ssa.loops[id].exits.iter());
+        for fact in exits.filter_map(|&exit| self.stays(id, exit)).flat_map(|stays| stays.conjuncts()) {
+            known.extend(fact.negated().as_atom().map(|atom| (atom.clone(), 0.into())));
+            known.extend(fact.as_atom().map(|atom| (atom.clone(), 1.into())));
+        }
+        known
+    }
+
+    /// The condition under which an exit is not taken, if every iteration that goes back has tested it.
+    fn stays(&self, id: LoopId, (test, after): (BlockId, BlockId)) -> Option<Polynomial> {
+        let ssa = self.ssa;
+        let always = ssa.loops[id].latches.iter().all(|&latch| ssa.dominators.dominates(test, latch));
+        let (condition, then, _) = ssa.branch(test).filter(|_| always && ssa.loops.innermost(test) == Some(id))?;
+        let condition = self.open(condition, test);
+        Some(if then == after { condition.negated() } else { condition })
     }
 
     fn solve_phi(
@@ -199,14 +218,14 @@ impl<'a> Evolution<'a> {
 
     /// The last value of the counter of a loop with one exit, which every iteration tests.
     fn count(&self, id: LoopId) -> Option<Polynomial> {
-        let (ssa, looped) = (self.ssa, &self.ssa.loops[id]);
-        let &[(test, after)] = looped.exits.as_slice() else { return None };
-        let (condition, then, _) = ssa.branch(test)?;
-        let always = looped.latches.iter().all(|&latch| ssa.dominators.dominates(test, latch));
-        let condition = self.solved_in(id, &self.open(condition, test));
-        let stays = if then == after { condition.negated() } else { condition };
-        self.first_failure(id, &stays)
-            .filter(|count| always && ssa.loops.innermost(test) == Some(id) && !self.varies(id, count))
+        let &[exit] = self.ssa.loops[id].exits.as_slice() else { return None };
+        let conditions = self.solved_in(id, &self.stays(id, exit)?).conjuncts();
+        let counts: Vec<_> =
+            conditions.iter().map(|condition| self.first_failure(id, condition)).collect::<Option<_>>()?;
+        counts
+            .into_iter()
+            .reduce(|one, other| one.binary(BinaryOp::Min, &other))
+            .filter(|count| !self.varies(id, count))
     }
 
     /// The first value of a loop's counter at which `condition` is false.
@@ -224,9 +243,6 @@ impl<'a> Evolution<'a> {
             Some((first.wrap(*ty), direction))
         };
         match condition.as_atom()? {
-            Atom::Select(a, b, never) if *never == zero => {
-                Some(self.first_failure(id, a)?.binary(BinaryOp::Min, &self.first_failure(id, b)?))
-            }
             Atom::Binary(BinaryOp::Ne, a, b) => match (a - b).as_atom() {
                 Some(Atom::Wrap(ty, inner)) => {
                     let (first, slope) = line(inner).filter(|line| line.1.abs() == 1)?;

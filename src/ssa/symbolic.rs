@@ -117,6 +117,17 @@ impl Polynomial {
         }
     }
 
+    /// Truth values that all hold exactly if this one does.
+    pub fn conjuncts(&self) -> Vec<Polynomial> {
+        match self.as_atom() {
+            Some(Atom::Select(a, b, never)) if never.terms().is_empty() => [a.conjuncts(), b.conjuncts()].concat(),
+            Some(Atom::Select(a, never, b)) if never.terms().is_empty() => {
+                [a.negated().conjuncts(), b.conjuncts()].concat()
+            }
+            _ => vec![self.clone()],
+        }
+    }
+
     /// `self ? then : otherwise`, for a truth value. Terms that both share stay outside, where a recurrence can
     /// find them.
     pub fn select(&self, then: &Polynomial, otherwise: &Polynomial) -> Polynomial {
@@ -162,7 +173,13 @@ impl Polynomial {
             Op::Convert(a) if ty != Type::Ptr => operand(a).wrap(ty),
             Op::Unary(UnaryOp::Not, a) if ty == Type::Bool => operand(a).negated(),
             Op::Unary(op, a) if ty.is_integer() => (&-&operand(a) + -i128::from(op == UnaryOp::Not)).wrap(ty),
-            Op::Select(condition, a, b) if ty != Type::Ptr => operand(condition).select(&operand(a), &operand(b)),
+            Op::Select(condition, a, b) => {
+                // A choice between two objects is a pointer of its own.
+                let (a, b) = (operand(a), operand(b));
+                let is_pointer = |atom: &Atom| matches!(atom, Atom::Fixed(_, Type::Ptr) | Atom::Value(_, Type::Ptr));
+                let related = ty != Type::Ptr || !(&a - &b).terms().iter().any(|term| term.0.iter().any(is_pointer));
+                related.then(|| operand(condition).select(&a, &b))?
+            }
             Op::Offset { base, index, stride, .. } => {
                 &operand(base) + &(&operand(index) * &operand(stride)).unwrapped(Type::I64)
             }

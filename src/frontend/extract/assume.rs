@@ -1,13 +1,13 @@
-//! What the model takes for granted, and the simpler polynomials that follow from it.
+//! What the model takes for granted.
 //!
 //! An assumption about the parameters goes into the context, and only if it leaves room for ordinary sizes: a
 //! version that would hardly ever run is worse than a more intricate model. What is not affine is tested on entry.
 
 use std::collections::BTreeMap;
 
-use super::affine::{MAX_CASES, Outcomes, is_linear};
-use super::inputs::{Inputs, has_data, is_fixed};
-use super::reach::Reach;
+use super::affine::{MAX_CASES, is_linear};
+use super::inputs::{Inputs, is_fixed};
+use super::reach::{Axis, Reach};
 use super::{Result, refuse};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Dim, Set};
@@ -79,7 +79,9 @@ impl<'a> Model<'a> {
                 room = room.align_params(&known.space()).lower_bound(Dim::Param, position, ORDINARY_SIZE);
             }
         }
-        if room.is_empty()? {
+        // Nor is it ordinary for a size to be even.
+        let periodic = leave == Leave::Ordinary && !bad.remove_divs().is_subset(&bad)?;
+        if periodic || room.is_empty()? {
             return Ok(false);
         }
         let narrowed = self.context.subtract(&bad).coalesce();
@@ -127,25 +129,19 @@ impl<'a> Model<'a> {
 
     /// Makes sure that a truth value holds throughout `reach`.
     pub fn insist(&mut self, condition: &Polynomial, reach: &Reach, line: Option<u32>) -> Result<()> {
-        let condition = self.simplify(condition, reach)?;
-        let margin = match condition.as_atom() {
-            Some(Atom::Select(a, b, never)) if never.as_constant() == Some(0) => {
-                return self.insist(a, reach, line).and_then(|()| self.insist(b, reach, line));
+        for condition in self.condition(condition, reach)?.conjuncts() {
+            let margin = margin(&condition, reach);
+            let curved = margin.as_ref().filter(|margin| margin.degree() > 1);
+            if let Some(bounds) = curved.map_or(Ok(None), |margin| self.lower_bounds(margin, reach))? {
+                bounds.iter().try_for_each(|bound| self.inputs.require(bound))?;
+            } else if !margin.map_or(Ok(false), |margin| self.is_natural(&margin, reach, Leave::Ordinary))? {
+                let fails = self.inputs.outcomes(&condition, reach.axes.len())?.fails;
+                if !self.exclude(&fails, &reach.set, Leave::Possible)? {
+                    return refuse(line, "a check that ends the program cannot be made in advance");
+                }
             }
-            Some(Atom::Binary(BinaryOp::Lt, left, right)) => Some(&(right - left) + -1),
-            Some(Atom::Binary(BinaryOp::Le, left, right)) => Some(right - left),
-            _ => None,
-        };
-        if let Some(margin) = margin.filter(|margin| !is_linear(margin) || margin.degree() > 1)
-            && let Some(bounds) = self.lower_bounds(&margin, reach)?
-        {
-            return bounds.iter().try_for_each(|bound| self.inputs.require(bound));
         }
-        let fails = self.inputs.outcomes(&condition, reach.axes.len())?.fails;
-        match self.exclude(&fails, &reach.set, Leave::Possible)? {
-            true => Ok(()),
-            false => refuse(line, "a check that ends the program cannot be made in advance"),
-        }
+        Ok(())
     }
 
     /// Fixed polynomials such that, if none is negative, `value` is not negative in `reach`.
@@ -171,84 +167,27 @@ impl<'a> Model<'a> {
         Ok(Some(bounds).filter(|bounds| bounds.iter().all(|bound| bound.as_constant().is_none_or(|c| c >= 0))))
     }
 
-    /// A polynomial that equals `formula` throughout `reach`, with as few wraps, choices and signs as may be.
-    pub fn simplify(&mut self, formula: &Polynomial, reach: &Reach) -> Result<Polynomial> {
-        let mut results = BTreeMap::new();
-        for (factors, _) in formula.terms() {
-            for atom in factors.iter().filter(|atom| !atom.operands().is_empty()) {
-                let cached = reach.simplified.borrow().get(atom).cloned();
-                let mut result = cached.map_or_else(|| self.simplify_atom(atom, reach), Ok)?;
-                if factors.len() > 1 && is_fixed(&result) {
-                    result = self.usual_case(result, reach)?;
-                }
-                reach.simplified.borrow_mut().insert(atom.clone(), result.clone());
-                results.insert(atom, result);
-            }
-        }
-        Ok(formula.map(|atom| results.get(atom).cloned().unwrap_or_else(|| atom.clone().into())))
-    }
-
-    fn simplify_atom(&mut self, atom: &Atom, reach: &Reach) -> Result<Polynomial> {
-        if let Atom::Select(condition, then, otherwise) = atom {
-            let condition = self.simplify(condition, reach)?;
-            let Outcomes { holds, fails, .. } = self.inputs.outcomes(&condition, reach.axes.len())?;
-            if self.exclude(&fails, &reach.set, Leave::Proof)? {
-                return self.simplify(then, reach);
-            } else if self.exclude(&holds, &reach.set, Leave::Proof)? {
-                return self.simplify(otherwise, reach);
-            }
-            let then = self.simplify(then, &reach.with(reach.set.intersect(&holds), true))?;
-            return Ok(
-                condition.select(&then, &self.simplify(otherwise, &reach.with(reach.set.intersect(&fails), true))?)
-            );
-        }
-        let operands = atom.operands().into_iter().map(|operand| self.simplify(operand, reach));
-        let mut operands = operands.collect::<Result<Vec<_>>>()?.into_iter();
-        let rebuilt = atom.map(|own| operands.next().unwrap_or(own.clone()));
-        let innermost = Atom::Iterator(reach.axes.len().wrapping_sub(1));
-        Ok(match rebuilt.as_atom().filter(|_| !has_data(&rebuilt)) {
-            Some(&Atom::Wrap(ty, ref value)) => {
-                if let Some(deferred) = self.deferred.as_mut().filter(|_| value.any(&mut |atom| *atom == innermost)) {
-                    deferred.push((value.clone(), ty));
-                    return Ok(value.clone());
-                }
-                let leave = if ty.bytes() >= 4 { Leave::Ordinary } else { Leave::Proof };
-                if self.fits(value, ty, reach, leave)? { value.clone() } else { rebuilt }
-            }
-            Some(Atom::Binary(op @ (BinaryOp::Min | BinaryOp::Max), a, b)) => {
-                let (if_less, if_greater) = if *op == BinaryOp::Min { (a, b) } else { (b, a) };
-                match () {
-                    () if self.is_natural(&(b - a), reach, Leave::Proof)? => if_less.clone(),
-                    () if self.is_natural(&(a - b), reach, Leave::Proof)? => if_greater.clone(),
-                    () => rebuilt,
-                }
-            }
-            Some(Atom::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b))
-                if self.is_natural(a, reach, Leave::Proof)? =>
-            {
-                let quotient = a.binary(BinaryOp::FloorDiv, b);
-                if *op == BinaryOp::Div { quotient } else { a - &(&quotient * b) }
-            }
-            _ => rebuilt,
-        })
-    }
-
-    fn is_natural(&mut self, value: &Polynomial, reach: &Reach, leave: Leave) -> Result<bool> {
+    /// Whether a polynomial is not negative in `reach`, as far as `leave` allows assuming it.
+    pub fn is_natural(&mut self, value: &Polynomial, reach: &Reach, leave: Leave) -> Result<bool> {
         let negative = self.inputs.outcomes(&value.binary(BinaryOp::Lt, &0.into()), reach.axes.len())?.holds;
         self.exclude(&negative, &reach.set, leave)
     }
+}
 
-    /// A factor such as the trip count `max(m, 0)` as what it is for ordinary sizes, so that it matches the stride `m`.
-    fn usual_case(&mut self, factor: Polynomial, reach: &Reach) -> Result<Polynomial> {
-        let constant = |value: &Polynomial| value.as_constant().is_some();
-        let (condition, usual) = match factor.as_atom() {
-            Some(Atom::Binary(BinaryOp::Max, a, b)) if constant(a) => (a.binary(BinaryOp::Le, b), b),
-            Some(Atom::Select(condition, a, b)) if constant(b) => (condition.clone(), a),
-            Some(Atom::Select(condition, a, b)) if constant(a) => (condition.negated(), b),
-            _ => return Ok(factor),
-        };
-        let fails = self.inputs.outcomes(&condition, reach.axes.len())?.fails;
-        if self.exclude(&fails, &reach.set, Leave::Ordinary)? { self.simplify(usual, reach) } else { Ok(factor) }
+/// A polynomial that is not negative only where a comparison holds. An index that must differ from a length, as
+/// LLVM has it for one that counts up to it, is taken to stay short of it.
+fn margin(comparison: &Polynomial, reach: &Reach) -> Option<Polynomial> {
+    let Atom::Binary(op, left, right) = comparison.as_atom()? else { return None };
+    let gap = right - left;
+    match op {
+        BinaryOp::Le => Some(gap),
+        BinaryOp::Lt => Some(&gap + -1),
+        BinaryOp::Ne => {
+            let slope = |(depth, axis): (usize, &Axis)| gap.coefficient(&[Atom::Iterator(depth)]) * axis.step;
+            let slope = reach.axes.iter().enumerate().map(slope).rfind(|&slope| slope != 0)?;
+            Some(&(&gap * -slope.signum()) + -1)
+        }
+        _ => None,
     }
 }
 

@@ -272,7 +272,7 @@ impl Walk<'_, '_> {
     /// Where each side of a block's branch may run, and whether that is all there is to know.
     fn sides(&mut self, block: BlockId, reach: &Rc<Reach>) -> Result<([Rc<Reach>; 2], bool)> {
         let condition = self.facts.area.ssa.branch(block).map(|branch| self.facts.formula(branch.0, reach));
-        let condition = self.model.simplify(&condition.unwrap_or(1.into()), reach)?;
+        let condition = self.model.condition(&condition.unwrap_or(1.into()), reach)?;
         let Outcomes { holds, fails, exact } = self.model.inputs.outcomes(&condition, reach.axes.len())?;
         let narrow = |outcome: &Set| {
             Ok::<_, crate::isl::Error>(match outcome.plain_is_universe()? {

@@ -58,7 +58,7 @@ impl Iterations {
             };
             let span = span.with(span.set.clone(), true);
             model.deferred = Some(Vec::new());
-            let condition = model.simplify(&facts.formula(condition, &span), &span)?;
+            let condition = model.condition(&facts.formula(condition, &span), &span)?;
             let unwrapped = model.deferred.take().unwrap_or_default();
             let outcomes = model.inputs.outcomes(&condition, depth + 1)?;
             if !outcomes.exact {

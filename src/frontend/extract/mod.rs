@@ -22,6 +22,7 @@ mod operation;
 mod outputs;
 mod reach;
 mod shape;
+mod simplify;
 mod statements;
 mod tidy;
 

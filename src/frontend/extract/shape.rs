@@ -146,7 +146,9 @@ fn carry(
 /// The fixed terms that all offsets share and that have nothing to do with the strides, as in `a[start + i * n + j]`.
 fn shared_offset(sites: &[Site], strides: &[Polynomial]) -> Polynomial {
     let offsets: Vec<_> = sites.iter().map(|site| site.address.offset()).collect();
-    let foreign = |atom: &Atom| is_fixed_atom(atom) && !strides.iter().any(|stride| stride.any(&mut |own| own == atom));
+    let foreign = |atom: &Atom| {
+        matches!(atom, Atom::Fixed(..)) && !strides.iter().any(|stride| stride.any(&mut |own| own == atom))
+    };
     let shared = |factors: &[Atom], scale| offsets.iter().all(|offset| offset.coefficient(factors) == scale);
     offsets[0].filter(|factors, scale| !factors.is_empty() && factors.iter().all(foreign) && shared(factors, scale))
 }
