@@ -146,6 +146,11 @@ impl<'a> Evolution<'a> {
     fn passed(&self, id: LoopId) -> BTreeMap<Atom, Polynomial> {
         let (mut known, exits) = (BTreeMap::new(), self.ssa.loops[id].exits.iter());
         for fact in exits.filter_map(|&exit| self.stays(id, exit)).flat_map(|stays| stays.conjuncts()) {
+            if let Some(Atom::Binary(BinaryOp::Ne, left, right)) = fact.as_atom() {
+                // A decrement that saturates at 0 does not, here.
+                let positive = (left - right).wrap(Type::U64);
+                known.extend(positive.binary(BinaryOp::Max, &1.into()).as_atom().map(|atom| (atom.clone(), positive)));
+            }
             known.extend(fact.negated().as_atom().map(|atom| (atom.clone(), 0.into())));
             known.extend(fact.as_atom().map(|atom| (atom.clone(), 1.into())));
         }

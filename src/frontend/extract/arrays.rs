@@ -158,6 +158,7 @@ impl Arrays {
 
     /// The array of a scalar, which is made when it is first asked for.
     pub fn scalar(&mut self, facts: &Facts, inputs: &mut Inputs, demand: &Demand, scalar: Scalar) -> Result<ArrayId> {
+        let scalar = demand.webs.cell(scalar);
         if let Some(&id) = self.scalars.get(&scalar) {
             return Ok(id);
         }

@@ -1,6 +1,6 @@
 //! The body of one unit, an instruction at a time, with each result in a local.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::address::data_in;
@@ -38,6 +38,8 @@ pub(super) struct Builder<'a, 'b> {
     pub demand: &'a Demand,
     pub arrays: &'a mut Arrays,
     pub unit: usize,
+    /// The iterations of the whole statement.
+    pub reach: Rc<Reach>,
     pub draft: Draft,
 }
 
@@ -49,15 +51,18 @@ pub(super) struct Draft {
     values: BTreeMap<ValueId, Expr<AccessId>>,
     /// The cells of values and definitions that have been read on the way here.
     loaded: Vec<(ValueId, Expr<AccessId>)>,
+    /// The reads that come before all else, with their results.
+    prologue: (Steps, BTreeMap<ValueId, Expr<AccessId>>),
     /// The locals of the phis that have no cell.
     phis: BTreeMap<ValueId, usize>,
 }
 
 impl Builder<'_, '_> {
-    /// The unit's body in `reach`, and what its places refer to.
-    pub fn build(mut self, reach: &Rc<Reach>) -> Result<(Body<AccessId>, Vec<Touch>)> {
-        let unit = &self.control.units[self.unit];
+    /// The unit's body, and what its places refer to.
+    pub fn build(mut self) -> Result<(Body<AccessId>, Vec<Touch>)> {
+        let (unit, reach) = (&self.control.units[self.unit], &self.reach.clone());
         let mut steps = self.items(&unit.items, reach)?;
+        steps.splice(0..0, std::mem::take(&mut self.draft.prologue.0));
         if let Some(flag) = unit.guard.filter(|_| !steps.is_empty()) {
             steps = vec![Step::If(self.read(Scalar::Flag(flag), reach)?, steps, Vec::new())];
         }
@@ -205,9 +210,11 @@ impl Builder<'_, '_> {
 
     /// All phis take their values at once.
     fn edges(&mut self, from: BlockId, targets: &[BlockId], reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
-        let mut arriving = Vec::new();
+        let (mut arriving, mut cells) = (Vec::new(), BTreeSet::new());
         for (phi, incoming) in targets.iter().flat_map(|&target| self.facts.area.ssa.phis(target)) {
-            let fed = self.demand.feeds.get(&(phi, from)) == Some(&self.unit);
+            let fed = self.demand.feeds.get(&(phi, from)) == Some(&self.unit)
+                && !self.demand.webs.idle.contains(&(phi, from))
+                && cells.insert(self.demand.webs.cell(Scalar::Incoming(phi)));
             if let Some(&(_, value)) = incoming.iter().find(|edge| fed && edge.0 == from) {
                 arriving.push((phi, self.value(value, reach, steps)?));
             }
@@ -257,6 +264,7 @@ impl Builder<'_, '_> {
             _ if area.ssa.function[value].op == Op::Undefined => Ok(zero(ty)),
             (Some(Supply::Fixed), _) => self.inputs.value(value),
             (Some(Supply::Formula(formula)), _) => self.inputs.expression(formula, ty, &BTreeMap::new()),
+            (Some(&Supply::Read(scalar)), _) if self.demand.webs.shares(scalar) => self.read_first(value, scalar),
             (Some(Supply::Read(scalar)), _) => self.read_once(value, *scalar, reach, steps),
             (Some(Supply::Local), Some(result)) => Ok(result.clone()),
             _ => refuse(area.line(value), "a value is used where it is not defined"),
@@ -315,6 +323,17 @@ impl Builder<'_, '_> {
         let loaded = self.keep(value, loaded, steps);
         self.draft.loaded.push((value, loaded.clone()));
         Ok(loaded)
+    }
+
+    /// The cell that holds `value` when the unit starts.
+    fn read_first(&mut self, value: ValueId, scalar: Scalar) -> Result<Expr<AccessId>> {
+        let (mut steps, mut known) = std::mem::take(&mut self.draft.prologue);
+        if !known.contains_key(&value) {
+            let loaded = self.read(scalar, &self.reach.clone())?;
+            known.insert(value, self.keep(value, loaded, &mut steps));
+        }
+        self.draft.prologue = (steps, known);
+        Ok(self.draft.prologue.1[&value].clone())
     }
 
     fn write(&mut self, scalar: Scalar, value: Expr<AccessId>, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {

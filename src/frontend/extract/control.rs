@@ -51,6 +51,8 @@ pub(super) struct Unit {
     pub path: Vec<usize>,
     pub items: Vec<Item>,
     pub line: Option<u32>,
+    /// The block that it starts in and the position there, or the block that it follows.
+    pub start: (BlockId, Option<usize>),
 }
 
 /// Whether the branch of `block` was reached, under the flag `within`, and had this `outcome`.
@@ -88,6 +90,8 @@ struct Walk<'a, 'b> {
     control: Control,
     /// The place of the current unit.
     path: Vec<usize>,
+    /// Where a new unit would start.
+    here: (BlockId, Option<usize>),
     /// Whether the current unit may take more.
     open: bool,
     /// How many more blocks the current branch may hold.
@@ -97,7 +101,15 @@ struct Walk<'a, 'b> {
 impl Control {
     pub fn new(facts: &Facts, model: &mut Model) -> Result<Control> {
         let all = (Reach::new(Set::universe(&model.inputs.space().tuple(0)), Vec::new(), true), None);
-        let mut walk = Walk { facts, model, control: Control::default(), path: vec![0], open: false, copies: 0 };
+        let mut walk = Walk {
+            facts,
+            model,
+            control: Control::default(),
+            path: vec![0],
+            here: (facts.area.candidate.head, None),
+            open: false,
+            copies: 0,
+        };
         walk.level(&Level::new(facts.area, None), all.clone(), None)?;
         walk.open = false;
         walk.push(&all, Item::Results, None);
@@ -119,7 +131,14 @@ impl Walk<'_, '_> {
         let units = &mut self.control.units;
         if !(self.open && units.last().is_some_and(|unit| Rc::ptr_eq(&unit.reach, reach) && unit.guard == *guard)) {
             self.path.last_mut().into_iter().for_each(|place| *place += 1);
-            units.push(Unit { reach: reach.clone(), guard: *guard, path: self.path.clone(), items: Vec::new(), line });
+            units.push(Unit {
+                reach: reach.clone(),
+                guard: *guard,
+                path: self.path.clone(),
+                items: Vec::new(),
+                line,
+                start: self.here,
+            });
             self.open = true;
         }
         let last = units.len() - 1;
@@ -179,6 +198,7 @@ impl Walk<'_, '_> {
         self.path.pop();
         self.open = false;
         if let &[(from, to)] = ssa.loops[id].exits.as_slice() {
+            self.here = (from, None);
             let unit = self.push(state, Item::Exit(from, to), None);
             self.control.exits.insert(from, unit);
             return Ok(vec![(to, state.clone())]);
@@ -196,7 +216,8 @@ impl Walk<'_, '_> {
         exits: &mut Vec<(BlockId, Set)>,
     ) -> Result<Vec<(BlockId, State)>> {
         let (ssa, (reach, guard)) = (self.facts.area.ssa, state);
-        for value in self.instructions(block) {
+        for (position, value) in self.instructions(block).into_iter().enumerate() {
+            self.here = (block, Some(position));
             let op = &ssa.function[value].op;
             let bulk = matches!(op, Op::Fill { .. } | Op::Copy { .. });
             self.open &= !bulk && *op != Op::Statement;
@@ -204,6 +225,7 @@ impl Walk<'_, '_> {
             self.control.homes.insert(value, unit);
             self.open &= !bulk;
         }
+        self.here = (block, Some(ssa.function[block].instructions.len()));
         let last = self.unit(state, None);
         self.control.ends.insert(block, last);
         self.control.reaches.insert(block, reach.clone());

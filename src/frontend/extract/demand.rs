@@ -11,7 +11,8 @@ use super::address::Address;
 use super::control::Control;
 use super::inputs::{Inputs, has_data};
 use super::outputs::Scalar;
-use super::{Facts, Result};
+use super::webs::Webs;
+use super::{Facts, Result, refuse};
 use crate::ssa::{BlockId, Op, Polynomial, ValueId, VariableId};
 
 /// How a unit gets a value.
@@ -42,6 +43,7 @@ pub(super) struct Demand {
     pub outputs: IndexMap<Scalar, Option<Final>>,
     /// The variables whose cells may be read before the region writes them.
     pub inherited: BTreeSet<VariableId>,
+    pub webs: Webs,
 }
 
 /// A value that is known without running the region.
@@ -85,7 +87,7 @@ impl Demand {
         while let Some(task) = marker.work.pop() {
             marker.perform(task)?;
         }
-        Ok(marker.demand)
+        Ok(Demand { webs: Webs::new(facts.area, control, &marker.demand), ..marker.demand })
     }
 }
 
@@ -177,7 +179,7 @@ impl Marker<'_> {
             Op::Load(from) | Op::Copy { from, .. } => (Some(from), Vec::new()),
             Op::Store { value, .. } | Op::Fill { byte: value, .. } => (None, vec![value]),
             _ if op.is_pure() => (None, op.operands()),
-            _ => return super::refuse(area.line(value), "what is declared here is used as a value"),
+            _ => return refuse(area.line(value), "what is declared here is used as a value"),
         };
         for (pointer, writes) in [(source, false), (op.destination(), true)] {
             if let Some(pointer) = pointer {

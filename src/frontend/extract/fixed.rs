@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 
 use super::area::Area;
-use crate::arith::Type;
+use crate::arith::{BinaryOp, Type};
 use crate::ssa::{Atom, Op, Polynomial, ValueId};
 
 /// How far a value from before the region is taken apart.
@@ -111,14 +111,19 @@ impl<'a> Fixed<'a> {
         let computable = computable && op.operands().iter().all(|&operand| self.before(operand, depth + 1).is_some());
         let mut part = |operand| self.before(operand, depth + 1).unwrap_or_else(|| Atom::Unknown.into());
         let parts = computable.then(|| Polynomial::of(&ssa.function, value, &mut part)).flatten();
-        // A variable or a choice is one parameter rather than several, or than a case distinction.
+        // A variable, a quotient or a choice among values is better one parameter than several.
         let simpler = |parts: &Polynomial| match op {
             _ if matches!(ty, Type::Ptr | Type::Bool) => true,
             Op::Set(..) => {
                 let variable = parts.filter(|factors, _| !factors.is_empty());
                 matches!(variable.terms(), [(factors, _)] if matches!(factors.as_slice(), [Atom::Fixed(..)]))
             }
-            _ => !parts.any(&mut |atom| matches!(atom, Atom::Binary(..) | Atom::Select(..))),
+            _ => !parts.any(&mut |atom| match atom {
+                Atom::Binary(BinaryOp::Min | BinaryOp::Max, least, _) => least.as_constant().is_none(),
+                Atom::Binary(op, ..) => !op.is_comparison(),
+                Atom::Select(_, then, otherwise) => then.as_constant().and(otherwise.as_constant()).is_none(),
+                _ => false,
+            }),
         };
         let formula = parts.filter(|parts| !named || simpler(parts)).or((named || computable).then_some(whole));
         self.earlier.borrow_mut().insert(value, formula.clone());

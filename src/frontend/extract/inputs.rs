@@ -10,8 +10,11 @@ use super::operation::{operation, zero};
 use super::{Named, Result, refuse};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Set, Space};
-use crate::scop::{ArrayId, Entry, Expr, Input, MAX_PARAMETERS, Source, identifier};
+use crate::scop::{ArrayId, Entry, Expr, Input, MAX_PARAMETERS, Names, Source, identifier};
 use crate::ssa::{Atom, Op, Polynomial, ValueId};
+
+/// Mangled symbols are cut to this length.
+const MAX_NAME: usize = 64;
 
 /// What stands for the values that depend on data.
 pub(super) type Data<'a, T> = &'a BTreeMap<ValueId, Expr<T>>;
@@ -19,8 +22,7 @@ pub(super) type Data<'a, T> = &'a BTreeMap<ValueId, Expr<T>>;
 pub(super) struct Inputs<'a> {
     area: &'a Area<'a>,
     fixed: &'a Fixed<'a>,
-    /// Each name that is taken, with the last suffix that was tried for it.
-    names: IndexMap<String, usize>,
+    names: Names,
     defined: BTreeMap<Polynomial, Input>,
     pub entry: Vec<Entry>,
     /// Those that sets may mention, with the formula of each.
@@ -40,14 +42,7 @@ impl<'a> Inputs<'a> {
     /// An identifier like `text` that nothing else in the region has.
     pub fn fresh(&mut self, text: &str) -> String {
         let core = text.trim_matches(|c: char| !c.is_alphanumeric() && c != '_').replace("->", "_");
-        let stem = identifier(&core.chars().take(40).collect::<String>());
-        let mut name = stem.clone();
-        while self.names.contains_key(&name) {
-            self.names[&stem] += 1;
-            name = format!("{stem}_{}", self.names[&stem]);
-        }
-        self.names.insert(name.clone(), 1);
-        name
+        self.names.fresh(&identifier(&core.chars().take(MAX_NAME).collect::<String>()))
     }
 
     /// What the source calls a value.

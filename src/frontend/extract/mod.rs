@@ -25,6 +25,7 @@ mod shape;
 mod simplify;
 mod statements;
 mod tidy;
+mod webs;
 
 use std::collections::BTreeSet;
 

@@ -26,8 +26,9 @@ pub(super) fn build(
     for (id, unit) in control.units.iter().enumerate() {
         let bulk = if let [Item::Instruction(value)] = unit.items[..] { arrays.bulks.get(&value) } else { None };
         let reach = bulk.unwrap_or(&unit.reach).clone();
-        let builder = Builder { facts, inputs, control, demand, arrays, unit: id, draft: Draft::default() };
-        let (body, touches) = builder.build(&reach)?;
+        let builder =
+            Builder { facts, inputs, control, demand, arrays, unit: id, reach: reach.clone(), draft: Draft::default() };
+        let (body, touches) = builder.build()?;
         if touches.iter().any(|touch| touch.writes) && !reach.set.is_empty()? {
             drafts.push((unit, reach, body, touches));
         }

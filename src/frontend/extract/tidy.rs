@@ -112,6 +112,7 @@ impl Inliner<'_> {
                 {
                     waiting.insert(local, value);
                 }
+                Step::Assign(local, _) if self.uses[local] == 0 => {}
                 step => done.push(step),
             }
         }
