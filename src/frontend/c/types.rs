@@ -38,8 +38,6 @@ pub enum CType {
 }
 
 impl CType {
-    pub const INT: CType = CType::Arithmetic(Type::I32);
-
     /// The C type for `ty`; a `Ptr` points at bytes.
     pub fn of(ty: Type) -> CType {
         if ty == Type::Ptr { CType::Arithmetic(Type::U8).pointer() } else { CType::Arithmetic(ty) }

@@ -1,0 +1,62 @@
+//! The programs in `tests/c`. Comments in them say what must happen:
+//!
+//! - `/*original*/` stands in a loop. Where the program calls `expect_new`, no such loop may have run.
+//! - `// left alone: TEXT` asks for a remark about that line with `TEXT` in it.
+
+use std::path::Path;
+
+use scop_expand::rewrite::c::CFile;
+use scop_expand::rewrite::{Host, HostOptions};
+
+use super::{Folder, assert_same_lines, rewritten};
+use crate::support::{CLANG, SANITIZED, project};
+
+fn check_remarks(file: &Path, text: &str) {
+    let options = HostOptions { path: Some(file.to_owned()), ..HostOptions::default() };
+    let host = CFile::parse(text.as_bytes(), &options).unwrap();
+    let remarks: Vec<_> = (0..host.functions().len()).flat_map(|function| host.regions(function).remarks).collect();
+    for (line, number) in text.lines().zip(1..) {
+        if let Some((_, cause)) = line.split_once("// left alone: ") {
+            let is_given = remarks.iter().any(|remark| remark.line == Some(number) && remark.message.contains(cause));
+            assert!(is_given, "no remark for line {number} has \"{cause}\": {remarks:#?}");
+        }
+    }
+}
+
+fn check(name: &str) {
+    let (folder, file) = (Folder::new(), project("tests/c").join(name));
+    let text = std::fs::read_to_string(&file).unwrap();
+    check_remarks(&file, &text);
+    let (expected, _) = folder.build(text.as_bytes(), &["gcc", "-w", "-fopenmp"]).run("", 2);
+    let sanitized = [&["gcc", "-w", "-fopenmp"], &SANITIZED[..]].concat();
+    for (flags, compiler) in [(&[][..], &sanitized[..]), (&["-O"], &[CLANG, "-w", "-fopenmp"])] {
+        let (got, fell_back) = folder.build(&rewritten(&file, flags).0, compiler).run("", 2);
+        assert_same_lines(&got, &expected, &format!("{name} with {flags:?}"));
+        assert!(fell_back.is_empty() || !flags.is_empty(), "the original code ran in:\n{fell_back}");
+    }
+}
+
+#[test]
+fn types_and_conversions() {
+    check("types.c");
+}
+
+#[test]
+fn structs_globals_and_pointers() {
+    check("memory.c");
+}
+
+#[test]
+fn regions_in_awkward_places() {
+    check("placement.c");
+}
+
+#[test]
+fn loops_in_a_file_with_no_pragma() {
+    check("unmarked.c");
+}
+
+#[test]
+fn what_has_no_model_is_left_alone() {
+    check("left_alone.c");
+}
