@@ -12,9 +12,13 @@ static _Thread_local double mine;
 static double own;
 #pragma omp threadprivate(own)
 
-static double cbrt_calls;
-#define cbrt counting_cbrt
-static double cbrt(double x) { return x + cbrt_calls++; }
+static double sum_to(int n) {
+  double sum = 0;
+  while (n > 0) sum += n--;
+  return sum;
+}
+
+static int depth(int n) { return n ? 1 + depth(n / 2) : 0; }
 
 static void types(int n, volatile double *watched, struct flags *flags, struct tight *tight, struct snug *snug) {
   union both both;
@@ -69,7 +73,10 @@ static void control(int n) {
   }
 #pragma endscop
 #pragma scop
-  for (int i = 0; i < n; i++) out[i][3] = cbrt(i); // left alone: cbrt
+  for (int i = 0; i < n; i++) out[i][3] = sum_to(i); // left alone: sum_to
+#pragma endscop
+#pragma scop
+  for (int i = 0; i < n; i++) out[i][9] = depth(i); // left alone: depth
 #pragma endscop
 #pragma scop
   for (int i = 0; i < n; i++) {

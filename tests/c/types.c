@@ -73,6 +73,31 @@ static void initializers(int n) {
 #pragma endscop
 }
 
+static float square(float x) { return x * x; }
+static inline int lesser(int a, int b) { return a < b ? a : b; }
+static inline int at(int row, int column) { return row * 16 + column; }
+static void accumulate(double *sum, double x) { *sum += square(x); }
+static int tickets;
+static int ticket(void) { return tickets++; }
+
+static short clamp(double x, int limit) {
+  if (x < -limit) return -limit;
+  x *= 2;
+  if (x > limit) { return limit; }
+  return x;
+}
+
+static void helpers(int n, const double *flat) {
+  double sum;
+#pragma scop
+  for (int i = 0; i < n; i++) { /*original*/
+    sum = 0;
+    for (int j = 0; j < lesser(n, i + 3); j++) accumulate(&sum, flat[at(i, j)]);
+    out[i][0] = square(square(sum)) + clamp(in[i][0], clamp(in[i][1], 9) + 9) + ticket();
+  }
+#pragma endscop
+}
+
 static void old_style(n, scale) int n; float scale; {
   double t;
 #pragma scop
@@ -88,5 +113,6 @@ int main(void) {
   expect_new(conversions(12, 7, 60000, 5));
   expect_new(effects(14));
   expect_new(initializers(5));
+  expect_new(helpers(7, (double *)in));
   expect_new(old_style(4, 0.1));
 }

@@ -23,6 +23,7 @@ mod unit;
 pub(crate) use assumptions::Assumptions;
 pub use body::{BodyScope, parse_body};
 pub(crate) use file::File;
+pub use outline::MAX_HELPER_TOKENS;
 pub(crate) use preprocess::Preprocessor;
 pub use site::Site;
 pub(crate) use source::Source;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::types::CType;
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
@@ -115,7 +116,9 @@ pub enum ExprKind {
     Fill(Box<[Expr; 3]>),
     /// `memcpy`.
     Copy(Box<[Expr; 3]>),
-    Call(String, Vec<Expr>),
+    /// A call of a helper, whose body runs in its place.
+Inline(Rc<Definition>, Vec<Expr>),
+Call(String, Vec<Expr>),
     /// Code with no model. It may do anything to memory, use the objects in `uses` and assign those in `assigns`.
     Opaque {
         fault: Fault,
@@ -239,4 +242,15 @@ pub struct Loop {
     pub tests_first: bool,
     pub step: Expr,
     pub body: Stmt,
+}
+
+/// A typed function.
+#[derive(Debug, PartialEq)]
+pub struct Definition {
+    pub parameters: Vec<ObjectId>,
+    /// Sets the extents in the parameters' types.
+    pub prologue: Vec<Expr>,
+    pub body: Stmt,
+    /// The positions of all the objects that it declares.
+    pub objects: Range<usize>,
 }

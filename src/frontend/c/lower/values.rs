@@ -63,9 +63,11 @@ impl Lowerer<'_> {
             ExprKind::Assign(place, value, how) => return self.assign(place, value, *how),
             ExprKind::Sequence(parts) => return self.list(parts).pop().unwrap_or_else(|| self.undefined(None)),
             ExprKind::Block(statements, value) => {
-                statements.iter().for_each(|statement| self.statement(statement));
-                return self.whole(value);
-            }
+                let outer = std::mem::replace(&mut self.in_expression, true);
+statements.iter().for_each(|statement| self.statement(statement));
+self.in_expression = outer;
+return self.value(value); }
+ExprKind::Inline(helper, arguments) => { let arguments = self.list(arguments); return self.inline(helper, arguments, ty); }
             ExprKind::Declare(object) => {
                 self.declare(*object);
                 return self.undefined(None);
@@ -235,9 +237,14 @@ impl Lowerer<'_> {
         let is_restrict = object.storage == Storage::Parameter { restrict: true };
         let provenance = if is_restrict { Provenance::Exclusive } else { Provenance::Unknown };
         let argument = self.function.add_value(Op::External(provenance), Some(ty));
-        if object.register().is_none() {
-            self.allocate(id);
-        }
+        self.pass(id, argument);
+}
+
+/// Makes an automatic object a new one when it is next named.
+pub(super) fn forget(&mut self, id: ObjectId) { if self.typer.objects[id.0].storage != Storage::Static { self.homes[id.0] = None; } }
+
+pub(super) fn pass(&mut self, id: ObjectId, argument: ValueId) {
+if self.typer.objects[id.0].register().is_none() { self.allocate(id); }
         let home = self.home(id);
         self.write(home, argument);
     }
@@ -275,7 +282,7 @@ impl Lowerer<'_> {
         let op =
             Op::Alloca { element: element.scalar().unwrap_or(Type::U8), extents: extents.iter().map(length).collect() };
         // C forbids a jump over the declaration of a variable array.
-        let address = match self.hoists && ty.layout(&self.typer.records).is_some() {
+        let address = match self.hoists && self.call.is_none() && ty.layout(&self.typer.records).is_some() {
             true => self.function.append(BlockId(0), op, Some(Type::Ptr)),
             false => self.emit(op, Some(Type::Ptr)),
         };

@@ -5,7 +5,7 @@ use lang_c::span::Node;
 
 use super::{Symbol, Typed, Typer};
 use crate::arith::{Constant, Math, Type};
-use crate::frontend::c::tree::{Expr, ExprKind, Fault};
+use crate::frontend::c::tree::{Expr, ExprKind, Fault, ObjectId};
 use crate::frontend::c::types::CType;
 
 /// A call of one of these may return twice, along an edge that no control-flow graph shows.
@@ -34,7 +34,12 @@ impl Typer<'_> {
         }
         // An argument with no model must not hide which call it is that has none.
         let called = |_| Fault::Other(format!("a call of `{name}`"));
-        let arguments = arguments.iter().map(|argument| self.value(argument).map_err(called)).collect::<Typed<_>>()?;
+        let arguments: Vec<_> = arguments.iter().map(|argument| self.value(argument).map_err(called)).collect::<Typed<_>>()?;
+if let Some(helper) = self.helpers.get(name).filter(|helper| helper.parameters.len() == arguments.len()) {
+ let pass = |(argument, parameter): (Expr, &ObjectId)| self.cast(argument, &self.objects[parameter.0].ty);
+ let arguments = arguments.into_iter().zip(&helper.parameters).map(pass).collect::<Typed<_>>()?;
+ return Ok(Expr::new(ExprKind::Inline(helper.clone(), arguments), result));
+}
         Ok(Expr::new(ExprKind::Call(name.clone(), arguments), result))
     }
 

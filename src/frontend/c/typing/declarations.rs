@@ -1,5 +1,7 @@
 //! Declarations of variables, parameters, types and functions, and their initializers.
 
+use std::rc::Rc;
+
 use lang_c::ast::{self, Initializer, StorageClassSpecifier as Class};
 use lang_c::span::Node;
 use lang_c::visit::Visit;
@@ -8,30 +10,36 @@ use super::declarators::{Declared, Specifiers};
 use super::operators::offset;
 use super::{Symbol, Typed, Typer};
 use crate::arith::Type;
-use crate::frontend::c::tree::{Expr, ExprKind, ObjectId, Place, Stmt, Storage};
+use crate::frontend::c::tree::{Definition, Expr, ExprKind, ObjectId, Place, Storage};
+use crate::frontend::c::syntax::Parsed;
 use crate::frontend::c::types::{CType, Extent};
 
 /// The most elements that an initializer list may set and still be modelled.
 const MAX_INITIALIZED: u64 = 256;
 
-/// A typed function.
-pub struct Definition {
-    pub parameters: Vec<ObjectId>,
-    /// Sets the extents in the parameters' types.
-    pub prologue: Vec<Expr>,
-    pub body: Stmt,
+impl<'a> Typer<'a> {
+/// Lets the body of a function that has been declared stand in for later calls of it.
+pub fn helper(&mut self, name: &str, parsed: &'a Parsed) {
+ let lost = self.lost.take();
+ self.helper = Some(parsed);
+ if let Some(definition) = self.definition().filter(|_| self.lost.is_none()) {
+   self.helpers.insert(name.to_owned(), Rc::new(definition));
+ }
+ (self.helper, self.lost) = (None, lost);
 }
 
-impl Typer<'_> {
     /// Types the function, once the declarations that it names have been given to [`Typer::declaration`].
     pub fn definition(&mut self) -> Option<Definition> {
-        let ast::ExternalDeclaration::FunctionDefinition(Node { node: function, span }) = &self.function.declaration
+        let ast::ExternalDeclaration::FunctionDefinition(Node { node: function, span }) = &self.helper.unwrap_or(self.function).declaration
         else {
             return None;
         };
         let base = self.base(&Specifiers::of_declaration(&function.specifiers));
         let declared = self.derive(base, Some(&function.declarator));
-        Some(self.scoped(span.end, |typer| {
+        let CType::Function(result) = &declared.ty else { return None };
+self.result = (**result).clone();
+let first = self.objects.len();
+Some(self.scoped(span.end, |typer| {
             let (parameters, prologue) = typer.with_effects(|typer| {
                 let mut parameters = Vec::new();
                 for Node { node: parameter, .. } in declared.parameters {
@@ -49,7 +57,8 @@ impl Typer<'_> {
                 }
                 parameters
             });
-            Definition { parameters, prologue, body: typer.statement(&function.statement) }
+            let body = typer.statement(&function.statement);
+Definition { parameters, prologue, body, objects: first..typer.objects.len() }
         }))
     }
 

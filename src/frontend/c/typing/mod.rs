@@ -11,12 +11,16 @@ mod opaque;
 mod operators;
 mod scopes;
 mod statements;
+mod tags;
 
-pub use declarations::Definition;
+
+use std::rc::Rc;
+
+use indexmap::{IndexMap, IndexSet};
 pub use scopes::{Scopes, Symbol};
 
 use super::syntax::Parsed;
-use super::tree::{Expr, Fault, Object, ObjectId, Storage};
+use super::tree::{Definition, Expr, Fault, Object, ObjectId, Storage};
 use super::types::{CType, Record};
 
 type Typed<T = Expr> = Result<T, Fault>;
@@ -54,13 +58,18 @@ pub trait Environment {
 pub struct Typer<'a> {
     environment: &'a dyn Environment,
     function: &'a Parsed,
+/// The helper that is being typed before the function.
+helper: Option<&'a Parsed>,
+/// What the function or helper returns.
+result: CType,
     pub objects: Vec<Object>,
     pub records: Vec<Record>,
     pub scopes: Scopes,
+helpers: IndexMap<String, Rc<Definition>>,
     /// What must run before the type that was read last can be used: it sets the extents of variable arrays.
     pending: Vec<Expr>,
     /// The `typedef`s with `const` anywhere in them.
-    const_types: indexmap::IndexSet<String>,
+    const_types: IndexSet<String>,
     /// The first token of each labelled statement, in order.
     pub labels: Vec<usize>,
     /// Why the function's control flow cannot be followed, and the token where that shows.
@@ -69,9 +78,15 @@ pub struct Typer<'a> {
 
 impl<'a> Typer<'a> {
     pub fn new(function: &'a Parsed, environment: &'a dyn Environment) -> Typer<'a> {
-        let (objects, records, scopes, pending, const_types, labels) = Default::default();
-        Typer { environment, function, objects, records, scopes, pending, const_types, labels, lost: None }
-    }
+let (objects, records, scopes, pending, const_types, labels, helpers) = Default::default();
+let (helper, result, lost) = (None, CType::Void, None);
+Typer { environment, function, helper, result, objects, records, scopes, helpers, pending, const_types, labels, lost }
+}
+
+/// The position of a byte of the function among its tokens. All that comes before the function is at 0.
+fn token(&self, offset: usize) -> usize {
+ if self.helper.is_some() || self.scopes.is_outermost() { 0 } else { self.function.token(offset) }
+}
 
     /// Adds an object that no name reaches yet.
     pub fn add_object(&mut self, name: &str, ty: CType, storage: Storage) -> ObjectId {
@@ -81,15 +96,14 @@ impl<'a> Typer<'a> {
 
     /// Lets `name` stand for `symbol` from a byte of the function on.
     fn bind(&mut self, name: &str, symbol: Symbol, offset: usize) {
-        let token = if self.scopes.is_outermost() { 0 } else { self.function.token(offset) };
-        self.scopes.bind(name, symbol, token);
+        self.scopes.bind(name, symbol, self.token(offset));
     }
 
     /// Runs `inside` in a scope that ends at a byte of the function.
     fn scoped<T>(&mut self, end: usize, inside: impl FnOnce(&mut Self) -> T) -> T {
         self.scopes.enter();
         let result = inside(self);
-        self.scopes.leave(self.function.token(end));
+        self.scopes.leave(self.token(end));
         result
     }
 }

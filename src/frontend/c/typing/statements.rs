@@ -11,12 +11,12 @@ use crate::frontend::c::types::CType;
 
 impl Typer<'_> {
     fn tokens(&self, span: Span) -> std::ops::Range<usize> {
-        self.function.token(span.start)..self.function.token(span.end)
+        self.token(span.start)..self.token(span.end)
     }
 
     pub(super) fn statement(&mut self, Node { node, span }: &Node<Statement>) -> Stmt {
         let tokens = self.tokens(*span);
-        let kind = match self.environment.parallel_pragma(tokens.clone()) {
+        let kind = match self.environment.parallel_pragma(tokens.clone()).filter(|_| self.helper.is_none()) {
             Some(words) => {
                 StmtKind::Expr(self.opaque("an OpenMP or OpenACC pragma".into(), CType::Void, *span, |mentions| {
                     mentions.used.extend(words.iter().map(String::as_str));
@@ -60,7 +60,7 @@ impl Typer<'_> {
                 Box::new(self.statement(&switch.statement)),
             ),
             Statement::Labeled(Node { node: labeled, .. }) => {
-                self.labels.push(self.function.token(span.start));
+                self.labels.push(self.token(span.start));
                 let inner = Box::new(self.statement(&labeled.statement));
                 match &labeled.label.node {
                     Label::Identifier(label) => StmtKind::Label(label.node.name.clone(), inner),
@@ -71,9 +71,10 @@ impl Typer<'_> {
             Statement::Continue => StmtKind::Continue,
             Statement::Break => StmtKind::Break,
             Statement::Return(None) => StmtKind::Return(Expr::void()),
-            Statement::Return(Some(result)) => StmtKind::Return(self.value(result).unwrap_or_else(|fault| {
-                self.opaque(fault, CType::Void, *span, |mentions| mentions.visit_expression(&result.node, &result.span))
-            })),
+Statement::Return(Some(result)) => {
+ let ty = if self.result.scalar().is_some() { self.result.clone() } else { CType::Void };
+ StmtKind::Return(self.whole(result, ty))
+}
             Statement::Asm(_) => StmtKind::Expr(
                 self.opaque("inline assembly".into(), CType::Void, *span, |all| all.visit_statement(statement, span)),
             ),
