@@ -175,11 +175,16 @@ impl Function<'_> {
         let parsed = outline.function(unit, self.item).map_err(|e| remarks.push(refusal(e.token, &e.cause))).ok()?;
         let (mut typer, needed) = (Typer::new(&parsed, self), outline.needs(unit, self.item));
         for &item in &needed {
-if let Some(ExternalDeclaration::Declaration(earlier)) = outline.declaration(unit, item).map(|parsed| &parsed.declaration) { typer.declaration(&earlier.node);
-outline.helper(unit, item).inspect(|(name, parsed)| typer.helper(name, parsed)); }
+            if let Some(ExternalDeclaration::Declaration(earlier)) =
+                outline.declaration(unit, item).map(|parsed| &parsed.declaration)
+            {
+                typer.declaration(&earlier.node);
+                outline.helper(unit, item).inspect(|(name, parsed)| typer.helper(name, parsed));
+            }
         }
         let definition = typer.definition()?;
-        let declarations = needed.iter().map(|&item| outline.items[item].head.start..outline.items[item].helper_body().end);
+        let declarations =
+            needed.iter().map(|&item| outline.items[item].head.start..outline.items[item].helper_body().end);
         let footprint = Footprint::new(unit, self.tokens.clone(), declarations);
         let counts_lines = self.file.renumbers && footprint.mentions("__LINE__");
         if let Some((token, cause)) = typer.lost.or(counts_lines.then_some((0, "`__LINE__` in a file with `#line`"))) {

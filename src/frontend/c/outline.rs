@@ -24,14 +24,16 @@ pub struct Item {
     /// A function's name and the tokens of its body.
     pub function: Option<(String, Range<usize>)>,
     /// If it is a small function with no loop, whose body may stand in for its calls, its size.
-helper_tokens: Option<usize>,
-parsed: OnceLock<Option<Parsed>>,
-parsed_helper: OnceLock<Option<Parsed>>,
+    helper_tokens: Option<usize>,
+    parsed: OnceLock<Option<Parsed>>,
+    parsed_helper: OnceLock<Option<Parsed>>,
 }
 
 impl Item {
-/// The tokens of its body if it is a helper, and else none.
-pub fn helper_body(&self) -> Range<usize> { self.head.end..self.helper_tokens.map_or(self.head.end, |_| self.tokens().end) }
+    /// The tokens of its body if it is a helper, and else none.
+    pub fn helper_body(&self) -> Range<usize> {
+        self.head.end..self.helper_tokens.map_or(self.head.end, |_| self.tokens().end)
+    }
 
     pub fn tokens(&self) -> Range<usize> {
         self.head.start..self.function.as_ref().map_or(self.head.end, |(_, body)| body.end)
@@ -65,8 +67,15 @@ impl Outline {
             for name in names.into_iter().chain(tags_and_enumerators(unit, head.clone())) {
                 outline.declaring.entry(name.to_owned()).or_default().push(id);
             }
-            let helper_tokens = function.as_ref().and_then(|(_, body)| outline.helper_tokens(unit, head.start..body.end));
-outline.items.push(Item { head, function, helper_tokens, parsed: OnceLock::new(), parsed_helper: OnceLock::new() });
+            let helper_tokens =
+                function.as_ref().and_then(|(_, body)| outline.helper_tokens(unit, head.start..body.end));
+            outline.items.push(Item {
+                head,
+                function,
+                helper_tokens,
+                parsed: OnceLock::new(),
+                parsed_helper: OnceLock::new(),
+            });
             start = outline.items[id].tokens().end;
         }
         outline
@@ -103,16 +112,19 @@ outline.items.push(Item { head, function, helper_tokens, parsed: OnceLock::new()
     }
 
     fn helper_tokens(&self, unit: &Unit, tokens: Range<usize>) -> Option<usize> {
- let is_users = unit.files[unit.origins[tokens.start].file].author == Author::User;
- let size = |word| match word {
-   "for" | "while" | "goto" | "switch" | "weak" | "__weak__" => None,
-   _ => Some(1 + self.definition(word).and_then(|called| self.items.get(called)?.helper_tokens).unwrap_or(0)),
- };
- let is_plain = is_users && unit.pragmas_in(tokens.clone()).is_empty();
- tokens.map(|token| size(unit.word(token))).sum::<Option<usize>>().filter(|&size| is_plain && size <= MAX_HELPER_TOKENS)
-}
+        let is_users = unit.files[unit.origins[tokens.start].file].author == Author::User;
+        let size = |word| match word {
+            "for" | "while" | "goto" | "switch" | "weak" | "__weak__" => None,
+            _ => Some(1 + self.definition(word).and_then(|called| self.items.get(called)?.helper_tokens).unwrap_or(0)),
+        };
+        let is_plain = is_users && unit.pragmas_in(tokens.clone()).is_empty();
+        tokens
+            .map(|token| size(unit.word(token)))
+            .sum::<Option<usize>>()
+            .filter(|&size| is_plain && size <= MAX_HELPER_TOKENS)
+    }
 
-fn starts_type(&self, word: &str) -> bool {
+    fn starts_type(&self, word: &str) -> bool {
         self.types.contains_key(word) || [TYPE_WORDS, TAG_WORDS, MODIFIER_WORDS].iter().any(|list| list.contains(&word))
     }
 
@@ -161,7 +173,7 @@ fn starts_type(&self, word: &str) -> bool {
             for &earlier in self.declaring.get(name).into_iter().flatten().filter(|&&earlier| earlier < item) {
                 if needed.insert(earlier) {
                     names.extend(lex::words(&unit.text, &self.essentials(unit, earlier)));
-names.extend(lex::words(&unit.text, &unit.tokens[self.items[earlier].helper_body()]));
+                    names.extend(lex::words(&unit.text, &unit.tokens[self.items[earlier].helper_body()]));
                 }
             }
             next += 1;
@@ -198,13 +210,13 @@ names.extend(lex::words(&unit.text, &unit.tokens[self.items[earlier].helper_body
     }
 
     /// The name and the syntax of an item that is a helper.
-pub fn helper(&self, unit: &Unit, item: usize) -> Option<(&str, &Parsed)> {
- let Item { function, helper_tokens, parsed_helper, .. } = &self.items[item];
- let name = &helper_tokens.and(function.as_ref())?.0;
- Some((name, parsed_helper.get_or_init(|| self.function(unit, item).ok()).as_ref()?))
-}
+    pub fn helper(&self, unit: &Unit, item: usize) -> Option<(&str, &Parsed)> {
+        let Item { function, helper_tokens, parsed_helper, .. } = &self.items[item];
+        let name = &helper_tokens.and(function.as_ref())?.0;
+        Some((name, parsed_helper.get_or_init(|| self.function(unit, item).ok()).as_ref()?))
+    }
 
-/// An item that is a function.
+    /// An item that is a function.
     pub fn function(&self, unit: &Unit, item: usize) -> Result<Parsed, SyntaxError> {
         self.parse(unit, item, &unit.tokens[self.items[item].tokens()], "")
     }

@@ -117,8 +117,8 @@ pub enum ExprKind {
     /// `memcpy`.
     Copy(Box<[Expr; 3]>),
     /// A call of a helper, whose body runs in its place.
-Inline(Rc<Definition>, Vec<Expr>),
-Call(String, Vec<Expr>),
+    Inline(Rc<Definition>, Vec<Expr>),
+    Call(String, Vec<Expr>),
     /// Code with no model. It may do anything to memory, use the objects in `uses` and assign those in `assigns`.
     Opaque {
         fault: Fault,

@@ -60,8 +60,20 @@ pub fn lower(
     let source = Correspondence { heads, exits, ..Correspondence::default() };
     let homes = vec![None; typer.objects.len()];
     let (current, jumps, hoists) = Default::default();
-    let mut lowerer =
-        Lowerer { typer, line_of: line, function, source, block: entry, line: line(0), homes, current, jumps, hoists, in_expression: false, call: None };
+    let mut lowerer = Lowerer {
+        typer,
+        line_of: line,
+        function,
+        source,
+        block: entry,
+        line: line(0),
+        homes,
+        current,
+        jumps,
+        hoists,
+        in_expression: false,
+        call: None,
+    };
     definition.parameters.iter().for_each(|&parameter| lowerer.parameter(parameter));
     definition.prologue.iter().for_each(|effect| lowerer.effect(effect));
     definition.parameters.iter().for_each(|&parameter| lowerer.name_extents(parameter));
@@ -109,10 +121,10 @@ struct Lowerer<'a> {
     jumps: Jumps,
     /// Whether a jump may pass over the declarations of the current block, whose memory must then be made earlier.
     hoists: bool,
-/// Whether statements are part of an expression, and so not statements of their own.
-in_expression: bool,
-/// The returns, with their values, of the helper whose body is being lowered.
-call: Option<Vec<(BlockId, ValueId)>>,
+    /// Whether statements are part of an expression, and so not statements of their own.
+    in_expression: bool,
+    /// The returns, with their values, of the helper whose body is being lowered.
+    call: Option<Vec<(BlockId, ValueId)>>,
 }
 
 impl Lowerer<'_> {
@@ -159,7 +171,9 @@ impl Lowerer<'_> {
 
     /// An expression that counts as a statement of the source.
     fn whole(&mut self, expr: &Expr) -> ValueId {
-        if !self.in_expression { self.emit(Op::Statement, None); }
+        if !self.in_expression {
+            self.emit(Op::Statement, None);
+        }
         self.value(expr)
     }
 
@@ -170,8 +184,10 @@ impl Lowerer<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) {
-        if self.call.is_some() { return self.statement_kind(statement); }
-let start = statement.tokens.start;
+        if self.call.is_some() {
+            return self.statement_kind(statement);
+        }
+        let start = statement.tokens.start;
         self.line = (self.line_of)(start);
         if self.source.heads.contains_key(&start) {
             self.source.heads[&start] = self.next_block("region");
@@ -227,29 +243,35 @@ let start = statement.tokens.start;
             }
             StmtKind::Return(result) => {
                 let value = self.whole(result);
-                match &mut self.call { Some(returns) => returns.push((self.block, value)), None => self.leave(result.ty.scalar().map(|_| value)), }
+                match &mut self.call {
+                    Some(returns) => returns.push((self.block, value)),
+                    None => self.leave(result.ty.scalar().map(|_| value)),
+                }
                 self.new_block("dead");
             }
         }
     }
 
     /// Runs the body of a helper, with objects of its own, and gives what it returns.
-fn inline(&mut self, helper: &Definition, arguments: Vec<ValueId>, ty: Option<Type>) -> ValueId {
- let outer = (self.call.replace(Vec::new()), std::mem::replace(&mut self.in_expression, true));
- helper.objects.clone().for_each(|object| self.forget(ObjectId(object)));
- helper.parameters.iter().zip(arguments).for_each(|(&parameter, argument)| self.pass(parameter, argument));
- helper.prologue.iter().for_each(|effect| self.effect(effect));
- self.statement(&helper.body);
- let mut returns = std::mem::replace(&mut self.call, outer.0).unwrap_or_default();
- self.in_expression = outer.1;
- let undefined = self.function.add_value(Op::Undefined, ty);
- returns.push((self.new_block("return"), undefined));
- self.join(returns.iter().map(|&(block, _)| block));
- returns.iter_mut().filter(|(_, value)| self.function[*value].ty != ty).for_each(|(_, value)| *value = undefined);
- if ty.is_some() { self.emit(Op::Phi(returns), ty) } else { undefined }
-}
+    fn inline(&mut self, helper: &Definition, arguments: Vec<ValueId>, ty: Option<Type>) -> ValueId {
+        let outer = (self.call.replace(Vec::new()), std::mem::replace(&mut self.in_expression, true));
+        helper.objects.clone().for_each(|object| self.forget(ObjectId(object)));
+        helper.parameters.iter().zip(arguments).for_each(|(&parameter, argument)| self.pass(parameter, argument));
+        helper.prologue.iter().for_each(|effect| self.effect(effect));
+        self.statement(&helper.body);
+        let mut returns = std::mem::replace(&mut self.call, outer.0).unwrap_or_default();
+        self.in_expression = outer.1;
+        let undefined = self.function.add_value(Op::Undefined, ty);
+        returns.push((self.new_block("return"), undefined));
+        self.join(returns.iter().map(|&(block, _)| block));
+        returns
+            .iter_mut()
+            .filter(|(_, value)| self.function[*value].ty != ty)
+            .for_each(|(_, value)| *value = undefined);
+        if ty.is_some() { self.emit(Op::Phi(returns), ty) } else { undefined }
+    }
 
-fn leave(&mut self, result: Option<ValueId>) {
+    fn leave(&mut self, result: Option<ValueId>) {
         self.function[self.block].terminator = Terminator::Return(result);
         self.function[self.block].line = Some(self.line);
     }

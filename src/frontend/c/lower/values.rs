@@ -64,10 +64,14 @@ impl Lowerer<'_> {
             ExprKind::Sequence(parts) => return self.list(parts).pop().unwrap_or_else(|| self.undefined(None)),
             ExprKind::Block(statements, value) => {
                 let outer = std::mem::replace(&mut self.in_expression, true);
-statements.iter().for_each(|statement| self.statement(statement));
-self.in_expression = outer;
-return self.value(value); }
-ExprKind::Inline(helper, arguments) => { let arguments = self.list(arguments); return self.inline(helper, arguments, ty); }
+                statements.iter().for_each(|statement| self.statement(statement));
+                self.in_expression = outer;
+                return self.value(value);
+            }
+            ExprKind::Inline(helper, arguments) => {
+                let arguments = self.list(arguments);
+                return self.inline(helper, arguments, ty);
+            }
             ExprKind::Declare(object) => {
                 self.declare(*object);
                 return self.undefined(None);
@@ -238,13 +242,19 @@ ExprKind::Inline(helper, arguments) => { let arguments = self.list(arguments); r
         let provenance = if is_restrict { Provenance::Exclusive } else { Provenance::Unknown };
         let argument = self.function.add_value(Op::External(provenance), Some(ty));
         self.pass(id, argument);
-}
+    }
 
-/// Makes an automatic object a new one when it is next named.
-pub(super) fn forget(&mut self, id: ObjectId) { if self.typer.objects[id.0].storage != Storage::Static { self.homes[id.0] = None; } }
+    /// Makes an automatic object a new one when it is next named.
+    pub(super) fn forget(&mut self, id: ObjectId) {
+        if self.typer.objects[id.0].storage != Storage::Static {
+            self.homes[id.0] = None;
+        }
+    }
 
-pub(super) fn pass(&mut self, id: ObjectId, argument: ValueId) {
-if self.typer.objects[id.0].register().is_none() { self.allocate(id); }
+    pub(super) fn pass(&mut self, id: ObjectId, argument: ValueId) {
+        if self.typer.objects[id.0].register().is_none() {
+            self.allocate(id);
+        }
         let home = self.home(id);
         self.write(home, argument);
     }

@@ -34,12 +34,13 @@ impl Typer<'_> {
         }
         // An argument with no model must not hide which call it is that has none.
         let called = |_| Fault::Other(format!("a call of `{name}`"));
-        let arguments: Vec<_> = arguments.iter().map(|argument| self.value(argument).map_err(called)).collect::<Typed<_>>()?;
-if let Some(helper) = self.helpers.get(name).filter(|helper| helper.parameters.len() == arguments.len()) {
- let pass = |(argument, parameter): (Expr, &ObjectId)| self.cast(argument, &self.objects[parameter.0].ty);
- let arguments = arguments.into_iter().zip(&helper.parameters).map(pass).collect::<Typed<_>>()?;
- return Ok(Expr::new(ExprKind::Inline(helper.clone(), arguments), result));
-}
+        let arguments: Vec<_> =
+            arguments.iter().map(|argument| self.value(argument).map_err(called)).collect::<Typed<_>>()?;
+        if let Some(helper) = self.helpers.get(name).filter(|helper| helper.parameters.len() == arguments.len()) {
+            let pass = |(argument, parameter): (Expr, &ObjectId)| self.cast(argument, &self.objects[parameter.0].ty);
+            let arguments = arguments.into_iter().zip(&helper.parameters).map(pass).collect::<Typed<_>>()?;
+            return Ok(Expr::new(ExprKind::Inline(helper.clone(), arguments), result));
+        }
         Ok(Expr::new(ExprKind::Call(name.clone(), arguments), result))
     }
 

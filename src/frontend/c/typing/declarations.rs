@@ -10,36 +10,37 @@ use super::declarators::{Declared, Specifiers};
 use super::operators::offset;
 use super::{Symbol, Typed, Typer};
 use crate::arith::Type;
-use crate::frontend::c::tree::{Definition, Expr, ExprKind, ObjectId, Place, Storage};
 use crate::frontend::c::syntax::Parsed;
+use crate::frontend::c::tree::{Definition, Expr, ExprKind, ObjectId, Place, Storage};
 use crate::frontend::c::types::{CType, Extent};
 
 /// The most elements that an initializer list may set and still be modelled.
 const MAX_INITIALIZED: u64 = 256;
 
 impl<'a> Typer<'a> {
-/// Lets the body of a function that has been declared stand in for later calls of it.
-pub fn helper(&mut self, name: &str, parsed: &'a Parsed) {
- let lost = self.lost.take();
- self.helper = Some(parsed);
- if let Some(definition) = self.definition().filter(|_| self.lost.is_none()) {
-   self.helpers.insert(name.to_owned(), Rc::new(definition));
- }
- (self.helper, self.lost) = (None, lost);
-}
+    /// Lets the body of a function that has been declared stand in for later calls of it.
+    pub fn helper(&mut self, name: &str, parsed: &'a Parsed) {
+        let lost = self.lost.take();
+        self.helper = Some(parsed);
+        if let Some(definition) = self.definition().filter(|_| self.lost.is_none()) {
+            self.helpers.insert(name.to_owned(), Rc::new(definition));
+        }
+        (self.helper, self.lost) = (None, lost);
+    }
 
     /// Types the function, once the declarations that it names have been given to [`Typer::declaration`].
     pub fn definition(&mut self) -> Option<Definition> {
-        let ast::ExternalDeclaration::FunctionDefinition(Node { node: function, span }) = &self.helper.unwrap_or(self.function).declaration
+        let ast::ExternalDeclaration::FunctionDefinition(Node { node: function, span }) =
+            &self.helper.unwrap_or(self.function).declaration
         else {
             return None;
         };
         let base = self.base(&Specifiers::of_declaration(&function.specifiers));
         let declared = self.derive(base, Some(&function.declarator));
         let CType::Function(result) = &declared.ty else { return None };
-self.result = (**result).clone();
-let first = self.objects.len();
-Some(self.scoped(span.end, |typer| {
+        self.result = (**result).clone();
+        let first = self.objects.len();
+        Some(self.scoped(span.end, |typer| {
             let (parameters, prologue) = typer.with_effects(|typer| {
                 let mut parameters = Vec::new();
                 for Node { node: parameter, .. } in declared.parameters {
@@ -58,7 +59,7 @@ Some(self.scoped(span.end, |typer| {
                 parameters
             });
             let body = typer.statement(&function.statement);
-Definition { parameters, prologue, body, objects: first..typer.objects.len() }
+            Definition { parameters, prologue, body, objects: first..typer.objects.len() }
         }))
     }
 

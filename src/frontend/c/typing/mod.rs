@@ -13,7 +13,6 @@ mod scopes;
 mod statements;
 mod tags;
 
-
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
@@ -58,14 +57,14 @@ pub trait Environment {
 pub struct Typer<'a> {
     environment: &'a dyn Environment,
     function: &'a Parsed,
-/// The helper that is being typed before the function.
-helper: Option<&'a Parsed>,
-/// What the function or helper returns.
-result: CType,
+    /// The helper that is being typed before the function.
+    helper: Option<&'a Parsed>,
+    /// What the function or helper returns.
+    result: CType,
     pub objects: Vec<Object>,
     pub records: Vec<Record>,
     pub scopes: Scopes,
-helpers: IndexMap<String, Rc<Definition>>,
+    helpers: IndexMap<String, Rc<Definition>>,
     /// What must run before the type that was read last can be used: it sets the extents of variable arrays.
     pending: Vec<Expr>,
     /// The `typedef`s with `const` anywhere in them.
@@ -78,15 +77,28 @@ helpers: IndexMap<String, Rc<Definition>>,
 
 impl<'a> Typer<'a> {
     pub fn new(function: &'a Parsed, environment: &'a dyn Environment) -> Typer<'a> {
-let (objects, records, scopes, pending, const_types, labels, helpers) = Default::default();
-let (helper, result, lost) = (None, CType::Void, None);
-Typer { environment, function, helper, result, objects, records, scopes, helpers, pending, const_types, labels, lost }
-}
+        let (objects, records, scopes, pending, const_types, labels, helpers) = Default::default();
+        let (helper, result, lost) = (None, CType::Void, None);
+        Typer {
+            environment,
+            function,
+            helper,
+            result,
+            objects,
+            records,
+            scopes,
+            helpers,
+            pending,
+            const_types,
+            labels,
+            lost,
+        }
+    }
 
-/// The position of a byte of the function among its tokens. All that comes before the function is at 0.
-fn token(&self, offset: usize) -> usize {
- if self.helper.is_some() || self.scopes.is_outermost() { 0 } else { self.function.token(offset) }
-}
+    /// The position of a byte of the function among its tokens. All that comes before the function is at 0.
+    fn token(&self, offset: usize) -> usize {
+        if self.helper.is_some() || self.scopes.is_outermost() { 0 } else { self.function.token(offset) }
+    }
 
     /// Adds an object that no name reaches yet.
     pub fn add_object(&mut self, name: &str, ty: CType, storage: Storage) -> ObjectId {

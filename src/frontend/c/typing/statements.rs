@@ -71,10 +71,10 @@ impl Typer<'_> {
             Statement::Continue => StmtKind::Continue,
             Statement::Break => StmtKind::Break,
             Statement::Return(None) => StmtKind::Return(Expr::void()),
-Statement::Return(Some(result)) => {
- let ty = if self.result.scalar().is_some() { self.result.clone() } else { CType::Void };
- StmtKind::Return(self.whole(result, ty))
-}
+            Statement::Return(Some(result)) => {
+                let ty = if self.result.scalar().is_some() { self.result.clone() } else { CType::Void };
+                StmtKind::Return(self.whole(result, ty))
+            }
             Statement::Asm(_) => StmtKind::Expr(
                 self.opaque("inline assembly".into(), CType::Void, *span, |all| all.visit_statement(statement, span)),
             ),
