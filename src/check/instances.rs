@@ -3,7 +3,7 @@
 use super::Sizes;
 use super::affine::Function;
 use super::interpret::{Stop, mix};
-use crate::isl::{Dim, Map, Set, Space};
+use crate::isl::{Dim, Map, Set};
 use crate::scop::Scop;
 
 /// A domain whose bounding box holds this many times the limit is not worth counting.
@@ -14,8 +14,7 @@ pub(super) struct Fixed(Set);
 
 impl Fixed {
     pub fn new(sizes: &Sizes) -> Fixed {
-        let all = Set::universe(&Space::parameters(sizes.0.iter().map(|(name, _)| name.as_str())));
-        Fixed(sizes.0.iter().enumerate().fold(all, |set, (k, &(_, value))| set.fix(Dim::Param, k, value.into())))
+        Fixed(sizes.to_set())
     }
 
     pub fn set(&self, set: &Set) -> Set {

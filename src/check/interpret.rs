@@ -96,6 +96,10 @@ impl Memory<'_> {
         self.stored[array.0].keys().map(Vec::as_slice)
     }
 
+    pub(super) fn instance_count(&self) -> usize {
+        self.instances.len()
+    }
+
     /// The instance that wrote a cell last, as text.
     pub(super) fn writer(&self, array: ArrayId, subscripts: &[i64]) -> Option<String> {
         self.stored[array.0].get(subscripts).map(|&(_, position)| self.instance(position))

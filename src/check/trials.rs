@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::witness::{parameter_space, tuple};
+use super::witness::tuple;
 use super::{Counterexample, Data, Fault, Memory, Sizes, Stop, interpret};
 use crate::arith::Constant;
 use crate::isl::{self, Dim};
@@ -31,7 +31,8 @@ pub(super) fn run(
         true => (vec![(0..chosen.len()).map(small).collect()], CHOSEN_LIMIT),
         false => (wishes(chosen.len()), AUTOMATIC_LIMIT),
     };
-    let (mut tried, mut runs, mut obstacle) = (Vec::new(), Vec::new(), String::new());
+    let (mut tried, mut runs, mut is_idle) = (Vec::new(), Vec::new(), true);
+    let mut obstacle = "no statement runs at the sizes tried".to_owned();
     for wish in wishes {
         let wish: Vec<_> = wish.iter().zip(&chosen).map(|(&wish, chosen)| chosen.unwrap_or(wish)).collect();
         let sizes = match nearest_sizes(result, &wish) {
@@ -46,12 +47,15 @@ pub(super) fn run(
         }
         tried.push(sizes.clone());
         match trial(original, result, &sizes, limit)? {
-            None => runs.push(sizes),
-            Some(Stop::Undefined(what)) => obstacle = format!("on all seeded data the original is undefined: {what}"),
-            Some(stop) => obstacle = stop.to_string(),
+            Ok(instances) => {
+                runs.push(sizes);
+                is_idle &= instances == 0;
+            }
+            Err(Stop::Undefined(what)) => obstacle = format!("on all seeded data the original is undefined: {what}"),
+            Err(stop) => obstacle = stop.to_string(),
         }
     }
-    Ok(if runs.is_empty() { Err(obstacle) } else { Ok(runs) })
+    Ok(if is_idle { Err(obstacle) } else { Ok(runs) })
 }
 
 /// Small sizes that differ, so that a mixed-up parameter shows.
@@ -70,7 +74,7 @@ fn wishes(count: usize) -> Vec<Vec<i64>> {
 /// wish, or else the greatest. There is one wish for each parameter.
 pub fn nearest_sizes(scop: &Scop, wishes: &[i64]) -> isl::Result<Sizes> {
     isl::attempt(super::Options::default().budget, || {
-        let context = scop.context.align_params(&parameter_space(scop)).from_params();
+        let context = scop.context.align_params(&scop.parameter_space()).from_params();
         let mut allowed = context.move_dims(Dim::Out, 0, Dim::Param, 0, wishes.len());
         for (dim, parameter) in scop.parameters.iter().enumerate() {
             let (least, greatest) = parameter.ty.range();
@@ -89,25 +93,27 @@ pub fn nearest_sizes(scop: &Scop, wishes: &[i64]) -> isl::Result<Sizes> {
     })
 }
 
-/// Compares the versions on the first data for which the original is defined. Returns what prevented that.
-fn trial(original: &Scop, result: &Scop, sizes: &Sizes, limit: usize) -> Result<Option<Stop>, Counterexample> {
+/// Compares the versions on the first data for which the original is defined. Returns the number of its
+/// instances, or what prevented the comparison.
+fn trial(original: &Scop, result: &Scop, sizes: &Sizes, limit: usize) -> Result<Result<usize, Stop>, Counterexample> {
     let differs = |message| Counterexample { fault: Fault::Differs, message, sizes: sizes.clone() };
-    let mut obstacle = None;
+    let mut obstacle = Ok(0);
     for (seed, integers) in (0..).zip(INTEGERS) {
         let data = Data { seed, integers };
         let expected = match interpret(original, sizes, &data, limit) {
             Ok(memory) => memory,
             Err(stop @ Stop::Undefined(_)) => {
-                obstacle = obstacle.or(Some(stop));
+                obstacle = Err(stop);
                 continue;
             }
-            Err(stop) => return Ok(Some(stop)),
+            Err(stop) => return Ok(Err(stop)),
         };
         // Copies add instances.
         return match interpret(result, sizes, &data, 4 * limit) {
-            Ok(actual) => difference(original, &expected, &actual).map_or(Ok(None), |message| Err(differs(message))),
+            Ok(actual) => difference(original, &expected, &actual)
+                .map_or(Ok(Ok(expected.instance_count())), |message| Err(differs(message))),
             Err(Stop::Undefined(what)) => Err(differs(what)),
-            Err(stop) => Ok(Some(stop)),
+            Err(stop) => Ok(Err(stop)),
         };
     }
     Ok(obstacle)

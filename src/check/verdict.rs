@@ -2,9 +2,19 @@
 
 use std::fmt;
 
+use crate::isl::{Dim, Set, Space};
+
 /// A value for each parameter of a region, in order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sizes(pub Vec<(String, i64)>);
+
+impl Sizes {
+    /// The parameter values as a set of one point.
+    pub fn to_set(&self) -> Set {
+        let all = Set::universe(&Space::parameters(self.0.iter().map(|(name, _)| name.as_str())));
+        self.0.iter().enumerate().fold(all, |set, (k, &(_, value))| set.fix(Dim::Param, k, value.into()))
+    }
+}
 
 impl fmt::Display for Sizes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,7 +1,7 @@
 //! From a set of bad cases to one small example.
 
 use super::{Counterexample, Fault, Sizes};
-use crate::isl::{self, Dim, Set, Space};
+use crate::isl::{self, Dim, Set};
 use crate::scop::Scop;
 
 /// Why the proof stops.
@@ -28,7 +28,7 @@ pub(super) fn refute(scop: &Scop, bad: &Set, fault: Fault, describe: impl FnOnce
     if bad.is_empty()? {
         return Ok(());
     }
-    let (bad, count) = (bad.flatten().align_params(&parameter_space(scop)), scop.parameters.len());
+    let (bad, count) = (bad.flatten().align_params(&scop.parameter_space()), scop.parameters.len());
     let bad = bad.move_dims(Dim::Out, 0, Dim::Param, 0, count);
     let point = small(&bad)?.any_point()?;
     let sizes = Sizes(scop.parameters.iter().zip(&point).map(|(input, &value)| (input.name.clone(), value)).collect());
@@ -45,9 +45,4 @@ fn small(set: &Set) -> isl::Result<Set> {
         }
     }
     Ok(set.clone())
-}
-
-/// The space of all the region's parameters, in order.
-pub(super) fn parameter_space(scop: &Scop) -> Space {
-    Space::parameters(scop.parameters.iter().map(|input| input.name.as_str()))
 }

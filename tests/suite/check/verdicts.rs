@@ -1,0 +1,58 @@
+//! The checker passes right results, and says which of its parts ran.
+
+use scop_expand::check::{self, Options};
+
+use super::{A, B, KEYS, region};
+use crate::support::{files, project, run, tool};
+
+fn notes(file: &std::path::Path, flags: &[&str]) -> String {
+    String::from_utf8(run(tool().arg(file).arg("--check").args(flags)).stderr).unwrap()
+}
+
+#[test]
+fn every_example_is_proved() {
+    for file in files("examples/regions", "ron") {
+        for flags in [&[][..], &["-O"]] {
+            let notes = notes(&file, flags);
+            assert!(notes.contains("proved for all parameter values"), "{file:?} {flags:?}: {notes}");
+        }
+    }
+}
+
+#[test]
+fn the_verdict_says_whether_the_interpreter_ran() {
+    for (example, flags, words) in [
+        ("four_kinds", &[][..], "bit for bit, at N = 1; N = 5; N = 70\n"),
+        ("four_kinds", &["--set", "N=100"], "bit for bit, at N = 100\n"),
+        ("four_kinds", &["--set", "N=0"], "not interpreted: the chosen sizes are outside the region's context"),
+        ("four_kinds", &["--set", "N=9000000000000000000"], "not interpreted: more than"),
+        ("may_write", &[], "not interpreted: `set` has no body"),
+        ("between_inners", &[], "not interpreted: more than"),
+    ] {
+        let notes = notes(&project(format!("examples/regions/{example}.ron")), flags);
+        assert!(notes.contains(words), "{example} {flags:?}: {notes}");
+    }
+}
+
+#[test]
+fn a_proof_past_its_budget_is_not_claimed() {
+    let scop = region(&[A], &[("scan[i] : 1 <= i < N", "[i]", "A[i] += A[i - 1];")]);
+    let verdict = check::check(&scop, &scop, &Options { budget: 1, ..Options::default() }).unwrap();
+    assert!(verdict.to_string().starts_with("NOT proved: the budget"), "{verdict}");
+    assert_eq!(verdict.runs.len(), 4);
+}
+
+#[test]
+fn seeded_data_suits_divisions_and_subscripts() {
+    let body = "A[i] = B[keys[i]] + 100 / keys[i];";
+    let scop = region(&[A, B, KEYS], &[("gather[i] : 0 <= i < N", "[i]", body)]);
+    let verdict = check::check(&scop, &scop, &Options::default()).unwrap();
+    assert!(verdict.to_string().ends_with("N = 5; N = 70"), "{verdict}");
+}
+
+#[test]
+fn an_original_that_is_undefined_is_no_counterexample() {
+    let scop = region(&[KEYS], &[("trap[] : N > 0", "[0]", "keys[0] = 1 / (keys[0] - keys[0]);")]);
+    let verdict = check::check(&scop, &scop, &Options::default()).unwrap();
+    assert!(verdict.to_string().contains("the original is undefined: trap[] divides by zero"), "{verdict}");
+}

@@ -1,0 +1,121 @@
+//! The interpreter on the original, the interpreter on the result, compiled C and compiled IR all agree.
+
+use scop_expand::check::{Data, Memory, Sizes, Stop, interpret};
+use scop_expand::scop::Scop;
+use scop_expand::{frontend, report};
+
+use super::generate::Family::{Reusing, Tangled};
+use super::native::{Call, build, execute};
+use super::{Case, cases, replay};
+use crate::support::files;
+
+/// `N` and `M`. The last ones span several strips, and end inside one.
+const SIZES: [[i64; 2]; 7] = [[0, 0], [1, 1], [0, 2], [3, 0], [2, 5], [5, 3], [70, 2]];
+/// Sizes at which a region has more instances are skipped.
+const MAX_INSTANCES: usize = 12_000;
+/// The regions that share one compilation.
+const BATCH: usize = 25;
+
+#[track_caller]
+fn assert_same_live_cells(original: &Scop, sizes: &Sizes, expected: &Memory, actual: &Memory) {
+    for (id, array) in original.arrays_by_id().filter(|(_, array)| array.live_out) {
+        for cell in expected.written(id).chain(actual.written(id)) {
+            assert_eq!(
+                actual.get(id, cell),
+                expected.get(id, cell),
+                "{} with {sizes}: {}{cell:?}",
+                original.name,
+                array.name
+            );
+        }
+    }
+}
+
+/// Returns for each call whether the new version ran.
+fn agree(cases: &[Case], flags: &[&str]) -> Vec<bool> {
+    let (optimize, mut calls) = (flags.contains(&"-O"), Vec::new());
+    for (function, case) in cases.iter().enumerate() {
+        let (original, result) = (&case.scop, case.result(optimize));
+        for (seed, values) in (0..).zip(SIZES) {
+            let (sizes, data) = (replay::sizes(original, &values), Data { seed, integers: -9..=99 });
+            let expected = match interpret(original, &sizes, &data, MAX_INSTANCES) {
+                Err(Stop::TooLarge(_)) => continue,
+                other => other.unwrap_or_else(|stop| panic!("{} with {sizes}: {stop}", original.name)),
+            };
+            if sizes.to_set().is_subset(&result.context).unwrap() {
+                let actual = interpret(&result, &sizes, &data, 10 * MAX_INSTANCES);
+                let actual = actual.unwrap_or_else(|stop| panic!("{} with {sizes}: {stop}", original.name));
+                assert_same_live_cells(original, &sizes, &expected, &actual);
+            }
+            calls.push(Call::new(function, original, &sizes, &data, &expected));
+        }
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let text: String = cases.iter().map(|case| case.text.as_str()).collect();
+    let programs = build(folder.path(), &text, &cases.iter().map(|case| &case.scop).collect::<Vec<_>>(), flags);
+    let threads: &[usize] = if optimize { &[1, 2, 7] } else { &[1] };
+    let runs = programs.iter().flat_map(|program| threads.iter().map(|&threads| execute(program, threads, &calls)));
+    let runs: Vec<_> = runs.collect();
+    assert_eq!(runs[0], runs[threads.len()], "C and LLVM IR choose the same versions");
+    runs.concat()
+}
+
+fn random_regions_agree(flags: &[&str], quick: u64) {
+    let (mut cases, mut versions) = (cases(&[Reusing, Tangled], quick).peekable(), Vec::new());
+    while cases.peek().is_some() {
+        versions.extend(agree(&cases.by_ref().take(BATCH).collect::<Vec<_>>(), flags));
+    }
+    let new = versions.iter().filter(|&&is_new| is_new).count();
+    println!("the new version ran in {new} of {} calls", versions.len());
+    assert!(2 * new > versions.len() && new < versions.len(), "both versions must run");
+}
+
+#[test]
+fn expanded_code_agrees() {
+    random_regions_agree(&[], 12);
+}
+
+#[test]
+fn optimized_code_agrees() {
+    random_regions_agree(&["-O", "--thread-work", "0"], 12);
+}
+
+/// The examples that have bodies, with their constant bounds cut down.
+fn small_examples() -> Vec<Case> {
+    let shrink = |text: String| text.replace("19999", "9").replace("10000", "5");
+    let texts = files("examples/regions", "ron").into_iter().map(|path| std::fs::read_to_string(path).unwrap());
+    texts.filter(|text| !text.contains("accesses:")).map(shrink).map(Case::parse).collect()
+}
+
+#[test]
+fn examples_agree() {
+    let examples = small_examples();
+    assert!(examples.len() >= 4);
+    for flags in [&[][..], &["-O", "--thread-work", "0"]] {
+        assert!(agree(&examples, flags).contains(&true));
+    }
+}
+
+#[test]
+fn emitted_ron_reads_back_as_an_equivalent_region() {
+    let mut compared = 0;
+    for case in cases(&[Reusing, Tangled], 12) {
+        for result in [false, true].map(|optimize| case.result(optimize)) {
+            let text = report::ron(&result).unwrap();
+            let again = frontend::ron::parse(&text).unwrap_or_else(|error| panic!("{error}\n{text}")).scop;
+            let sizes = [[1, 1], [5, 3], [37, 1]].map(|values| replay::sizes(&again, &values));
+            for sizes in sizes.iter().filter(|sizes| sizes.to_set().is_subset(&again.context).unwrap()) {
+                let run = |scop| interpret(scop, sizes, &Data { seed: 0, integers: -9..=99 }, 1_000_000).unwrap();
+                let (expected, actual) = (run(&case.scop), run(&again));
+                assert_same_live_cells(&case.scop, sizes, &expected, &actual);
+                for (id, array) in again.arrays_by_id() {
+                    let extents = replay::extents(&again, id, sizes);
+                    let inside = |cell: &[i64]| cell.iter().zip(&extents).all(|(at, &end)| (0..end).contains(at));
+                    assert!(actual.written(id).all(inside), "{} with {sizes}: `{}` is short", again.name, array.name);
+                }
+                compared += 1;
+            }
+        }
+    }
+    assert!(compared > 0);
+}
