@@ -81,7 +81,7 @@ impl Dataflow {
         let mut reused = Vec::new();
         for array in self.written(info.sites.clone()) {
             let sites = self.sites_in(array, id);
-            if !self.reuses(sites, info.depth)? {
+            if !self.may_reuse(sites, info.depth)? {
                 continue;
             }
             if self.sinks[array.0].is_none() || !self.escapes_are_certain(sites, info.depth + 1)? {
@@ -92,8 +92,23 @@ impl Dataflow {
         Ok(Carried::Reuse(reused))
     }
 
+    /// Whether each iteration of a loop can have its own of these arrays without all being kept until it ends:
+    /// no iteration reads an old value from a cell that another leaves a new one in.
+    pub(crate) fn is_cheap_to_separate(&self, id: LoopId, arrays: &[ArrayId]) -> Result<bool> {
+        let depth = self.frames.loops[id].depth;
+        for &array in arrays {
+            if let Crossing { entering: Some(entering), escaping: Some(escaping) } =
+                self.crossing(self.sites_in(array, id), depth + 1)
+                && !entering.truncate(Dim::In, depth).is_disjoint(&escaping.truncate(Dim::In, depth))?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     /// Whether two iterations of the loop at `depth` may touch one cell through `sites`, one of them writing.
-    fn reuses(&self, sites: &[SiteId], depth: usize) -> Result<bool> {
+    pub(crate) fn may_reuse(&self, sites: &[SiteId], depth: usize) -> Result<bool> {
         let frames = &self.frames;
         if frames.sites[sites[0]].cells.dim(Dim::Out) == 0 {
             return Ok(true);

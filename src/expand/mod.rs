@@ -1,5 +1,6 @@
 //! Dataflow, maximal static expansion, and the contraction that folds expanded storage back.
 
+mod contract;
 pub(crate) mod dataflow;
 pub(crate) mod dependence;
 mod draft;
@@ -8,14 +9,7 @@ mod loops;
 mod maximal;
 mod pass;
 
+pub use contract::{ContractError, Schedule, contract};
+pub(crate) use contract::{Packing, fold};
 pub use loops::{Freedom, LoopReport};
 pub use pass::{Expansion, Options, expand};
-
-/// A new order.
-#[derive(Clone, Debug)]
-pub struct Schedule;
-
-/// Keeps the maximal expansion.
-pub fn contract(expansion: &Expansion, _: &Schedule) -> crate::isl::Result<Expansion> {
-    Ok(expansion.clone())
-}

@@ -38,6 +38,7 @@ methods! { take Aff:
     modulo = isl_aff_mod_val(divisor: i128) -> Aff;
     add_dims = isl_aff_add_dims(kind: Dim, count: usize) -> Aff;
     pullback = isl_aff_pullback_multi_aff(inner: &MultiAff) -> Aff;
+    align_params = isl_aff_align_params(model: &Space) -> Aff;
     project_domain_on_params = isl_aff_project_domain_on_params() -> Aff;
     with_coefficient = isl_aff_set_coefficient_val(kind: Dim, position: usize, value: i128) -> Aff;
     to_piecewise = isl_pw_aff_from_aff() -> PwAff;

@@ -7,7 +7,7 @@ use crate::arith::Math;
 use crate::codegen::llvm::Standalone;
 use crate::codegen::{self, Program};
 use crate::frontend::{self, InputError};
-use crate::report::{self, Optimized, Outcome};
+use crate::report::{self, Outcome};
 use crate::rewrite::{Found, Host};
 use crate::scop::{Embedding, Names, Region, Remark, identifier};
 use crate::{check, expand, isl, schedule};
@@ -40,11 +40,10 @@ impl Job<'_> {
         let expansion = expand::expand(&region.scop, &self.options.expand)?;
         let (mut remarks, mut optimized) = (expansion.remarks.clone(), None);
         if let Some(options) = &self.options.optimize {
-            let plan = schedule::schedule(&expansion, options);
-            let contraction = expand::contract(&expansion, &plan.schedule)?;
+            let result = schedule::optimize(&expansion, options)?;
             remarks.retain(|remark| remark.array.as_ref().is_some_and(|array| !expansion.is_analysed(array)));
-            remarks.extend(plan.remarks.into_iter().chain(contraction.remarks));
-            optimized = Some(Optimized { scop: contraction.scop, loops: plan.loops });
+            remarks.extend(result.remarks.iter().cloned());
+            optimized = Some(result);
         }
         let outcome = Outcome { region, expansion, optimized, remarks };
         if let Some(options) = &self.options.check {
@@ -108,7 +107,7 @@ impl Job<'_> {
             Emit::Report | Emit::Ssa => product.texts = each(report::text)?,
             Emit::Json => product.json = outcomes.iter().map(report::json).collect::<isl::Result<_>>()?,
             Emit::Ron => product.texts = each(|outcome| report::ron(outcome.result()))?,
-            Emit::Html => product.texts.push(String::new()),
+            Emit::Html => product.texts.push(report::html(&outcomes, &product.refusals, self.text)?),
             Emit::C | Emit::Llvm => product.texts.push(self.functions(&mut outcomes)?),
         }
         if matches!(self.options.emit, Emit::Ron | Emit::C | Emit::Llvm) {

@@ -94,6 +94,9 @@ pub enum Error {
         /// Where they differ.
         counterexample: String,
     },
+    /// The passes made a schedule that cannot be used.
+    #[error(transparent)]
+    Contract(#[from] expand::ContractError),
     /// isl failed where nothing simpler can be done.
     #[error(transparent)]
     Isl(#[from] isl::Error),

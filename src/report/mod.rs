@@ -14,6 +14,7 @@ pub use size::{bytes, size};
 pub use text::text;
 
 use crate::expand::{Expansion, LoopReport};
+pub use crate::schedule::Optimized;
 use crate::scop::{Region, Remark, Scop};
 
 /// All that is known about one region.
@@ -27,15 +28,6 @@ pub struct Outcome {
     pub optimized: Option<Optimized>,
     /// What was left alone, and why.
     pub remarks: Vec<Remark>,
-}
-
-/// The result of `-O`.
-#[derive(Clone, Debug)]
-pub struct Optimized {
-    /// The region with its new schedule and folded storage.
-    pub scop: Scop,
-    /// For each of [`Expansion::loops`], what it became, such as `threads, 16 lanes`; empty if it is as before.
-    pub loops: Vec<String>,
 }
 
 impl Outcome {

@@ -16,7 +16,7 @@ pub struct CFile {
     file: File,
     budget: u64,
     /// The names that new code must avoid.
-    taken: IndexSet<String>,
+    taken: std::sync::Arc<IndexSet<String>>,
     /// Whether the program can see its line numbers, which new lines must then not shift.
     counts_lines: bool,
 }
@@ -30,7 +30,7 @@ impl CFile {
         let HostOptions { path, compiler, include, define, functions, budget } = options;
         let folder = path.as_deref().and_then(Path::parent).filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
         let file = File::read(bytes, &Preprocessor { compiler, folder, include, define }, functions)?;
-        Ok(CFile { taken: file.unit.names(), counts_lines: file.counts_lines(), file, budget: *budget })
+        Ok(CFile { taken: file.unit.names().into(), counts_lines: file.counts_lines(), file, budget: *budget })
     }
 
     fn source(&self) -> &Source {

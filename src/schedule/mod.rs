@@ -1,7 +1,21 @@
 //! Loop order, parallel loops and vector lanes, from the true dependences alone.
+//!
+//! One transformation does most of the work: a loop that carries no value is cut into strips, and the loop over
+//! one strip sinks to the innermost level, where it becomes the lanes of a vector. With short strips that turns
+//! recurrences into vector code, and with long ones it is interchange and tiling. A cost model picks the loop.
 
-use crate::expand::{Expansion, Schedule};
-use crate::scop::Remark;
+mod cost;
+mod fuse;
+mod lanes;
+mod planner;
+mod profile;
+mod tree;
+
+use planner::Planner;
+use tree::Node;
+
+use crate::expand::{self, ContractError, Expansion, Schedule};
+use crate::scop::{Remark, Scop};
 
 /// What the schedule may use.
 #[derive(Clone, Debug)]
@@ -10,18 +24,130 @@ pub struct Options {
     pub threads: bool,
 }
 
-/// A schedule and how it came about.
+impl Default for Options {
+    fn default() -> Options {
+        Options { threads: true }
+    }
+}
+
+/// A region that is rescheduled and folded.
 #[derive(Clone, Debug)]
-pub struct Plan {
-    /// The schedule.
-    pub schedule: Schedule,
-    /// For each of [`Expansion::loops`], what it became; empty if it is as before.
+pub struct Optimized {
+    /// The result. Its first arrays and statements are those of the input.
+    pub scop: Scop,
+    /// For each of [`Expansion::loops`], what it became, such as `threads, 16 lanes`; empty if it is as before.
     pub loops: Vec<String>,
-    /// What was left alone, and why.
+    /// One for each loop nest that was given up.
     pub remarks: Vec<Remark>,
 }
 
-/// Keeps the order of the input.
-pub fn schedule(expansion: &Expansion, _options: &Options) -> Plan {
-    Plan { schedule: Schedule, loops: vec![String::new(); expansion.flow.frames.loops.len()], remarks: Vec::new() }
+/// A fast order for the region's statements. A nest where the cost model sees no gain keeps its own.
+pub fn schedule(expansion: &Expansion, options: &Options) -> Schedule {
+    Plan::of(expansion, options).schedule()
+}
+
+/// [`schedule`], then [`contract`](expand::contract), except that a nest whose storage does not fold keeps its order.
+pub fn optimize(expansion: &Expansion, options: &Options) -> Result<Optimized, ContractError> {
+    let mut plan = Plan::of(expansion, options);
+    loop {
+        match expand::fold(expansion, &plan.schedule())? {
+            Ok(scop) => return Ok(Optimized { scop, loops: plan.descriptions(), remarks: plan.remarks }),
+            Err(refusals) => {
+                if !refusals.iter().fold(false, |any, (statement, cause)| plan.give_up(*statement, cause) || any) {
+                    return Err(refusals[0].1.clone().into());
+                }
+            }
+        }
+    }
+}
+
+/// The new shape of one outermost nest, and the time and loop kinds of each of its statements.
+struct Rescheduled {
+    nodes: Vec<Node>,
+    times: Vec<tree::Time>,
+}
+
+struct Plan<'a> {
+    expansion: &'a Expansion,
+    /// For each outermost nest.
+    nests: Vec<Option<Rescheduled>>,
+    remarks: Vec<Remark>,
+}
+
+impl<'a> Plan<'a> {
+    fn of(expansion: &'a Expansion, options: &Options) -> Plan<'a> {
+        let _span = tracing::info_span!("schedule").entered();
+        let (scop, frames) = (expansion.original(), &expansion.flow.frames);
+        let mut plan = Plan { expansion, nests: Vec::new(), remarks: Vec::new() };
+        for nest in scop.nest() {
+            let statements = nest.statements();
+            let size = statements.iter().map(|&id| frames.frame(id).sites.len()).sum();
+            let planned = expansion.budget.attempt(size, || {
+                let Some(nodes) = Planner::new(scop, &expansion.flow, options).plan(nest)? else { return Ok(None) };
+                Ok(Some(Rescheduled { times: tree::times(frames, &nodes)?, nodes }))
+            });
+            plan.nests.push(planned.unwrap_or_else(|cause| {
+                plan.remarks.push(remark(scop, statements[0], &cause));
+                None
+            }));
+        }
+        plan
+    }
+
+    /// Leaves the nest of `statement` as it was; `false` if it already is.
+    fn give_up(&mut self, statement: usize, cause: &crate::isl::Error) -> bool {
+        let holds = |nest: &&mut Option<Rescheduled>| {
+            nest.as_ref().is_some_and(|nest| nest.times.iter().any(|time| time.statement == statement))
+        };
+        let found = self.nests.iter_mut().find(holds).and_then(Option::take).is_some();
+        self.remarks.extend(found.then(|| remark(self.expansion.original(), statement, cause)));
+        found
+    }
+
+    fn schedule(&self) -> Schedule {
+        let (scop, frames) = (self.expansion.original(), &self.expansion.flow.frames);
+        let (mut schedule, mut position) = (Schedule::of(scop), 0);
+        for (nest, rescheduled) in scop.nest().iter().zip(&self.nests) {
+            let unchanged;
+            let (times, count) = match rescheduled {
+                Some(Rescheduled { nodes, times }) => {
+                    nodes.iter().for_each(|node| {
+                        node.visit(&mut |looped| schedule.packings.extend(looped.packings.iter().cloned()))
+                    });
+                    (times, nodes.len())
+                }
+                None => {
+                    unchanged = tree::unchanged(frames, nest);
+                    (&unchanged, 1)
+                }
+            };
+            for time in times {
+                let (map, kinds) = time.flat(frames, position);
+                schedule.set(time.statement, map, &kinds);
+            }
+            position += count;
+        }
+        schedule.packings.sort_by_key(|packing| packing.sites[0]);
+        schedule
+    }
+
+    fn descriptions(&self) -> Vec<String> {
+        let mut words = vec![Vec::new(); self.expansion.flow.frames.loops.len()];
+        for node in self.nests.iter().flatten().flat_map(|nest| &nest.nodes) {
+            node.visit(&mut |looped| {
+                for (word, &source) in
+                    looped.description().iter().flat_map(|word| looped.sources.iter().map(move |source| (word, source)))
+                {
+                    if !words[source].contains(word) {
+                        words[source].push(word.clone());
+                    }
+                }
+            });
+        }
+        words.iter().map(|words| words.join(", ")).collect()
+    }
+}
+
+fn remark(scop: &Scop, statement: usize, cause: &crate::isl::Error) -> Remark {
+    Remark::at(scop.statements[statement].line, format!("this loop nest keeps its order: {cause}"))
 }

@@ -9,7 +9,7 @@ pub(crate) struct Axis {
     pub first: PwAff,
     /// The greatest.
     pub last: PwAff,
-    stride: i64,
+    pub stride: i64,
     /// How many values there are, wherever there is one.
     pub size: PwAff,
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::{Access, AccessKind, ArrayId, LoopKind, Nest, Scop, Statement};
-use crate::isl::{Dim, Id, Map, Result, Set};
+use crate::isl::{Aff, Dim, Id, Map, Result, Set};
 
 /// A position in [`Frames::loops`].
 pub(crate) type LoopId = usize;
@@ -134,11 +134,7 @@ impl Frames {
 
     fn add_statement(&mut self, scop: &Scop, id: usize, around: &[LoopId]) -> Result<()> {
         let statement = &scop.statements[id];
-        let (mut iteration, mut end) = (statement.schedule.clone(), statement.depth());
-        for start in around.iter().rev().map(|&outer| self.loops[outer].dim + 1).chain([0]) {
-            iteration = iteration.project_out(Dim::Out, start, end - start);
-            end = start.saturating_sub(1);
-        }
+        let iteration = self.loop_values(&statement.schedule, around);
         let domain = statement.domain.intersect_params(&self.facts);
         let identity = Map::universe(&iteration.space()).equate_first(around.len().min(domain.dim(Dim::Out)));
         let plain = domain.dim(Dim::Out) == around.len() && iteration.plain_is_equal(&identity)?;
@@ -169,6 +165,42 @@ impl Frames {
         frame.sites.end = self.sites.len();
         self.frames[id] = Some(frame);
         Ok(())
+    }
+
+    /// `schedule` with only the dimensions of these loops.
+    pub(crate) fn loop_values(&self, schedule: &Map, loops: &[LoopId]) -> Map {
+        let (mut values, mut end) = (schedule.clone(), schedule.dim(Dim::Out));
+        for start in loops.iter().rev().map(|&outer| self.loops[outer].dim + 1).chain([0]) {
+            values = values.project_out(Dim::Out, start, end.saturating_sub(start));
+            end = start.saturating_sub(1);
+        }
+        values
+    }
+
+    /// A loop and all those inside it.
+    pub(crate) fn inside(&self, id: LoopId) -> Range<LoopId> {
+        id..id + 1 + self.loops[id + 1..].iter().take_while(|inner| inner.depth > self.loops[id].depth).count()
+    }
+
+    /// The values of a loop and of those around it.
+    pub(crate) fn iterations(&self, id: LoopId) -> Set {
+        let LoopInfo { depth, statements, .. } = &self.loops[id];
+        let own = statements.iter().map(|&statement| self.frame(statement).iterations.truncate(depth + 1));
+        Set::unite(own).expect("a loop holds a statement")
+    }
+
+    /// A site's subscripts as functions of its iteration, in its first case; none if it touches several cells.
+    pub(crate) fn subscripts(&self, scop: &Scop, site: SiteId) -> Result<Vec<Aff>> {
+        let site = &self.sites[site];
+        let piece = site.access_in(scop).pieces.iter().find(|piece| piece.array == site.array);
+        let Some(piece) = piece.filter(|_| scop[site.array].rank() > 0) else { return Ok(Vec::new()) };
+        let relation = self.frame(site.statement).on_iterations(&piece.relation);
+        let pieces = if relation.plain_is_single_valued()? || relation.is_single_valued()? {
+            relation.to_function().pieces()?
+        } else {
+            Vec::new()
+        };
+        Ok(pieces.first().map_or(Vec::new(), |(_, cell)| (0..cell.dim(Dim::Out)).map(|dim| cell.at(dim)).collect()))
     }
 
     /// The frame of a statement, unless it never runs.

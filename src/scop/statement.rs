@@ -1,6 +1,6 @@
 //! Statements and their accesses.
 
-use super::{ArrayId, Body};
+use super::{ArrayId, Body, Expr, Step};
 use crate::isl::{Dim, Map, Set};
 
 /// An access's position in its statement.
@@ -128,6 +128,22 @@ impl Statement {
     /// The number of schedule dimensions.
     pub fn depth(&self) -> usize {
         self.schedule.dim(Dim::Out)
+    }
+
+    /// Whether each instance that the access covers makes it, on the very cell of its relation.
+    pub(crate) fn always_makes(&self, access: usize) -> bool {
+        fn loads(expr: &Expr<AccessId>, access: usize) -> bool {
+            match expr {
+                Expr::Load(place, _) if place.target.0 == access => true,
+                Expr::Select(operands) => loads(&operands[0], access),
+                _ => expr.operands().into_iter().any(|operand| loads(operand, access)),
+            }
+        }
+        let unconditional =
+            |body: &Body<AccessId>| body.steps.iter().flat_map(Step::operands).any(|expr| loads(expr, access));
+        let Access { kind, dynamic, .. } = &self.accesses[access];
+        *kind == AccessKind::Write
+            || (*kind == AccessKind::Read && dynamic.is_empty() && self.body.as_ref().is_none_or(unconditional))
     }
 
     pub(super) fn pad(&mut self, depth: usize) {

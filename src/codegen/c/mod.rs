@@ -4,6 +4,8 @@ mod expression;
 mod statement;
 mod version;
 
+use std::sync::Arc;
+
 pub(crate) use expression::declaration;
 use expression::{Code, Scope, Spelling};
 use indexmap::{IndexMap, IndexSet};
@@ -19,7 +21,7 @@ use crate::scop::{ArrayId, Body, Names, Scop};
 #[derive(Clone, Debug, Default)]
 pub struct Surroundings {
     /// Every identifier and macro name that new declarations must avoid.
-    pub taken: IndexSet<String>,
+    pub taken: Arc<IndexSet<String>>,
     /// The arrays that an lvalue with their model's element type and shape stands for: `a` where `a[i][j]` is
     /// the cell, `g->total` for rank 0. Other arrays are indexed flat, from their base.
     pub shaped: IndexMap<ArrayId, String>,
@@ -60,7 +62,7 @@ fn function(symbol: &str, Standalone { original, result, .. }: &Standalone) -> S
     let mut declare = |wanted: &str, declared: &dyn Fn(&str) -> String| {
         let name = names.fresh(&ordinary(wanted));
         parameters.push(declared(&name));
-        host.taken.insert(name.clone());
+        Arc::make_mut(&mut host.taken).insert(name.clone());
         name
     };
     for input in original.0.parameters.iter().chain(&original.0.invariants) {
@@ -79,7 +81,7 @@ fn function(symbol: &str, Standalone { original, result, .. }: &Standalone) -> S
     let pointers = original.0.arrays_by_id().map(pointer).collect();
     let (signature, arguments) = (Signature { inputs, pointers }, host.taken.clone());
     let [expanded, ran] = ["expanded", "ran"].map(|name| names.fresh(name));
-    host.taken.extend([expanded.clone(), ran.clone()]);
+    Arc::make_mut(&mut host.taken).extend([expanded.clone(), ran.clone()]);
 
     let mut lines = Lines { text: String::new(), indent: "  ".into() };
     lines.line(format!("int {expanded} = 0;"));

@@ -41,8 +41,7 @@ impl Case {
         if !optimize {
             return expansion.scop;
         }
-        let plan = schedule::schedule(&expansion, &schedule::Options { threads: true });
-        expand::contract(&expansion, &plan.schedule).unwrap().scop
+        schedule::optimize(&expansion, &schedule::Options::default()).unwrap().scop
     }
 }
 

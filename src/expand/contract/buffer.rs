@@ -1,0 +1,160 @@
+//! The storage of one web, and the copies that join it to its array.
+
+use super::order::Reordering;
+use super::timeline::{Slot, Timeline};
+use crate::expand::dependence::Crossing;
+use crate::expand::draft::Draft;
+use crate::isl::{Aff, Dim, Map, PwAff, Result, Set};
+use crate::scop::extent::{Axis, subscripted};
+use crate::scop::frames::{Frames, SiteId};
+use crate::scop::{ArrayId, LoopKind, Role, Scop};
+
+/// Accesses to one array that share their storage.
+pub(super) struct Web {
+    pub sites: Vec<SiteId>,
+    /// The number of outer old loops that none of its values crosses.
+    pub keys: usize,
+    /// By the iteration of those loops.
+    pub crossing: Crossing,
+    /// The number of new loops around its storage.
+    pub scope: usize,
+    /// The old loops whose iterations need cells of their own, and whether each has become lanes.
+    pub kept: Vec<(usize, bool)>,
+}
+
+impl Web {
+    /// Whether its values are all born and dead in it.
+    pub(super) fn is_closed(&self) -> bool {
+        self.crossing.entering.is_none() && self.crossing.escaping.is_none()
+    }
+}
+
+/// A copy of the cells in `(iteration of the scope, buffer cell) -> cell of the array`.
+type Copy = (Role, Map);
+
+pub(super) struct Buffer {
+    home: ArrayId,
+    sizes: Vec<PwAff>,
+    scope: usize,
+    slot: Slot,
+    /// Old iteration -> buffer cell.
+    cells: Vec<(SiteId, Map)>,
+    /// For each dimension of the array, its position in the buffer if it has one.
+    positions: Vec<Option<usize>>,
+    copies: Vec<Copy>,
+    has_lanes: bool,
+    tight: bool,
+}
+
+impl Buffer {
+    pub(super) fn of(scop: &Scop, frames: &Frames, reordering: &Reordering, home: ArrayId, web: Web) -> Result<Buffer> {
+        let Web { sites, scope, kept, .. } = &web;
+        // A point is (iteration of the scope, kept loops, cell of the array).
+        let to_points = |site: SiteId, cells: &Map| {
+            let iterations = Set::universe(&cells.space().domain());
+            let keys = kept.iter().map(|&(key, _)| Aff::variable(&iterations.space(), key).to_piecewise());
+            let moved = reordering.moved(site, *scope).truncate(Dim::In, cells.dim(Dim::In));
+            moved.flat_range_product(&subscripted(&iterations, keys)).flat_range_product(cells)
+        };
+        let accessed: Vec<_> = sites.iter().map(|&site| to_points(site, &frames.sites[site].cells)).collect();
+        let points = Set::unite(accessed.iter().map(Map::range)).expect("a web has a site");
+        let (first_cell, dynamic) = (scope + kept.len(), frames.dynamic_dims(scop, home));
+        let (mut axes, mut tight) = (Vec::new(), true);
+        for dim in *scope..points.dim(Dim::Out) {
+            let lanes = kept.get(dim - scope).is_some_and(|&(_, lanes)| lanes);
+            let coordinate = Aff::variable(&points.space(), dim);
+            let unshifted = dim >= first_cell && dynamic.contains(&(dim - first_cell));
+            let given = dim.min(first_cell);
+            let others = Map::from_domain(&points.truncate(dim + 1))
+                .move_dims(Dim::Out, 0, Dim::In, dim, 1)
+                .truncate(Dim::In, given);
+            match if unshifted { None } else { others.window(0)? } {
+                Some((_, 1)) => {}
+                Some((start, size)) => {
+                    let start = start.add_dims(Dim::In, points.dim(Dim::Out) - given).to_piecewise();
+                    let size = Aff::constant(&points.space().params(), size.into()).to_piecewise();
+                    axes.push((lanes, dim, coordinate.to_piecewise().sub(&start), size));
+                }
+                None => {
+                    let axis = if unshifted { Axis::unshifted(&points, dim)? } else { Axis::of(&points, dim)? };
+                    for &site in sites {
+                        let subscript = frames.subscripts(scop, site)?.into_iter().nth(dim.wrapping_sub(first_cell));
+                        let moves = |&(key, _): &(usize, bool)| {
+                            subscript
+                                .as_ref()
+                                .is_none_or(|subscript| subscript.involves_dims(Dim::In, key, 1) != Ok(false))
+                        };
+                        tight &= !kept.iter().any(moves);
+                    }
+                    axes.push((lanes, dim, axis.subscript(&coordinate), axis.size));
+                }
+            }
+        }
+        axes.sort_by_key(|&(lanes, ..)| lanes);
+        let layout = subscripted(&points, axes.iter().map(|(.., subscript, _)| subscript.clone()));
+        let located = Set::universe(&points.space()).identity().truncate(Dim::Out, *scope).flat_range_product(&layout);
+        let to_home = Set::universe(&points.space()).identity().project_out(Dim::Out, 0, first_cell);
+        let copy = |role, cells: &Option<Map>| {
+            let points = to_points(sites[0], cells.as_ref()?).range();
+            Some((role, located.intersect_domain(&points).reverse().then(&to_home).detect_equalities().coalesce()))
+        };
+        Ok(Buffer {
+            home,
+            scope: *scope,
+            slot: match scope.checked_sub(1).filter(|&depth| depth >= reordering.depth) {
+                Some(depth) => Slot::Inside(reordering.new_loops(sites[0])[depth]),
+                None => Slot::Around {
+                    depth: *scope,
+                    first: reordering.statements[0],
+                    last: reordering.statements[reordering.statements.len() - 1],
+                },
+            },
+            cells: sites.iter().zip(&accessed).map(|(&site, points)| (site, points.then(&layout))).collect(),
+            positions: (first_cell..points.dim(Dim::Out))
+                .map(|dim| axes.iter().position(|axis| axis.1 == dim))
+                .collect(),
+            copies: copy(Role::CopyIn, &web.crossing.entering)
+                .into_iter()
+                .chain(copy(Role::CopyOut, &web.crossing.escaping))
+                .collect(),
+            has_lanes: axes.last().is_some_and(|axis| axis.0),
+            sizes: axes.into_iter().map(|(.., size)| size).collect(),
+            tight,
+        })
+    }
+
+    /// Whether no extent spans the cells of more than one iteration of the kept loops.
+    pub(super) fn is_tight(&self) -> bool {
+        self.tight
+    }
+
+    pub(super) fn apply(&self, draft: &mut Draft, timeline: &mut Timeline, scop: &Scop, frames: &Frames) {
+        let suffix = if self.has_lanes { "lanes" } else { "local" };
+        let array = draft.add_array(
+            &format!("{}_{suffix}", scop[self.home].name),
+            self.home,
+            self.sizes.clone(),
+            2 * self.scope,
+        );
+        for (site, cell) in &self.cells {
+            let site = &frames.sites[*site];
+            let piece = draft.piece(array, &frames.frame(site.statement).on_instances(cell));
+            let access = &mut draft.parts.statements[site.statement].accesses[site.access];
+            access.pieces.retain(|other| other.array != self.home);
+            access.pieces.push(piece);
+            access.dynamic = access.dynamic.iter().filter_map(|&dim| self.positions[dim]).collect();
+        }
+        for (role, home) in &self.copies {
+            let points = home.domain();
+            let loops = Set::universe(&points.space()).identity();
+            let (own, other) = ((array, &loops.project_out(Dim::Out, 0, self.scope)), (self.home, home));
+            let (from, to) = if *role == Role::CopyIn { (other, own) } else { (own, other) };
+            let copy = draft.add_copy(*role, &points, &loops, from, to);
+            copy.loops = vec![LoopKind::Serial; copy.depth()];
+            if let Some(innermost) = copy.loops.last_mut().filter(|_| self.has_lanes) {
+                *innermost = LoopKind::Lanes;
+            }
+            timeline.add(self.slot, *role, draft.parts.statements.len() - 1);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What the cost model knows about loops, statements and accesses.
+
+use indexmap::IndexMap;
+
+use crate::arith::{BinaryOp, Type};
+use crate::expand::dependence::Dataflow;
+use crate::isl::{Dim, Result};
+use crate::scop::extent::Axis;
+use crate::scop::frames::{LoopId, SiteId};
+use crate::scop::{AccessId, Expr, Scop, Statement};
+
+/// The trip count of a loop whose bounds are not constants.
+const TYPICAL_TRIPS: f64 = 100.0;
+
+/// How an access moves when one loop takes a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stride {
+    Invariant,
+    /// To the neighbouring cell.
+    Unit,
+    /// To another row, or far along its own.
+    Far,
+    /// Wherever the data says.
+    Random,
+}
+
+/// The arithmetic of one instance.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Work {
+    pub operations: f64,
+    /// Floating-point divisions and square roots.
+    pub divisions: f64,
+    /// Library calls and integer divisions, which have no vector form.
+    pub calls: f64,
+    /// The longest chain of operations.
+    pub chain: f64,
+    /// The size of the widest values.
+    pub bytes: u64,
+}
+
+impl Work {
+    fn of(scop: &Scop, statement: &Statement) -> Work {
+        let arrays = statement.accesses.iter().flat_map(|access| &access.pieces);
+        let bytes = arrays.map(|piece| scop[piece.array].element.bytes()).max().unwrap_or(4).max(4);
+        let Some(body) = &statement.body else { return Work { operations: 2.0, chain: 2.0, bytes, ..Work::default() } };
+        let mut work = Work { bytes, ..Work::default() };
+        body.visit_exprs(&mut |expr| match expr {
+            Expr::Call(function, _) if function.name() == "sqrt" => work.divisions += 1.0,
+            Expr::Call(function, _) if !function.is_instruction() => work.calls += 1.0,
+            Expr::Binary(BinaryOp::Div, ..) if expr.ty().is_float() => work.divisions += 1.0,
+            Expr::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if divisor.as_constant().is_none() => {
+                work.calls += 0.5
+            }
+            Expr::Binary(..) | Expr::Unary(..) | Expr::Select(_) | Expr::Call(..) => work.operations += 1.0,
+            Expr::Convert(ty, _) if *ty != Type::Bool => work.operations += 0.5,
+            _ => {}
+        });
+        body.visit_steps(&mut |step| work.chain += step.operands().into_iter().map(chain).fold(0.0, f64::max));
+        work
+    }
+}
+
+fn chain(expr: &Expr<AccessId>) -> f64 {
+    let own = if matches!(expr, Expr::Binary(..) | Expr::Select(_) | Expr::Call(..)) { 1.0 } else { 0.0 };
+    own + expr.operands().into_iter().map(chain).fold(0.0, f64::max)
+}
+
+/// One outermost nest.
+#[derive(Default)]
+pub(super) struct Profile {
+    pub work: IndexMap<usize, Work>,
+    /// For each loop around the site.
+    strides: IndexMap<SiteId, Vec<Stride>>,
+    /// The loops whose trip count has a constant bound.
+    bounds: IndexMap<LoopId, i64>,
+}
+
+impl Profile {
+    pub(super) fn of(scop: &Scop, flow: &Dataflow, outermost: LoopId) -> Result<Profile> {
+        let (frames, mut profile) = (&flow.frames, Profile::default());
+        let mut steps = IndexMap::new();
+        for id in frames.inside(outermost) {
+            let (values, depth) = (frames.iterations(id), frames.loops[id].depth);
+            let axis = Axis::of(&values, depth)?;
+            profile.bounds.extend(axis.size.as_constant()?.map(|trips| (id, trips)));
+            steps.insert(id, axis.stride);
+        }
+        for &id in &frames.loops[outermost].statements {
+            let frame = frames.frame(id);
+            profile.work.insert(id, Work::of(scop, &scop.statements[id]));
+            for site in frame.sites.clone() {
+                let subscripts = frames.subscripts(scop, site)?;
+                let dynamic = !frames.sites[site].access_in(scop).dynamic.is_empty();
+                let stride = |(depth, id): (usize, &LoopId)| {
+                    let mut moving = subscripts
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, subscript)| subscript.involves_dims(Dim::In, depth, 1) != Ok(false));
+                    Ok(match moving.next() {
+                        _ if dynamic => Stride::Random,
+                        None => Stride::Invariant,
+                        Some((dim, subscript)) if dim + 1 == subscripts.len() => {
+                            let near = subscript
+                                .coefficient(Dim::In, depth)?
+                                .is_some_and(|factor| factor.saturating_mul(steps[id]).abs() == 1);
+                            if near { Stride::Unit } else { Stride::Far }
+                        }
+                        Some(_) => Stride::Far,
+                    })
+                };
+                profile.strides.insert(site, frame.loops.iter().enumerate().map(stride).collect::<Result<_>>()?);
+            }
+        }
+        Ok(profile)
+    }
+
+    /// How a site moves with the loop at `depth` around it.
+    pub(super) fn stride(&self, site: SiteId, depth: usize) -> Stride {
+        self.strides[&site][depth]
+    }
+
+    pub(super) fn bound(&self, id: LoopId) -> Option<i64> {
+        self.bounds.get(&id).copied()
+    }
+
+    pub(super) fn trips(&self, id: LoopId) -> f64 {
+        self.bound(id).map_or(TYPICAL_TRIPS, |trips| trips as f64)
+    }
+}
