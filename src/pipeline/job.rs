@@ -37,7 +37,8 @@ impl Job<'_> {
         let line = region.lines.map(|lines| lines.0);
         product.arrays.extend(region.scop.arrays.iter().map(|array| array.name.clone()));
         product.parameters.extend(region.scop.parameters.iter().map(|parameter| parameter.name.clone()));
-        let expansion = expand::expand(&region.scop, &self.options.expand)?;
+        let expand = if self.options.optimize.is_some() { schedule::expand_for_speed } else { expand::expand };
+        let expansion = expand(&region.scop, &self.options.expand)?;
         let (mut remarks, mut optimized) = (expansion.remarks.clone(), None);
         if let Some(options) = &self.options.optimize {
             let result = schedule::optimize(&expansion, options)?;

@@ -14,6 +14,9 @@ const LANE_ACCESS: f64 = 1.2;
 /// An access that opens a cache line in each iteration.
 const MISS: f64 = 3.0;
 
+/// Entering and leaving a vector loop whose trip count is no multiple of the vector.
+pub(super) const RAGGED_LOOP: f64 = 15.0;
+
 /// How one access behaves in the innermost loop.
 #[derive(Clone, Copy)]
 pub(super) struct Traffic {

@@ -9,9 +9,11 @@ mod fuse;
 mod lanes;
 mod planner;
 mod profile;
+mod sizes;
 mod tree;
 
 use planner::Planner;
+pub use sizes::expand_for_speed;
 use tree::Node;
 
 use crate::expand::{self, ContractError, Expansion, Schedule};

@@ -120,6 +120,7 @@ impl<'a> Planner<'a> {
         let vector: f64 = statements
             .map(|statement| cost::vector(&self.profile.work[&statement], &self.traffic(statement, id, layout), trips))
             .sum();
+        let vector = vector + cost::RAGGED_LOOP / trips;
         let (kind, cycles) = if self.free.contains_key(&id) && vector < serial {
             (LoopKind::Lanes, vector)
         } else {

@@ -9,8 +9,8 @@ use crate::scop::extent::Axis;
 use crate::scop::frames::{LoopId, SiteId};
 use crate::scop::{AccessId, Expr, Scop, Statement};
 
-/// The trip count of a loop whose bounds are not constants.
-const TYPICAL_TRIPS: f64 = 100.0;
+/// The trip count of a loop whose bounds are not constants: the outermost, and one inside.
+const TYPICAL_TRIPS: [f64; 2] = [1000.0, 40.0];
 
 /// How an access moves when one loop takes a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,6 +73,7 @@ pub(super) struct Profile {
     strides: IndexMap<SiteId, Vec<Stride>>,
     /// The loops whose trip count has a constant bound.
     bounds: IndexMap<LoopId, i64>,
+    trips: IndexMap<LoopId, f64>,
 }
 
 impl Profile {
@@ -82,7 +83,11 @@ impl Profile {
         for id in frames.inside(outermost) {
             let (values, depth) = (frames.iterations(id), frames.loops[id].depth);
             let axis = Axis::of(&values, depth)?;
-            profile.bounds.extend(axis.size.as_constant()?.map(|trips| (id, trips)));
+            let bound = axis.size.as_constant()?;
+            let triangular = !values.eliminate(Dim::Out, 0, depth).intersect(&values.eliminate(Dim::Out, depth, 1)).is_subset(&values)?;
+            let longest = bound.map_or(TYPICAL_TRIPS[depth.min(1)], |trips| trips as f64);
+            profile.trips.insert(id, if triangular { (longest / 2.0).max(1.0) } else { longest });
+            profile.bounds.extend(bound.map(|trips| (id, trips)));
             steps.insert(id, axis.stride);
         }
         for &id in &frames.loops[outermost].statements {
@@ -124,6 +129,6 @@ impl Profile {
     }
 
     pub(super) fn trips(&self, id: LoopId) -> f64 {
-        self.bound(id).map_or(TYPICAL_TRIPS, |trips| trips as f64)
+        self.trips[&id]
     }
 }
