@@ -12,7 +12,7 @@ static void lone_body(int n) {
   if (n > 3)
 #pragma scop
     for (int i = 0; i < n; i++)
-      if (i != 2) { /*original*/ t = in[i][0]; out[i][0] = t; }
+      if (i != 2) { /*original*/ t = in[i][0]; out[i][0] = t; } else t = 0;
 #pragma endscop
   else
     out[0][0] = 1;

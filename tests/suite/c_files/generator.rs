@@ -140,7 +140,7 @@ impl Generator {
             _ => self.pick(&["3", "THREE", "TWO"]),
         };
         let ty = self.pick(&["int", "int", "int", "long", "size_t", "unsigned", "short", ""]);
-        let i = if ty.is_empty() { format!("i{depth}") } else { self.fresh("i") };
+        let i = if ty.is_empty() { format!("i{depth}") } else { self.fresh("j") };
         let (outer, step) = (self.counter(limit).unwrap_or("1".into()), self.rng.u8(2..4));
         let (is_signed, shape) = (!["size_t", "unsigned"].contains(&ty), self.rng.u8(..16));
         self.counters.push((i.clone(), limit));
@@ -176,6 +176,10 @@ impl Generator {
             if self.counters.len() == 1 { format!("t = {};\n", self.value(Float, 1)) } else { String::new() };
         for _ in 0..self.rng.u8(1..4) {
             text += &self.statement();
+        }
+        if self.counters.len() == 1 || self.rng.u8(..4) == 0 {
+            let (array, value) = (self.cells[1].clone(), self.value(Float, 0));
+            text += &format!("{} += t * {value};\n", self.place(&array));
         }
         self.cells.truncate(known);
         text

@@ -25,7 +25,7 @@ fn random_loop_nests_keep_their_results() {
             (program(batch, marked), Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random{}.c", batch[0])));
         std::fs::write(&file, &text).unwrap();
         let (expected, _) = folder.build(text.as_bytes(), &["gcc", "-w"]).run("", 1);
-        for (flags, threads) in [(&[][..], &[2][..]), (&["-O"], &[1, 2, 7])] {
+        for (flags, threads) in [(&[][..], &[2][..]), (&["-O", "--thread-work", "0"], &[1, 2, 7])] {
             let program =
                 folder.build(&rewritten(&file, flags).0, &[&["gcc", "-w", "-fopenmp"], &SANITIZED[..]].concat());
             for &threads in threads {
