@@ -1,7 +1,7 @@
 //! What instructions make of polynomials. Every rule here is exact: none assumes that nothing wraps, unless the
 //! instruction promises it.
 
-use super::{Atom, Function, Op, Polynomial, ValueId};
+use super::{Atom, Function, Op, Polynomial, ValueId, gcd};
 use crate::arith::{BinaryOp, Constant, Type, UnaryOp};
 
 /// No loop runs this often, and no address is this high.
@@ -128,8 +128,8 @@ impl Polynomial {
         }
     }
 
-    /// `self ? then : otherwise`, for a truth value. Terms that both share stay outside, where a recurrence can
-    /// find them.
+    /// `self ? then : otherwise`, for a truth value. Terms and factors that both share stay outside, where a
+    /// recurrence or a stride can find them.
     pub fn select(&self, then: &Polynomial, otherwise: &Polynomial) -> Polynomial {
         match (self.as_constant(), then.as_constant(), otherwise.as_constant()) {
             (Some(holds), ..) => return if holds != 0 { then } else { otherwise }.clone(),
@@ -140,9 +140,13 @@ impl Polynomial {
         }
         let shared =
             |a: &Polynomial, b: &Polynomial| a.filter(|term, scale| !term.is_empty() && b.coefficient(term) == scale);
-        let common = shared(then, otherwise);
-        if then.fits(Type::Bool) && otherwise.fits(Type::Bool) || !common.terms().is_empty() {
-            return &common + &Atom::Select(self.clone(), then - &common, otherwise - &common).into();
+        let (common, unit) =
+            (shared(then, otherwise), gcd(then.terms().iter().chain(otherwise.terms()).map(|term| term.1)));
+        if unit > 1 && common.terms().is_empty() {
+            return &self.select(&then.divide(&unit.into()).0, &otherwise.divide(&unit.into()).0) * unit;
+        }
+        if !common.terms().is_empty() && !(then.fits(Type::Bool) && otherwise.fits(Type::Bool)) {
+            return &common + &self.select(&(then - &common), &(otherwise - &common));
         }
         for arm in [then, otherwise] {
             if let Some(&Atom::Wrap(ty, _)) = arm.as_atom() {

@@ -11,6 +11,9 @@ pub(super) const MAX_CASES: usize = 8;
 /// Likewise for the divisions in it.
 const MAX_DIVISIONS: usize = 4;
 
+/// Likewise for a constant in it, since generated code counts in 64 bits.
+pub(super) const MAX_COEFFICIENT: i128 = 1 << 61;
+
 /// Where a condition may hold and where it may fail; they overlap unless it is `exact`.
 pub(super) struct Outcomes {
     pub holds: Set,
@@ -38,9 +41,11 @@ impl Inputs<'_> {
             if matches!(atom, Atom::Wrap(..) | Atom::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::FloorDiv, ..)) {
                 divisions.insert(atom.clone());
             }
-            atom.operands().into_iter().any(|operand| !is_linear(operand))
+            matches!(atom, Atom::Wrap(ty, _) if ty.bytes() == 8)
+                || atom.operands().into_iter().any(|operand| !is_linear(operand))
         });
-        if curved || divisions.len() > MAX_DIVISIONS || has_data(formula) || !is_linear(formula) {
+        let huge = formula.terms().iter().any(|term| term.1.abs() > MAX_COEFFICIENT);
+        if curved || huge || divisions.len() > MAX_DIVISIONS || has_data(formula) || !is_linear(formula) {
             return Ok(None);
         }
         let pointers = formula.filter(|factors, _| matches!(factors, [Atom::Fixed(_, Type::Ptr)]));

@@ -18,11 +18,19 @@ use crate::arith::{BinaryOp, Type};
 use crate::scop::{ArrayId, Kind, ScopArrayInfo, Source, Storage};
 use crate::ssa::{Atom, Op, Polynomial, ValueId, VariableId};
 
+/// The bytes at an offset from a base.
+#[derive(Clone)]
+pub(super) struct Footprint {
+    pub offset: Polynomial,
+    pub bytes: i128,
+    pub reach: Rc<Reach>,
+    pub writes: bool,
+}
+
 /// An array in memory.
 pub(super) struct View {
     pub base: ValueId,
-    /// The bytes that each access adds to the base.
-    pub offsets: Vec<Polynomial>,
+    pub accesses: Vec<Footprint>,
     pub written: bool,
     /// Whether there is a bound on the cells that it may touch.
     pub bounded: bool,
@@ -151,8 +159,12 @@ impl Arrays {
             sites.iter().find(spells).map(|site| site.address.links.iter().map(|link| link.stride_value).collect());
         let pointer = area.name_of(base).filter(|_| own && !scratch && !area.holds(base));
         let memory = pointer.zip(strides).map(|(pointer, strides)| Memory { array: id, pointer, strides });
-        let offsets = sites.iter().map(|site| &(&site.address.offset() * size) + displacement).collect();
-        self.views.push(View { base, offsets, written: sites.iter().any(|site| site.key.1), bounded, line, memory });
+        let footprint = |site: &Site| {
+            let offset = &(&site.address.offset() * size) + displacement;
+            Footprint { offset, bytes: size, reach: site.reach.clone(), writes: site.key.1 }
+        };
+        let accesses = sites.iter().map(footprint).collect();
+        self.views.push(View { base, accesses, written: sites.iter().any(|site| site.key.1), bounded, line, memory });
         Ok(())
     }
 
@@ -225,7 +237,7 @@ fn of_variable(
         None if (area.candidate.visible)(Named::Variable(variable)) => {
             Ok((scalar(inputs.fresh(name), Kind::Value), Some(name.clone())))
         }
-        None if !live => Ok((scalar(inputs.fresh(name), Kind::Value), None)),
+        None if !live && !inherited => Ok((scalar(inputs.fresh(name), Kind::Value), None)),
         _ => refuse(None, format!("`{name}` is declared in the region and used after it")),
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use super::affine::{MAX_CASES, is_linear};
+use super::affine::{MAX_CASES, MAX_COEFFICIENT, is_linear};
 use super::inputs::{Inputs, is_fixed};
 use super::reach::{Axis, Reach};
 use super::{Result, refuse};
@@ -109,19 +109,16 @@ impl<'a> Model<'a> {
 
     /// Whether a polynomial is a value of `ty` throughout `reach`, as far as `leave` allows assuming it.
     pub fn fits(&mut self, value: &Polynomial, ty: Type, reach: &Reach, leave: Leave) -> Result<bool> {
-        let (least, greatest) = ty.range();
+        let (least, greatest) = (ty.range().0.max(-MAX_COEFFICIENT / 2), ty.range().1.min(MAX_COEFFICIENT / 2));
         if is_linear(value) {
             return self.within(&(value + -least), &(greatest - least + 1).into(), reach, leave);
+        } else if leave == Leave::Proof {
+            return Ok(false);
         }
-        // The entry refuses products that come near 64 bits.
-        let limits = [(value + -least, ty != Type::I64), (&-value + greatest, ty.bytes() < 8)];
         let mut bounds = Vec::new();
-        for (margin, tested) in limits.iter().filter(|limit| limit.1 || ty == Type::I64) {
-            let Some(lowest) = self.lower_bounds(margin, reach)?.filter(|_| leave != Leave::Proof) else {
-                return Ok(false);
-            };
-            let slack = if *tested { 0 } else { (1 << 62) - margin.coefficient(&[]) };
-            bounds.extend(lowest.iter().map(|bound| bound + slack));
+        for margin in [value + -least, &-value + greatest] {
+            let Some(lowest) = self.lower_bounds(&margin, reach)? else { return Ok(false) };
+            bounds.extend(lowest);
         }
         bounds.iter().try_for_each(|bound| self.inputs.require(bound))?;
         Ok(true)

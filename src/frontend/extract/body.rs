@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::address::data_in;
 use super::arrays::Arrays;
-use super::control::{Arm, Control, Item};
+use super::control::{Arm, Control, Flag, Item};
 use super::demand::{Demand, Final, Supply};
 use super::inputs::Inputs;
 use super::operation::{operation, zero};
@@ -79,9 +79,8 @@ impl Builder<'_, '_> {
                 Item::If(block, arms) => self.branch(*block, arms, reach, &mut steps)?,
                 Item::Edges(from, targets) => self.edges(*from, targets, reach, &mut steps)?,
                 Item::Exit(from, target) => self.edges(*from, &[*target], reach, &mut steps)?,
-                Item::Flag(flag) if self.demand.cells.contains(&Scalar::Flag(*flag)) => {
-                    self.flag(*flag, reach, &mut steps)?
-                }
+                Item::Flag(flag) => self.flag(*flag, true, reach, &mut steps)?,
+                Item::Raise(flag, raised) => self.flag(*flag, *raised, reach, &mut steps)?,
                 Item::Results => self.results(reach, &mut steps)?,
                 _ => {}
             }
@@ -228,17 +227,24 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    fn flag(&mut self, id: usize, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
-        let flag = &self.control.flags[id];
-        let mut taken = self.condition(flag.block, reach, steps)?;
-        if !flag.outcome {
-            taken = Expr::Unary(UnaryOp::Not, Box::new(taken));
+    /// Sets a flag; a join's to `raised`.
+    fn flag(&mut self, id: usize, raised: bool, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+        if !self.demand.cells.contains(&Scalar::Flag(id)) {
+            return Ok(());
         }
-        if let Some(within) = flag.within {
-            taken = self.read(Scalar::Flag(within), reach)?.select(taken, zero(Type::Bool));
+        let mut taken = Expr::Constant(raised.into());
+        if let Flag::Branch { block, outcome, within, .. } = self.control.flags[id] {
+            taken = self.condition(block, reach, steps)?;
+            if !outcome {
+                taken = Expr::Unary(UnaryOp::Not, Box::new(taken));
+            }
+            if let Some(within) = within {
+                taken = self.read(Scalar::Flag(within), reach)?.select(taken, zero(Type::Bool));
+            }
         }
         self.write(Scalar::Flag(id), taken, reach, steps)?;
-        self.draft.touches.last_mut().into_iter().for_each(|touch| touch.certain = true);
+        let certain = self.control.units[self.unit].guard.is_none();
+        self.draft.touches.last_mut().into_iter().for_each(|touch| touch.certain = certain);
         Ok(())
     }
 

@@ -18,9 +18,6 @@ use super::{Facts, Result, refuse};
 use crate::isl::{Dim, Set};
 use crate::ssa::{Analyses, BlockId, LoopId, Op, Terminator, ValueId};
 
-/// How many copies of a block one statement may hold, on average, where branches share their targets.
-const MAX_COPIES: usize = 8;
-
 /// A part of a unit.
 pub(super) enum Item {
     Instruction(ValueId),
@@ -30,8 +27,10 @@ pub(super) enum Item {
     Edges(BlockId, Vec<BlockId>),
     /// Likewise for the only exit of a loop, after the loop.
     Exit(BlockId, BlockId),
-    /// Sets a [`Flag`].
+    /// Sets a [`Flag::Branch`].
     Flag(usize),
+    /// Sets a [`Flag::Join`].
+    Raise(usize, bool),
     /// Stores what is used after the region.
     Results,
 }
@@ -55,13 +54,12 @@ pub(super) struct Unit {
     pub start: (BlockId, Option<usize>),
 }
 
-/// Whether the branch of `block` was reached, under the flag `within`, and had this `outcome`.
-pub(super) struct Flag {
-    pub block: BlockId,
-    pub outcome: bool,
-    pub within: Option<usize>,
-    /// The unit that sets it.
-    pub unit: usize,
+/// A truth value that says whether some units run.
+pub(super) enum Flag {
+    /// The branch of `block` was reached, under the flag `within`, and had this `outcome`; `unit` finds out.
+    Branch { block: BlockId, outcome: bool, within: Option<usize>, unit: usize },
+    /// A block was reached along an edge under one of these flags.
+    Join(Vec<Option<usize>>),
 }
 
 #[derive(Default)]
@@ -94,8 +92,6 @@ struct Walk<'a, 'b> {
     here: (BlockId, Option<usize>),
     /// Whether the current unit may take more.
     open: bool,
-    /// How many more blocks the current branch may hold.
-    copies: usize,
 }
 
 impl Control {
@@ -108,7 +104,6 @@ impl Control {
             path: vec![0],
             here: (facts.area.candidate.head, None),
             open: false,
-            copies: 0,
         };
         walk.level(&Level::new(facts.area, None), all.clone(), None)?;
         walk.open = false;
@@ -160,10 +155,7 @@ impl Walk<'_, '_> {
         for &node in &level.nodes {
             // The nodes inside a branch that became an `Item::If` have no arrivals.
             let arrived = arrivals.remove(&node);
-            let Some(state) = settled.remove(&node).map(Ok).or(arrived.map(|states| self.join(node, states))) else {
-                continue;
-            };
-            let state = state?;
+            let Some(state) = settled.remove(&node).or_else(|| Some(self.join(arrived?))) else { continue };
             if let Some(join) = level.join(node).filter(|&join| ssa.dominators.dominates(node, join)) {
                 settled.entry(join).or_insert(state.clone());
             }
@@ -178,13 +170,21 @@ impl Walk<'_, '_> {
         Ok(exits)
     }
 
-    fn join(&self, node: BlockId, states: Vec<State>) -> Result<State> {
+    fn join(&mut self, states: Vec<State>) -> State {
         let (first, guard) = states[0].clone();
-        if states.iter().any(|state| state.1 != guard) {
-            return refuse(line_of(self.facts.area.ssa, node), "branches that depend on data cross each other");
-        }
         let merge = |sum: Rc<Reach>, (next, _): &State| sum.with(sum.set.union(&next.set).coalesce(), next.certain);
-        Ok((states[1..].iter().fold(first, merge), guard))
+        let reach = states[1..].iter().fold(first, merge);
+        if states.iter().all(|state| state.1 == guard) {
+            return (reach, guard);
+        }
+        let flag = self.control.flags.len();
+        self.control.flags.push(Flag::Join(states.iter().map(|state| state.1).collect()));
+        self.push(&(reach.clone(), None), Item::Raise(flag, false), None);
+        for state in &states {
+            self.push(state, Item::Raise(flag, true), None);
+        }
+        self.open = false;
+        (reach, Some(flag))
     }
 
     fn looped(&mut self, id: LoopId, state: &State) -> Result<Vec<(BlockId, State)>> {
@@ -252,10 +252,7 @@ impl Walk<'_, '_> {
         }
 
         let (sides, exact) = self.sides(block, reach)?;
-        if let Some(blocks) =
-            level.controlled(block).filter(|blocks| !exact || self.is_expression(level, blocks, reach))
-        {
-            self.copies = MAX_COPIES * (blocks.len() + 1);
+        if level.controlled(block).is_some_and(|blocks| !exact || self.is_expression(level, &blocks, reach)) {
             let item = self.branch(level, block, sides, last)?;
             self.push(state, item, line_of(ssa, block));
             return Ok(level.join(block).map(|join| (join, state.clone())).into_iter().collect());
@@ -267,7 +264,7 @@ impl Walk<'_, '_> {
             if !exact {
                 flag = Some(self.control.flags.len());
                 let unit = self.push(&(reach.clone(), None), Item::Flag(self.control.flags.len()), line_of(ssa, block));
-                self.control.flags.push(Flag { block, outcome, within: *guard, unit });
+                self.control.flags.push(Flag::Branch { block, outcome, within: *guard, unit });
             }
             targets.push((target, (side, flag)));
         }
@@ -321,22 +318,19 @@ impl Walk<'_, '_> {
 
     /// The branch of `block` as one item of `unit`.
     fn branch(&mut self, level: &Level, block: BlockId, sides: [Rc<Reach>; 2], unit: usize) -> Result<Item> {
-        let (ssa, join) = (self.facts.area.ssa, level.join(block));
+        let ssa = self.facts.area.ssa;
         let mut arms = sides.map(|reach| Arm { reach, items: Vec::new() });
         self.control.inlined.insert(block);
         for (Arm { reach, items }, target) in arms.iter_mut().zip(ssa.successors(block)) {
             items.push(Item::Edges(block, vec![target]));
-            let mut next = Some(target);
-            while let Some(current) = next.filter(|&current| next != join && level.leads_to(current)) {
+            for current in level.arm(block, target) {
                 self.admit(current, block, reach, unit)?;
                 items.extend(self.instructions(current).into_iter().map(Item::Instruction));
                 if ssa.branch(current).is_some() {
                     let (sides, _) = self.sides(current, reach)?;
                     items.push(self.branch(level, current, sides, unit)?);
-                    next = level.join(current);
                 } else {
                     items.push(Item::Edges(current, ssa.successors(current)));
-                    next = ssa.successors(current).pop();
                 }
             }
         }
@@ -345,10 +339,6 @@ impl Walk<'_, '_> {
 
     /// Records one more way in which a block runs inside `unit`.
     fn admit(&mut self, block: BlockId, decider: BlockId, reach: &Rc<Reach>, unit: usize) -> Result<()> {
-        let Some(copies) = self.copies.checked_sub(1) else {
-            return refuse(line_of(self.facts.area.ssa, decider), "branches that depend on data cross each other");
-        };
-        self.copies = copies;
         self.forbid_abort(block, reach)?;
         let homes: Vec<_> = self.instructions(block).into_iter().map(|value| (value, unit)).collect();
         self.control.homes.extend(homes);

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 
 use super::address::Address;
-use super::control::Control;
+use super::control::{Control, Flag};
 use super::inputs::{Inputs, has_data};
 use super::outputs::Scalar;
 use super::webs::Webs;
@@ -145,11 +145,13 @@ impl Marker<'_> {
             Task::Reach(block) if self.reached.insert(block) => {
                 control.deciders.get(&block).into_iter().flatten().for_each(|&decider| self.decide(decider));
             }
-            Task::Guard(Some(flag)) if self.demand.cells.insert(Scalar::Flag(flag)) => {
-                let flag = &control.flags[flag];
-                self.work.extend(ssa.branch(flag.block).map(|(condition, ..)| Task::Use(condition, flag.unit)));
-                self.work.push(Task::Guard(flag.within));
-            }
+            Task::Guard(Some(flag)) if self.demand.cells.insert(Scalar::Flag(flag)) => match control.flags[flag] {
+                Flag::Branch { block, within, unit, .. } => {
+                    self.work.extend(ssa.branch(block).map(|(condition, ..)| Task::Use(condition, unit)));
+                    self.work.push(Task::Guard(within));
+                }
+                Flag::Join(ref edges) => self.work.extend(edges.iter().copied().map(Task::Guard)),
+            },
             _ => {}
         }
         Ok(())

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use super::arrays::{Arrays, View};
+use super::arrays::{Arrays, Footprint};
 use super::assume::{Leave, Model};
 use super::control::Control;
-use super::inputs::{Inputs, split_pointer};
+use super::inputs::split_pointer;
 use super::{Facts, Result, Stop, refuse};
 use crate::arith::Type;
 use crate::isl::{Dim, Set};
 use crate::scop::{ArrayId, Entry, Extent, Source, Storage};
-use crate::ssa::{Analyses, Object, Op, Polynomial, Provenance, ValueId};
+use crate::ssa::{Analyses, Atom, Object, Op, Polynomial, Provenance, ValueId, gcd};
 
 /// The most pairs of ranges that a guard compares.
 const MAX_PAIRS: usize = 2000;
@@ -71,53 +71,55 @@ fn is_object(ssa: &Analyses, pointer: ValueId) -> bool {
 }
 
 /// The pairs of ranges, one of them written, that nothing but a test keeps apart.
-pub(super) fn overlaps(facts: &Facts, inputs: &Inputs, arrays: &Arrays) -> Result<Vec<(Extent, Extent)>> {
+pub(super) fn overlaps(
+    facts: &Facts,
+    model: &mut Model,
+    control: &Control,
+    arrays: &Arrays,
+) -> Result<Vec<(Extent, Extent)>> {
     let mut aliases = Aliases { ssa: facts.area.ssa, origins: BTreeMap::new(), escapes: BTreeMap::new() };
-    let (mut pairs, is_c) = (Vec::new(), facts.area.candidate.is_c);
-    let views: Vec<_> = arrays
-        .views
-        .iter()
-        .zip(&arrays.infos)
-        .enumerate()
-        .map(|(id, (view, info))| (ArrayId(id), view, info))
-        .collect();
-    for &(id, view, info) in views.iter().filter(|(_, view, _)| view.written) {
-        let scratch = info.storage != Storage::Program;
-        for &(other_id, other, other_info) in
-            views.iter().filter(|(other_id, other, _)| !other.written || *other_id > id)
+    let (mut pairs, is_c, top) = (Vec::new(), facts.area.candidate.is_c, &control.units[0].reach);
+    let views = || arrays.views.iter().zip(&arrays.infos).enumerate();
+    for (id, (view, info)) in views().filter(|(_, (view, _))| view.written) {
+        for (other_id, (other, other_info)) in views().filter(|(other_id, (other, _))| !other.written || *other_id > id)
         {
-            let (sizes, names) =
-                ([info, other_info].map(|info| info.element.bytes().into()), [&info.name, &other_info.name]);
-            if view.base == other.base {
-                match interleaving(view, other, sizes) {
-                    Some(true) => continue,
-                    None if !scratch => {}
-                    _ => return refuse(other.line, format!("`{}` is accessed with two types", names[0])),
+            let (name, related) = (&info.name, view.base == other.base);
+            let apart = match related {
+                true => are_apart(model, &view.accesses, &other.accesses)?,
+                false => (!aliases.may_alias(view.base, other.base)).then_some(true),
+            };
+            match apart {
+                Some(true) => {}
+                None if view.bounded && other.bounded && info.storage == Storage::Program => {
+                    pairs.push((Extent::Array(ArrayId(id.min(other_id))), Extent::Array(ArrayId(id.max(other_id)))));
                 }
-            } else if !aliases.may_alias(view.base, other.base) {
-                continue;
-            }
-            if view.bounded && other.bounded {
-                pairs.push((Extent::Array(id.min(other_id)), Extent::Array(id.max(other_id))));
-            } else if !(is_c && view.base != other.base && are_incompatible(info.element, other_info.element)) {
-                let cause = format!(
-                    "`{}` may overlap `{}`, and a subscript that depends on data has no bound",
-                    names[0], names[1]
-                );
-                return refuse(if view.bounded { other.line } else { view.line }, cause);
+                _ if related => return refuse(other.line, format!("`{name}` is accessed with two types")),
+                _ if is_c && are_incompatible(info.element, other_info.element) => {}
+                _ => {
+                    let cause =
+                        format!("`{name}` may overlap `{}`, and a subscript of one has no bound", other_info.name);
+                    return refuse(if view.bounded { other.line } else { view.line }, cause);
+                }
             }
         }
-        for &(load, position) in inputs.loads.iter().filter(|_| !scratch) {
-            let Entry::Define { source: Source::Load { address, .. }, ty, .. } = &inputs.entry[position] else {
+        for (load, position) in model.inputs.loads.clone().into_iter().filter(|_| info.storage == Storage::Program) {
+            let Entry::Define { source: Source::Load { address, .. }, ty, .. } = model.inputs.entry[position].clone()
+            else {
                 continue;
             };
-            let base = pointer_of(facts, load).map(|(base, _)| base);
-            if base.is_some_and(|base| !aliases.may_alias(view.base, base)) {
-                continue;
-            } else if view.bounded {
-                pairs.push((Extent::Array(id), Extent::Bytes(address.clone(), ty.bytes())));
-            } else if !(is_c && are_incompatible(info.element, *ty)) {
-                return Err(Stop::Moving(facts.fixed.loads(load)));
+            let apart = match pointer_of(facts, load) {
+                Some((base, offset)) if base == view.base => are_apart(
+                    model,
+                    &view.accesses,
+                    &[Footprint { offset, bytes: ty.bytes().into(), reach: top.clone(), writes: false }],
+                )?,
+                pointer => pointer.is_some_and(|(base, _)| !aliases.may_alias(view.base, base)).then_some(true),
+            };
+            match apart {
+                Some(true) => {}
+                None if view.bounded => pairs.push((Extent::Array(ArrayId(id)), Extent::Bytes(address, ty.bytes()))),
+                None if is_c && are_incompatible(info.element, ty) => {}
+                _ => return Err(Stop::Moving(facts.fixed.loads(load))),
             }
         }
         if pairs.len() > MAX_PAIRS {
@@ -133,27 +135,40 @@ fn are_incompatible(one: Type, other: Type) -> bool {
     class(one) != class(other) && one.bytes() > 1 && other.bytes() > 1
 }
 
-/// For two views of one base: whether they are different fields of its elements, or evidently share bytes.
-/// `None` if only a test can tell.
-fn interleaving(one: &View, other: &View, sizes: [i128; 2]) -> Option<bool> {
-    let terms = one.offsets.iter().chain(&other.offsets).flat_map(|offset| offset.terms());
-    let period = terms.filter(|term| !term.0.is_empty()).fold(0, |period, term| gcd(period, term.1.abs()));
-    let starts = |view: &View| {
-        view.offsets.iter().map(|offset| offset.coefficient(&[])).collect::<std::collections::BTreeSet<_>>()
-    };
-    let (first, second) = (starts(one), starts(other));
-    let gaps = || first.iter().flat_map(|a| second.iter().map(move |b| b - a));
-    let clear = |gap: i128| gap >= sizes[0] || -gap >= sizes[1];
-    match gaps().all(|gap| {
-        if period == 0 { clear(gap) } else { clear(gap.rem_euclid(period)) && clear(gap.rem_euclid(period) - period) }
-    }) {
-        true => Some(true),
-        false => gaps().any(|gap| !clear(gap)).then_some(false),
+/// For two lists of accesses to one base, such as the fields of a struct: whether, as far as can be assumed, no byte
+/// that one writes is touched by the other. `None` if only a test of addresses can tell.
+fn are_apart(model: &mut Model, ones: &[Footprint], others: &[Footprint]) -> Result<Option<bool>> {
+    let mut answer = Some(true);
+    for (one, other) in ones.iter().flat_map(|one| others.iter().map(move |other| (one, other))) {
+        let terms = one.offset.terms().iter().chain(other.offset.terms());
+        let period = gcd(terms.filter(|term| !term.0.is_empty()).map(|term| term.1));
+        let gap = other.offset.coefficient(&[]) - one.offset.coefficient(&[]);
+        let gaps = if period == 0 { [gap; 2] } else { [gap.rem_euclid(period), gap.rem_euclid(period) - period] };
+        if !(one.writes || other.writes) || gaps.iter().all(|&gap| gap >= one.bytes || -gap >= other.bytes) {
+            continue;
+        }
+        let (Some(first), Some(second)) = (bytes_of(model, one)?, bytes_of(model, other)?) else {
+            answer = None;
+            continue;
+        };
+        let both = first.params().intersect(&second.params());
+        if !model.exclude(&first.intersect(&second).params(), &both, Leave::Possible)? {
+            return Ok(Some(false));
+        }
     }
+    Ok(answer)
 }
 
-fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a } else { gcd(b, a % b) }
+/// The offsets of the bytes that an access may touch, if they are affine.
+fn bytes_of(model: &mut Model, access: &Footprint) -> Result<Option<Set>> {
+    let depth = access.reach.axes.len();
+    let byte = model.inputs.affine(&(&access.offset + &Atom::Iterator(depth).into()), depth + 1)?;
+    let touched = access.reach.set.add_dims(Dim::Out, 1).lower_bound(Dim::Out, depth, 0).upper_bound(
+        Dim::Out,
+        depth,
+        access.bytes - 1,
+    );
+    Ok(byte.map(|byte| touched.apply(&byte.to_map())))
 }
 
 struct Aliases<'a> {

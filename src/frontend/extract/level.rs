@@ -5,6 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::area::Area;
 use crate::ssa::{BlockId, LoopId, Op};
 
+/// How many copies of a block one statement may hold, on average, where branches share their targets.
+const MAX_COPIES: usize = 4;
+
 /// A node is named by its block, or by its loop's header. Back edges and exits lead to no node.
 pub(super) struct Level<'a> {
     area: &'a Area<'a>,
@@ -87,6 +90,22 @@ impl<'a> Level<'a> {
                 work.extend(ssa.successors(block));
             }
         }
+        self.spend(branch, &mut (MAX_COPIES * (seen.len() + 1)))?;
         Some(seen.into_iter().collect())
+    }
+
+    /// Takes one from `copies` for each block in the nested `if`s that spell out a branch.
+    fn spend(&self, branch: BlockId, copies: &mut usize) -> Option<()> {
+        for block in self.area.ssa.successors(branch).into_iter().flat_map(|target| self.arm(branch, target)) {
+            *copies = copies.checked_sub(1)?;
+            self.area.ssa.branch(block).map_or(Some(()), |_| self.spend(block, copies))?;
+        }
+        Some(())
+    }
+
+    /// The blocks that every path from a branch's target to its join passes.
+    pub fn arm(&self, branch: BlockId, target: BlockId) -> impl Iterator<Item = BlockId> {
+        let chain = std::iter::successors(Some(target), |&block| self.join(block));
+        chain.take_while(move |&block| Some(block) != self.join(branch) && self.leads_to(block))
     }
 }

@@ -165,8 +165,8 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     let demand = Demand::new(&facts, &model.inputs, &control)?;
     let mut arrays = Arrays::new(&facts, &mut model, &control, &demand)?;
     let statements = statements::build(&facts, &mut model.inputs, &control, &demand, &mut arrays)?;
+    let disjoint = guard::overlaps(&facts, &mut model, &control, &arrays)?;
     guard::place_loads(&facts, &mut model, &control)?;
-    let disjoint = guard::overlaps(&facts, &model.inputs, &arrays)?;
 
     let (shaped, results) = (arrays.shaped(), arrays.results(&demand));
     let parts = statements::parts(&area.ssa.function.name, &model, arrays.infos, statements);

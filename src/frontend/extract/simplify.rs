@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::Result;
-use super::affine::Outcomes;
+use super::affine::{Outcomes, is_linear};
 use super::assume::{Leave, Model};
 use super::inputs::{has_data, is_fixed};
 use super::reach::Reach;
-use crate::arith::BinaryOp;
+use crate::arith::{BinaryOp, Type};
 use crate::ssa::{Atom, Polynomial};
 
 impl Model<'_> {
@@ -15,10 +15,34 @@ impl Model<'_> {
     pub fn condition(&mut self, condition: &Polynomial, reach: &Reach) -> Result<Polynomial> {
         match condition.as_atom() {
             Some(Atom::Binary(op, left, right)) if op.is_comparison() => {
-                Ok(self.simplify(left, reach)?.binary(*op, &self.simplify(right, reach)?))
+                let sides = [self.simplify(left, reach)?, self.simplify(right, reach)?];
+                Ok(self.by_sign(*op, &sides, reach)?.unwrap_or_else(|| sides[0].binary(*op, &sides[1])))
             }
             _ => self.simplify(condition, reach),
         }
+    }
+
+    /// An unsigned comparison of what may be negative, as in the range check `(size_t)(i - 1) < n`, in signed terms.
+    fn by_sign(&mut self, op: BinaryOp, sides: &[Polynomial; 2], reach: &Reach) -> Result<Option<Polynomial>> {
+        let wrapped = |side: &Polynomial| match side.as_atom() {
+            Some(&Atom::Wrap(ty @ (Type::U32 | Type::U64), _)) => Some(ty),
+            _ => side.as_constant().filter(|&constant| constant > Type::I64.range().1).map(|_| Type::U64),
+        };
+        let Some(ty) = sides.iter().find_map(wrapped).map(|ty| ty.with_sign(true)) else { return Ok(None) };
+        let [left, right] = sides
+            .each_ref()
+            .map(|side| if wrapped(side) == Some(ty.with_sign(false)) { side.unwrapped(ty) } else { side.clone() });
+        for (signed, side) in [&left, &right].into_iter().zip(sides) {
+            let natural = signed != side || self.is_natural(side, reach, Leave::Proof)?;
+            if !natural || !is_linear(signed) || !self.fits(signed, ty, reach, Leave::Ordinary)? {
+                return Ok(None);
+            }
+        }
+        let high =
+            |signed: &Polynomial, side| if signed == side { 0.into() } else { signed.binary(BinaryOp::Lt, &0.into()) };
+        let (same, apart) = (left.binary(op, &right), |a: i128, b: i128| Polynomial::from(a).binary(op, &b.into()));
+        let (left_high, right_high) = (high(&left, &sides[0]), high(&right, &sides[1]));
+        Ok(Some(left_high.select(&right_high.select(&same, &apart(1, 0)), &right_high.select(&apart(0, 1), &same))))
     }
 
     /// A polynomial that equals `formula` throughout `reach`, with as few wraps, choices and signs as may be.
