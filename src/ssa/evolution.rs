@@ -12,6 +12,9 @@ use crate::arith::{BinaryOp, Type};
 /// How often the phis of one header are tried, since each may wait for another.
 const ROUNDS: usize = 4;
 
+/// The most edges among which a phi is seen to choose.
+const MAX_EDGES: usize = 16;
+
 /// A header phi that grows by the same amount in each iteration.
 #[derive(Clone, Debug)]
 pub struct Recurrence {
@@ -100,7 +103,8 @@ impl<'a> Evolution<'a> {
         if edges.iter().all(|(_, value)| value == first) {
             return Some(first.clone());
         }
-        let fork = edges.iter().map(|edge| edge.0).reduce(|one, other| ssa.dominators.common(one, other))?;
+        let sources = Some(edges).filter(|edges| edges.len() <= MAX_EDGES)?.iter().map(|edge| edge.0);
+        let fork = sources.reduce(|one, other| ssa.dominators.common(one, other))?;
         let (condition, then, otherwise) = ssa.branch(fork)?;
         let side = |target: BlockId| -> Vec<_> {
             let mut entries = ssa.graph.predecessors(target).iter();

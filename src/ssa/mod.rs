@@ -17,6 +17,9 @@ mod propagate;
 mod symbolic;
 mod variables;
 
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
 pub use constants::{ConstantPropagation, Known};
 pub use dominators::Dominators;
 pub use evolution::{Evolution, Recurrence};
@@ -50,6 +53,7 @@ pub struct Analyses {
     pub constants: Propagation<Known>,
     /// The stores that each load may see.
     pub memory: MemorySsa,
+    accessors: BTreeMap<ValueId, OnceLock<Option<Vec<ValueId>>>>,
 }
 
 impl Analyses {
@@ -62,7 +66,9 @@ impl Analyses {
         let uses = Uses::new(&function, &graph);
         let constants = Propagation::new(&function, &uses, &ConstantPropagation);
         let memory = MemorySsa::new(&function, &graph, &dominators);
-        Analyses { function, graph, dominators, loops, variables, uses, constants, memory }
+        let accessors = BTreeMap::new();
+        let ssa = Analyses { function, graph, dominators, loops, variables, uses, constants, memory, accessors };
+        Analyses { accessors: ssa.private_objects(), ..ssa }
     }
 
     /// The constant that a value is whenever it is computed.

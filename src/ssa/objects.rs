@@ -1,6 +1,8 @@
 //! The objects that pointers are computed from, and who else may reach them.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use super::{Analyses, Op, Provenance, User, ValueId};
 use crate::arith::Type;
@@ -52,9 +54,20 @@ impl Analyses {
         }
     }
 
-    /// The instructions that read or write through pointers that are computed from `origin`; `None` if such a pointer
-    /// escapes, so that other code may get hold of it.
-    pub fn accessors(&self, origin: ValueId) -> Option<Vec<ValueId>> {
+    /// The instructions that read or write through pointers that are computed from a local or exclusive `origin`,
+    /// last first; `None` if such a pointer escapes, so that other code may get hold of it.
+    pub fn accessors(&self, origin: ValueId) -> Option<&[ValueId]> {
+        self.accessors.get(&origin)?.get_or_init(|| self.trace(origin)).as_deref()
+    }
+
+    /// An empty cell for each origin that has [accessors](Self::accessors).
+    pub(super) fn private_objects(&self) -> BTreeMap<ValueId, OnceLock<Option<Vec<ValueId>>>> {
+        let private =
+            |value: &ValueId| matches!(self.object(*value), Object::Local | Object::External(Provenance::Exclusive));
+        (0..self.function.values.len()).map(ValueId).filter(private).map(|origin| (origin, OnceLock::new())).collect()
+    }
+
+    fn trace(&self, origin: ValueId) -> Option<Vec<ValueId>> {
         let (mut seen, mut work, mut accessors) = (BTreeSet::from([origin]), vec![origin], Vec::new());
         while let Some(pointer) = work.pop() {
             for user in self.uses.users(pointer) {
@@ -70,6 +83,7 @@ impl Analyses {
                 }
             }
         }
+        accessors.sort_by_key(|&user| Reverse(self.uses.block(user).map(|block| self.loops.position(block))));
         Some(accessors)
     }
 }

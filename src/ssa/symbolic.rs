@@ -169,9 +169,16 @@ impl Polynomial {
         if !op.is_pure() || op.operands().iter().any(|&used| function[used].ty.is_none_or(Type::is_float)) {
             return None;
         }
+        // Whether a pointer is null says nothing of iterations.
+        let is_null =
+            |&used: &ValueId| function[used].ty == Some(Type::Ptr) && matches!(function[used].op, Op::Constant(_));
+        if op.operands().iter().any(is_null) {
+            return None;
+        }
         let result = match *op {
             Op::Set(_, a) => operand(a),
             Op::Convert(a) if function[a].ty == Some(ty) => operand(a),
+            Op::Convert(a) if ty == Type::Bool && function[a].ty == Some(Type::Ptr) => return None,
             Op::Convert(a) if ty == Type::Bool => operand(a).binary(BinaryOp::Ne, &0.into()),
             Op::Convert(a) if function[a].ty.is_some_and(|from| widens(from, ty)) && ty != Type::Ptr => operand(a),
             Op::Convert(a) if ty != Type::Ptr => operand(a).wrap(ty),

@@ -28,11 +28,6 @@ impl Outcomes {
 }
 
 impl Inputs<'_> {
-    /// The parameters so far.
-    pub fn space(&self) -> Space {
-        Space::parameters(self.parameters.keys().map(String::as_str))
-    }
-
     /// A polynomial as a function of `depth` iterators, if it is quasi-affine. A product of fixed values becomes a
     /// parameter of its own.
     pub fn affine(&mut self, formula: &Polynomial, depth: usize) -> Result<Option<PwAff>> {
@@ -68,7 +63,7 @@ impl Inputs<'_> {
                 _ => parameters.push((self.parameter(&Polynomial::sum([(factors.clone(), 1)]))?, *scale)),
             }
         }
-        let space = self.space().tuple(depth);
+        let space = self.space.tuple(depth);
         let iterators = iterators.into_iter().map(|(position, scale)| Aff::variable(&space, position).scale(scale));
         let parameters = parameters.iter().map(|(name, scale)| Aff::parameter(&space, &Id::new(name)).scale(*scale));
         let linear =
@@ -125,7 +120,7 @@ impl Inputs<'_> {
             _ => (BinaryOp::Lt, condition.clone()),
         };
         let Some(gap) = self.affine(&difference, depth)? else {
-            return Ok(Outcomes::unknown(&self.space().tuple(depth)));
+            return Ok(Outcomes::unknown(&self.space.tuple(depth)));
         };
         let equal = || gap.eq_set(&gap.scale(0));
         let (holds, fails) = match op {

@@ -40,7 +40,7 @@ pub(super) struct Model<'a> {
 
 impl<'a> Model<'a> {
     pub fn new(inputs: Inputs<'a>) -> Model<'a> {
-        let all = Set::universe(&inputs.space());
+        let all = Set::universe(&inputs.space);
         Model { inputs, context: all.clone(), ranges: (all, 0), deferred: None }
     }
 
@@ -51,7 +51,7 @@ impl<'a> Model<'a> {
                 let (least, greatest) = (ty.range().0.max(-PARAMETER_LIMIT), ty.range().1.min(PARAMETER_LIMIT));
                 set.lower_bound(Dim::Param, position, least).upper_bound(Dim::Param, position, greatest)
             };
-            let ranges = self.inputs.parameters.values().enumerate().fold(Set::universe(&self.inputs.space()), bound);
+            let ranges = self.inputs.parameters.values().enumerate().fold(Set::universe(&self.inputs.space), bound);
             self.ranges = (ranges, self.inputs.parameters.len());
         }
         self.ranges.0.intersect(&self.context)
@@ -68,28 +68,44 @@ impl<'a> Model<'a> {
         if impossible || leave == Leave::Proof {
             return Ok(impossible);
         }
-        // Nothing is lost if the original code runs where the domain is empty, and the context stays convex.
-        let runs = domain.params().remove_divs().simple_hull().to_set().intersect(&known);
-        let bad = bad.params().coalesce().gist(&runs).coalesce();
-        let bad = if bad.disjunct_count() > MAX_CASES { bad.simple_hull().to_set() } else { bad };
-        let mut room = runs.subtract(&bad);
-        for (position, (ty, _)) in self.inputs.parameters.values().enumerate() {
-            let sized = leave == Leave::Ordinary && *ty != Type::Bool;
-            if sized && bad.align_params(&known.space()).involves_dims(Dim::Param, position, 1)? {
-                room = room.align_params(&known.space()).lower_bound(Dim::Param, position, ORDINARY_SIZE);
+        // Nothing is lost if the original code runs where a loop is empty, and so the context stays convex.
+        let (domain, bad) = (domain.align_params(&self.inputs.space), bad.params().coalesce());
+        let runs = domain.params().remove_divs().simple_hull().to_set();
+        let core = bad.gist(&runs.intersect(&known)).coalesce();
+        let core = if core.disjunct_count() > MAX_CASES { core.simple_hull().to_set() } else { core };
+        if !self.leaves_room(&core, &runs.intersect(&known), leave)? {
+            return Ok(false);
+        }
+        // A parameter that bounds no iterator is a switch, which may well be off.
+        let (bounds, mut sized) = (domain.gist_params(&domain.params()), runs);
+        for position in (0..self.inputs.parameters.len()).filter(|_| domain.dim(Dim::Out) > 0) {
+            if !bounds.involves_dims(Dim::Param, position, 1)? {
+                sized = sized.eliminate(Dim::Param, position, 1);
             }
         }
-        // Nor is it ordinary for a size to be even.
-        let periodic = leave == Leave::Ordinary && !bad.remove_divs().is_subset(&bad)?;
-        if periodic || room.is_empty()? {
-            return Ok(false);
+        let choices =
+            [bad.gist(&sized.intersect(&known)), core].into_iter().filter(|bad| bad.disjunct_count() <= MAX_CASES);
+        let narrowed =
+            choices.map(|bad| self.context.subtract(&bad).coalesce()).find(|set| set.disjunct_count() <= MAX_CASES / 2);
+        Ok(narrowed.map(|narrowed| self.context = narrowed).is_some())
+    }
+
+    /// Whether enough of the parameter values for which some code `runs` are not `bad`.
+    fn leaves_room(&self, bad: &Set, runs: &Set, leave: Leave) -> Result<bool> {
+        let bad = bad.align_params(&self.inputs.space);
+        let mut room = runs.subtract(&bad).align_params(&self.inputs.space);
+        if leave == Leave::Ordinary {
+            for (position, (ty, _)) in self.inputs.parameters.values().enumerate() {
+                if *ty != Type::Bool && bad.involves_dims(Dim::Param, position, 1)? {
+                    room = room.lower_bound(Dim::Param, position, ORDINARY_SIZE);
+                }
+            }
+            // Nor is it ordinary for a size to be even.
+            if !bad.remove_divs().is_subset(&bad)? {
+                return Ok(false);
+            }
         }
-        let narrowed = self.context.subtract(&bad).coalesce();
-        if narrowed.disjunct_count() > MAX_CASES {
-            return Ok(false);
-        }
-        self.context = narrowed;
-        Ok(true)
+        Ok(!room.is_empty()?)
     }
 
     /// Whether `0 <= value < extent` throughout `reach`, as far as `leave` allows assuming it.
@@ -109,6 +125,10 @@ impl<'a> Model<'a> {
 
     /// Whether a polynomial is a value of `ty` throughout `reach`, as far as `leave` allows assuming it.
     pub fn fits(&mut self, value: &Polynomial, ty: Type, reach: &Reach, leave: Leave) -> Result<bool> {
+        if let Some(deferred) = self.deferred.as_mut().filter(|_| value.any(&mut |atom| *atom == reach.innermost())) {
+            deferred.push((value.clone(), ty));
+            return Ok(true);
+        }
         let (least, greatest) = (ty.range().0.max(-MAX_COEFFICIENT / 2), ty.range().1.min(MAX_COEFFICIENT / 2));
         if is_linear(value) {
             return self.within(&(value + -least), &(greatest - least + 1).into(), reach, leave);

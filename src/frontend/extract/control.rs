@@ -96,7 +96,7 @@ struct Walk<'a, 'b> {
 
 impl Control {
     pub fn new(facts: &Facts, model: &mut Model) -> Result<Control> {
-        let all = (Reach::new(Set::universe(&model.inputs.space().tuple(0)), Vec::new(), true), None);
+        let all = (Reach::new(Set::universe(&model.inputs.space.tuple(0)), Vec::new(), true), None);
         let mut walk = Walk {
             facts,
             model,

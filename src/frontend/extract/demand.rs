@@ -13,7 +13,7 @@ use super::inputs::{Inputs, has_data};
 use super::outputs::Scalar;
 use super::webs::Webs;
 use super::{Facts, Result, refuse};
-use crate::ssa::{BlockId, Op, Polynomial, ValueId, VariableId};
+use crate::ssa::{Atom, BlockId, Op, Polynomial, ValueId, VariableId};
 
 /// How a unit gets a value.
 #[derive(Clone, PartialEq)]
@@ -205,7 +205,14 @@ impl Marker<'_> {
         if self.control.homes.get(&value) == Some(&unit) && !is_get && !matches!(ssa.function[value].op, Op::Phi(_)) {
             return None;
         }
-        let formula = self.facts.formula(value, &self.control.units[unit].reach);
+        let formula = |value| self.facts.formula(value, &self.control.units[unit].reach);
+        let formula = match (&ssa.function[value].op, ssa.function[value].ty) {
+            // An integer as a float is as cheap to make again.
+            (&Op::Convert(whole), Some(ty)) if ty.is_float() && !is_get => {
+                Atom::Wrap(ssa.function[whole].ty?, formula(whole)).into()
+            }
+            _ => formula(value),
+        };
         if !has_data(&formula) && self.inputs.is_plain(&formula) {
             return Some(Supply::Formula(formula));
         }

@@ -17,7 +17,7 @@ const MAX_PAIRS: usize = 2000;
 
 /// Lets the entry load each fixed value only for parameters with which the original code loads it.
 pub(super) fn place_loads(facts: &Facts, model: &mut Model, control: &Control) -> Result<()> {
-    let (ssa, space) = (facts.area.ssa, model.inputs.space());
+    let (ssa, space) = (facts.area.ssa, model.inputs.space.clone());
     let defined = |entry: &Entry| {
         if let Entry::Define { name, .. } = entry { model.inputs.parameters.get_index_of(name) } else { None }
     };

@@ -9,7 +9,7 @@ use super::fixed::Fixed;
 use super::operation::{operation, zero};
 use super::{Named, Result, refuse};
 use crate::arith::{BinaryOp, Type};
-use crate::isl::{Set, Space};
+use crate::isl::{Id, Set, Space};
 use crate::scop::{ArrayId, Entry, Expr, Input, MAX_PARAMETERS, Names, Source, identifier};
 use crate::ssa::{Atom, Op, Polynomial, ValueId};
 
@@ -27,6 +27,8 @@ pub(super) struct Inputs<'a> {
     pub entry: Vec<Entry>,
     /// Those that sets may mention, with the formula of each.
     pub parameters: IndexMap<String, (Type, Polynomial)>,
+    /// The space of the parameters.
+    pub space: Space,
     /// The loads that are moved to the entry, each with its position there.
     pub loads: Vec<(ValueId, usize)>,
     required: BTreeMap<Polynomial, (i128, usize)>,
@@ -36,7 +38,18 @@ pub(super) struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     pub fn new(area: &'a Area<'a>, fixed: &'a Fixed<'a>) -> Inputs<'a> {
         let (names, defined, entry, parameters, loads, required, bounded) = Default::default();
-        Inputs { area, fixed, names, defined, entry, parameters, loads, required, bounded }
+        Inputs {
+            area,
+            fixed,
+            space: Space::parameters([]),
+            names,
+            defined,
+            entry,
+            parameters,
+            loads,
+            required,
+            bounded,
+        }
     }
 
     /// An identifier like `text` that nothing else in the region has.
@@ -77,7 +90,7 @@ impl<'a> Inputs<'a> {
             (_, Op::Undefined) => Source::Computed(zero(ty)),
             (Some(Named::Value(_)), _) => Source::Host(function[value].host.clone().unwrap_or_default()),
             (Some(Named::Variable(variable)), _) => {
-                hint.extend(area.written.contains(&variable).then_some("_before"));
+                hint.extend((ty != Type::Ptr && area.written.contains(&variable)).then_some("_before"));
                 match area.ssa.variables.home(variable) {
                     Some(home) => Source::Load { address: self.value(home)?, when: always() },
                     None => Source::Host(function[variable].name.clone()),
@@ -127,7 +140,9 @@ impl<'a> Inputs<'a> {
                 self.defined.entry(formula.clone()).or_insert(input).clone()
             }
         };
-        self.parameters.entry(input.name.clone()).or_insert((input.ty, formula.clone()));
+        if self.parameters.insert(input.name.clone(), (input.ty, formula.clone())).is_none() {
+            self.space = self.space.add_param(&Id::new(&input.name));
+        }
         if self.parameters.len() > MAX_PARAMETERS {
             return refuse(None, format!("it has more than {MAX_PARAMETERS} parameters"));
         }

@@ -58,13 +58,14 @@ impl Iterations {
             };
             let span = span.with(span.set.clone(), true);
             model.deferred = Some(Vec::new());
-            let condition = model.condition(&facts.formula(condition, &span), &span)?;
+            let condition = facts.formula(condition, &span);
+            let condition = model.condition(&if then == after { condition.negated() } else { condition }, &span)?;
             let unwrapped = model.deferred.take().unwrap_or_default();
             let outcomes = model.inputs.outcomes(&condition, depth + 1)?;
             if !outcomes.exact {
                 return refuse(line, "a loop's exit depends on data, or is not affine in the iterators");
             }
-            tests.push(Test { block, stays: if then == after { outcomes.fails } else { outcomes.holds }, unwrapped });
+            tests.push(Test { block, stays: outcomes.holds, unwrapped });
             stays = stays.intersect(&tests[tests.len() - 1].stays);
         }
 
@@ -74,10 +75,10 @@ impl Iterations {
         let (passed_before, leave) =
             (shift(&stays, step), if facts.area.candidate.is_c { Leave::Proof } else { Leave::Ordinary });
         let (started, completed) = if !at_top && model.exclude(&first.subtract(&passed_before), &first, leave)? {
-            let started = finite(model, &prefix(&span.set, &passed_before, step)?, &entered, line)?;
+            let started = finite(model, &prefix(&span.set, &passed_before, step)?, line)?;
             (started.clone(), started.intersect(&stays))
         } else {
-            let completed = finite(model, &prefix(&span.set, &stays, step)?, &entered, line)?;
+            let completed = finite(model, &prefix(&span.set, &stays, step)?, line)?;
             let started = first.union(&shift(&completed, step));
             (if at_top { started } else { started.coalesce() }, completed)
         };
@@ -134,12 +135,12 @@ fn prefix(span: &Set, stays: &Set, step: i128) -> Result<Set> {
 }
 
 /// The iterations of a loop, on the assumption that it ends.
-fn finite(model: &mut Model, iterations: &Set, entered: &Set, line: Option<u32>) -> Result<Set> {
+fn finite(model: &mut Model, iterations: &Set, line: Option<u32>) -> Result<Set> {
     let mut bounded = Set::empty(&iterations.space());
     for part in iterations.disjuncts()?.iter().map(|part| part.to_set()) {
         if part.is_bounded()? {
             bounded = bounded.union(&part);
-        } else if !model.exclude(&part, entered, Leave::Possible)? {
+        } else if !model.exclude(&part, iterations, Leave::Possible)? {
             return refuse(line, "a loop may never end");
         }
     }

@@ -8,6 +8,9 @@ use crate::ssa::{BlockId, LoopId, Op};
 /// How many copies of a block one statement may hold, on average, where branches share their targets.
 const MAX_COPIES: usize = 4;
 
+/// How deep the branches of one statement may be nested.
+const MAX_NESTING: usize = 32;
+
 /// A node is named by its block, or by its loop's header. Back edges and exits lead to no node.
 pub(super) struct Level<'a> {
     area: &'a Area<'a>,
@@ -90,15 +93,15 @@ impl<'a> Level<'a> {
                 work.extend(ssa.successors(block));
             }
         }
-        self.spend(branch, &mut (MAX_COPIES * (seen.len() + 1)))?;
+        self.spend(branch, MAX_NESTING, &mut (MAX_COPIES * (seen.len() + 1)))?;
         Some(seen.into_iter().collect())
     }
 
     /// Takes one from `copies` for each block in the nested `if`s that spell out a branch.
-    fn spend(&self, branch: BlockId, copies: &mut usize) -> Option<()> {
+    fn spend(&self, branch: BlockId, depth: usize, copies: &mut usize) -> Option<()> {
         for block in self.area.ssa.successors(branch).into_iter().flat_map(|target| self.arm(branch, target)) {
             *copies = copies.checked_sub(1)?;
-            self.area.ssa.branch(block).map_or(Some(()), |_| self.spend(block, copies))?;
+            self.area.ssa.branch(block).map_or(Some(()), |_| self.spend(block, depth.checked_sub(1)?, copies))?;
         }
         Some(())
     }

@@ -38,6 +38,11 @@ impl Reach {
         Reach::new(set, self.axes.clone(), self.certain && certain)
     }
 
+    /// The iterator of the innermost loop.
+    pub fn innermost(&self) -> Atom {
+        Atom::Iterator(self.axes.len().saturating_sub(1))
+    }
+
     /// Whether the point is inside a loop.
     pub fn is_in(&self, id: LoopId) -> bool {
         self.axes.iter().any(|axis| axis.id == Some(id))

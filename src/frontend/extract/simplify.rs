@@ -15,7 +15,17 @@ impl Model<'_> {
     pub fn condition(&mut self, condition: &Polynomial, reach: &Reach) -> Result<Polynomial> {
         match condition.as_atom() {
             Some(Atom::Binary(op, left, right)) if op.is_comparison() => {
-                let sides = [self.simplify(left, reach)?, self.simplify(right, reach)?];
+                // A loop that counts down while it is below a bound is meant to wrap.
+                let falls = |value: &Polynomial| {
+                    reach.axes.last().is_some_and(|axis| value.coefficient(&[reach.innermost()]) * axis.step < 0)
+                };
+                let left = match left.as_atom() {
+                    Some(Atom::Wrap(ty, value)) if self.deferred.is_some() && !ty.is_signed() && falls(value) => {
+                        self.simplify(value, reach)?.wrap(*ty)
+                    }
+                    _ => self.simplify(left, reach)?,
+                };
+                let sides = [left, self.simplify(right, reach)?];
                 Ok(self.by_sign(*op, &sides, reach)?.unwrap_or_else(|| sides[0].binary(*op, &sides[1])))
             }
             _ => self.simplify(condition, reach),
@@ -73,13 +83,9 @@ impl Model<'_> {
         let operands = atom.operands().into_iter().map(|operand| self.simplify(operand, reach));
         let mut operands = operands.collect::<Result<Vec<_>>>()?.into_iter();
         let rebuilt = atom.map(|own| operands.next().unwrap_or(own.clone()));
-        let innermost = Atom::Iterator(reach.axes.len().wrapping_sub(1));
+
         Ok(match rebuilt.as_atom().filter(|_| !has_data(&rebuilt)) {
             Some(&Atom::Wrap(ty, ref value)) => {
-                if let Some(deferred) = self.deferred.as_mut().filter(|_| value.any(&mut |atom| *atom == innermost)) {
-                    deferred.push((value.clone(), ty));
-                    return Ok(value.clone());
-                }
                 let leave = if ty.bytes() >= 4 { Leave::Ordinary } else { Leave::Proof };
                 if self.fits(value, ty, reach, leave)? { value.clone() } else { rebuilt }
             }

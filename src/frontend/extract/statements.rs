@@ -61,7 +61,7 @@ pub(super) fn build(
 
 fn domain(inputs: &Inputs, reach: &Reach, name: &str) -> Set {
     let (mut domain, mut names) =
-        (reach.set.coalesce().align_params(&inputs.space()).with_tuple(&Id::new(name)), Vec::new());
+        (reach.set.coalesce().align_params(&inputs.space).with_tuple(&Id::new(name)), Vec::new());
     for (position, axis) in reach.axes.iter().enumerate() {
         let mut name = identifier(&axis.name);
         while names.contains(&name) || inputs.parameters.contains_key(&name) {
@@ -128,7 +128,7 @@ pub(super) fn parts(
     mut arrays: Vec<ScopArrayInfo>,
     mut statements: Vec<Statement>,
 ) -> Parts {
-    let (space, known) = (model.inputs.space(), &model.inputs.parameters);
+    let (space, known) = (model.inputs.space.clone(), &model.inputs.parameters);
     let mut invariants = IndexMap::new();
     for statement in &mut statements {
         statement.body.iter().for_each(|body| {

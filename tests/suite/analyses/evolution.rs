@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use scop_expand::arith::{BinaryOp, Constant, Type};
-use scop_expand::ssa::{Analyses, Atom, Evolution, LoopId, Polynomial};
+use scop_expand::ssa::{Analyses, Atom, BlockId, Evolution, LoopId, Polynomial, ValueId};
 
 use super::machine::{Event, run};
 use super::programs::nested;
@@ -81,7 +81,7 @@ fn formulas_exit_values_and_trip_counts_match_execution() {
 fn answers_do_not_depend_on_the_order_of_queries() {
     for seed in seeds(30) {
         let ssa = Analyses::new(nested(seed));
-        let instructions = |&block| ssa.function[block].instructions.iter().map(move |&value| (value, block));
+        let instructions = |&block: &BlockId| ssa.function[block].instructions.iter().map(move |&value| (value, block));
         let mut queries: Vec<_> = ssa.loops.order().iter().flat_map(instructions).collect();
         let mut answers = || {
             fastrand::Rng::with_seed(seed).shuffle(&mut queries);
@@ -94,7 +94,7 @@ fn answers_do_not_depend_on_the_order_of_queries() {
 
 #[test]
 fn division_recovers_subscripts() {
-    let [h, w] = [0, 1].map(|id| &Polynomial::from(Atom::Fixed(scop_expand::ssa::ValueId(id), Type::I32)) + 2);
+    let [h, w] = [0, 1].map(|id| &Polynomial::from(Atom::Fixed(ValueId(id), Type::I32)) + 2);
     let [c, y, x] = [0, 1, 2].map(|position| Polynomial::from(Atom::Iterator(position)));
     let (plane, rest) = (&(&(&(&c * &h) + &y) * &w) + &x).divide(&(&h * &w));
     assert_eq!((plane, rest.divide(&w)), (c, (y, x)));
