@@ -12,9 +12,6 @@ use crate::arith::{BinaryOp, Type};
 /// How often the phis of one header are tried, since each may wait for another.
 const ROUNDS: usize = 4;
 
-/// The most edges among which a phi is seen to choose.
-const MAX_EDGES: usize = 16;
-
 /// A header phi that grows by the same amount in each iteration.
 #[derive(Clone, Debug)]
 pub struct Recurrence {
@@ -99,26 +96,12 @@ impl<'a> Evolution<'a> {
     }
 
     fn choose(&self, join: BlockId, edges: &[(BlockId, Polynomial)]) -> Option<Polynomial> {
-        let (ssa, (_, first)) = (self.ssa, edges.first()?);
+        let (_, first) = edges.first()?;
         if edges.iter().all(|(_, value)| value == first) {
             return Some(first.clone());
         }
-        let sources = Some(edges).filter(|edges| edges.len() <= MAX_EDGES)?.iter().map(|edge| edge.0);
-        let fork = sources.reduce(|one, other| ssa.dominators.common(one, other))?;
-        let (condition, then, otherwise) = ssa.branch(fork)?;
-        let side = |target: BlockId| -> Vec<_> {
-            let mut entries = ssa.graph.predecessors(target).iter();
-            let owned = target != join && entries.all(|&from| from == fork || ssa.dominators.dominates(target, from));
-            let follows =
-                |from| if from == fork { target == join } else { owned && ssa.dominators.dominates(target, from) };
-            edges.iter().filter(|edge| follows(edge.0)).cloned().collect()
-        };
-        let (first, second) = (side(then), side(otherwise));
-        let repeats = ssa.loops.innermost(fork).is_some_and(|id| !ssa.loops.contains(id, join));
-        if repeats || first.is_empty() || second.is_empty() || first.len() + second.len() != edges.len() {
-            return None;
-        }
-        Some(self.open(condition, join).select(&self.choose(join, &first)?, &self.choose(join, &second)?))
+        let (condition, [then, otherwise]) = self.ssa.fork(join, edges)?;
+        Some(self.open(condition, join).select(&self.choose(join, &then)?, &self.choose(join, &otherwise)?))
     }
 
     /// Solves the header phis of a loop whose blocks are all evaluated, and then counts its iterations.
@@ -135,9 +118,19 @@ impl<'a> Evolution<'a> {
                 waiting.push((phi, ty, start, next.substitute(&|atom| passed.get(atom).cloned())));
             }
         }
+        // Two phis that pass their values to each other, as the buffers of a stencil do.
+        let own: BTreeMap<Polynomial, _> =
+            waiting.iter().map(|phi| (Atom::Value(phi.0, phi.1).into(), phi.clone())).collect();
+        let parity = Polynomial::from(Atom::Counter(id)).binary(BinaryOp::Rem, &2.into());
+        for (name, (phi, _, start, next)) in &own {
+            if let Some((_, _, other_start, _)) = own.get(next).filter(|other| other.3 == *name && next != name) {
+                self.solutions.insert(*phi, parity.select(other_start, start));
+            }
+        }
         for _ in 0..ROUNDS {
             waiting.retain(|(phi, ty, start, next)| {
-                let solution = self.solve_phi(id, *phi, *ty, start, &self.solved_in(id, next));
+                let known = self.solutions.get(phi).cloned();
+                let solution = known.or_else(|| self.solve_phi(id, *phi, *ty, start, &self.solved_in(id, next)));
                 solution.map(|solution| self.solutions.insert(*phi, solution)).is_none()
             });
         }

@@ -35,6 +35,9 @@ pub use variables::Variables;
 
 use crate::arith::Constant;
 
+/// The most edges that a [fork](Analyses::fork) tells apart.
+const MAX_EDGES: usize = 16;
+
 /// A function and its analyses.
 pub struct Analyses {
     /// The function with phis for its variables. Every id of the original keeps its meaning.
@@ -92,6 +95,22 @@ impl Analyses {
             }
             _ => None,
         }
+    }
+
+    /// The condition that tells edges into `join` apart, with those that follow when it holds and when it fails.
+    pub fn fork<T: Clone>(&self, join: BlockId, edges: &[(BlockId, T)]) -> Option<(ValueId, [Vec<(BlockId, T)>; 2])> {
+        let sources = Some(edges).filter(|edges| edges.len() <= MAX_EDGES)?.iter().map(|edge| edge.0);
+        let (tree, fork) = (&self.dominators, sources.reduce(|one, other| self.dominators.common(one, other))?);
+        let (condition, then, otherwise) = self.branch(fork)?;
+        let sides: [Vec<_>; 2] = [then, otherwise].map(|target| {
+            let mut entries = self.graph.predecessors(target).iter();
+            let owned = target != join && entries.all(|&from| from == fork || tree.dominates(target, from));
+            let follows = |from| if from == fork { target == join } else { owned && tree.dominates(target, from) };
+            edges.iter().filter(|edge| follows(edge.0)).cloned().collect()
+        });
+        let repeats = self.loops.innermost(fork).is_some_and(|id| !self.loops.contains(id, join));
+        let parted = sides.iter().all(|side| !side.is_empty()) && sides[0].len() + sides[1].len() == edges.len();
+        (parted && !repeats).then_some((condition, sides))
     }
 
     /// The phis of a block with what they take from each predecessor.

@@ -4,10 +4,13 @@ use super::inputs::{Inputs, has_data, split_pointer};
 use super::reach::Reach;
 use super::{Facts, Result, refuse};
 use crate::arith::Type;
-use crate::ssa::{Atom, Op, Polynomial, ValueId};
+use crate::ssa::{Atom, BlockId, Op, Polynomial, ValueId};
 
-/// How far an index that depends on data is taken apart.
+/// How far a choice of pointers, or an index that depends on data, is taken apart.
 const MAX_DESCENT: usize = 6;
+
+/// The most addresses that one access chooses among.
+const MAX_CHOICES: usize = 8;
 
 /// One `Offset`.
 #[derive(Clone)]
@@ -18,6 +21,14 @@ pub(super) struct Link {
     pub in_bounds: bool,
 }
 
+/// One of the addresses that an instruction may read or write.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Key {
+    pub instruction: ValueId,
+    pub writes: bool,
+    pub choice: usize,
+}
+
 /// `base + rest`, plus each link's index times its stride.
 #[derive(Clone)]
 pub(super) struct Address {
@@ -25,20 +36,23 @@ pub(super) struct Address {
     /// Outermost first.
     pub links: Vec<Link>,
     pub rest: Polynomial,
+    /// The truth values that choose this address among others, each with its outcome.
+    pub path: Vec<(Polynomial, bool)>,
 }
 
-impl Address {
-    /// What `pointer` is in `reach`. Its [`Atom::Value`]s are for the statement to compute.
-    pub fn of(
-        facts: &Facts,
-        inputs: &Inputs,
-        mut pointer: ValueId,
-        reach: &Reach,
-        line: Option<u32>,
-    ) -> Result<Address> {
-        let (function, mut links) = (&facts.area.ssa.function, Vec::new());
-        let part = |value| index(facts, inputs, value, reach, 0).unwrapped(Type::I64);
-        while facts.fixed.is_transparent(pointer) {
+/// Follows a pointer back to its bases. Compilers turn `c ? a[i] : b[i]` into one load from a choice of addresses.
+struct Resolver<'a> {
+    facts: &'a Facts<'a>,
+    inputs: &'a Inputs<'a>,
+    reach: &'a Reach,
+}
+
+impl Resolver<'_> {
+    fn pointer(&self, pointer: ValueId, depth: usize) -> Option<Vec<Address>> {
+        let (area, function) = (self.facts.area, &self.facts.area.ssa.function);
+        let part = |value| index(self.facts, self.inputs, value, self.reach, 0).unwrapped(Type::I64);
+        let (mut pointer, mut links) = (pointer, Vec::new());
+        while self.facts.fixed.is_transparent(pointer) {
             match function[pointer].op {
                 Op::Set(_, source) | Op::Convert(source) if function[source].ty == Some(Type::Ptr) => pointer = source,
                 Op::Offset { base, index, stride, in_bounds } => {
@@ -48,11 +62,80 @@ impl Address {
                 _ => break,
             }
         }
-        links.reverse();
-        match split_pointer(&facts.formula(pointer, reach)).filter(|(_, rest)| !has_data(rest)) {
-            Some((base, rest)) => Ok(Address { base, links, rest }),
-            None => refuse(line, "an address is not an offset from a pointer that stays fixed"),
+        let formula = Some(self.facts.formula(pointer, self.reach)).filter(|formula| !has_data(formula));
+        let whole = formula.as_ref().and_then(|formula| split_formula(formula, 0));
+        let parts =
+            || match (&function[pointer].op, area.ssa.uses.block(pointer).filter(|&block| area.contains(block))?) {
+                (&Op::Select(test, then, otherwise), _) => {
+                    either(self.truth(test), self.pointer(then, depth + 1)?, self.pointer(otherwise, depth + 1)?)
+                }
+                (Op::Phi(edges), join) if area.ssa.loops.headed_by(join).is_none() => self.edges(join, edges, depth),
+                _ => None,
+            };
+        // The arms of a choice have links of their own, which show the shape.
+        let settled = depth >= MAX_DESCENT || whole.as_ref().is_some_and(|whole| whole.len() == 1);
+        let mut addresses = if settled { whole } else { parts().or(whole) }?;
+        addresses.iter_mut().for_each(|address| address.links.extend(links.iter().rev().cloned()));
+        Some(addresses)
+    }
+
+    fn edges(&self, join: BlockId, edges: &[(BlockId, ValueId)], depth: usize) -> Option<Vec<Address>> {
+        if let &[(_, pointer)] = edges {
+            return self.pointer(pointer, depth + 1);
         }
+        let (test, [then, otherwise]) = self.facts.area.ssa.fork(join, edges)?;
+        // What one side computes from data is not there after the join.
+        let side =
+            |edges| self.edges(join, edges, depth).filter(|all| all.iter().all(|address| address.data().is_empty()));
+        either(self.truth(test), side(&then)?, side(&otherwise)?)
+    }
+
+    fn truth(&self, test: ValueId) -> Polynomial {
+        let formula = Some(self.facts.formula(test, self.reach));
+        formula
+            .filter(|test| !has_data(test) && self.inputs.is_plain(test))
+            .unwrap_or(Atom::Value(test, Type::Bool).into())
+    }
+}
+
+fn split_formula(formula: &Polynomial, depth: usize) -> Option<Vec<Address>> {
+    let is_pointer = &mut |atom: &Atom| matches!(atom, Atom::Fixed(_, Type::Ptr));
+    let choice = formula.terms().iter().find_map(|(factors, scale)| match factors.as_slice() {
+        [atom @ Atom::Select(_, then, otherwise)] if *scale == 1 && (then - otherwise).any(is_pointer) => Some(atom),
+        _ => None,
+    });
+    match (split_pointer(formula), choice) {
+        (Some((base, rest)), _) => Some(vec![Address { base, links: Vec::new(), rest, path: Vec::new() }]),
+        (_, Some(atom @ Atom::Select(test, then, otherwise))) if depth < MAX_DESCENT => {
+            let rest = formula - &atom.clone().into();
+            either(
+                test.clone(),
+                split_formula(&(&rest + then), depth + 1)?,
+                split_formula(&(&rest + otherwise), depth + 1)?,
+            )
+        }
+        _ => None,
+    }
+}
+
+fn either(test: Polynomial, mut then: Vec<Address>, mut otherwise: Vec<Address>) -> Option<Vec<Address>> {
+    then.iter_mut().for_each(|address| address.path.insert(0, (test.clone(), true)));
+    otherwise.iter_mut().for_each(|address| address.path.insert(0, (test.clone(), false)));
+    Some([then, otherwise].concat()).filter(|all| all.len() <= MAX_CHOICES)
+}
+
+impl Address {
+    /// What `pointer` may be in `reach`, in the order of their paths. Their [`Atom::Value`]s are for the statement to
+    /// compute.
+    pub fn of(
+        facts: &Facts,
+        inputs: &Inputs,
+        pointer: ValueId,
+        reach: &Reach,
+        line: Option<u32>,
+    ) -> Result<Vec<Address>> {
+        let addresses = Resolver { facts, inputs, reach }.pointer(pointer, 0);
+        addresses.map_or_else(|| refuse(line, "an address is not an offset from a pointer that stays fixed"), Ok)
     }
 
     /// All that is added to the base.
@@ -62,7 +145,8 @@ impl Address {
 
     /// The values in it that depend on data.
     pub fn data(&self) -> Vec<ValueId> {
-        self.links.iter().flat_map(|link| [&link.index, &link.stride]).flat_map(data_in).collect()
+        let parts = self.links.iter().flat_map(|link| [&link.index, &link.stride]);
+        parts.chain(self.path.iter().map(|step| &step.0)).flat_map(data_in).collect()
     }
 }
 

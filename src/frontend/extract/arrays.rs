@@ -3,17 +3,16 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use indexmap::IndexMap;
-
-use super::address::{Address, Link};
+use super::address::Key;
 use super::assume::Model;
 use super::control::Control;
 use super::demand::Demand;
 use super::inputs::{Inputs, is_fixed};
 use super::outputs::Scalar;
 use super::reach::Reach;
-use super::shape::{Shape, Site, candidates};
-use super::{Facts, Memory, Named, Result, bulk, refuse};
+use super::shape::{Shape, Site};
+use super::sites::sites;
+use super::{Facts, Memory, Named, Result, refuse};
 use crate::arith::{BinaryOp, Type};
 use crate::scop::{ArrayId, Kind, ScopArrayInfo, Source, Storage};
 use crate::ssa::{Atom, Op, Polynomial, ValueId, VariableId};
@@ -43,52 +42,19 @@ pub(super) struct Arrays {
     pub infos: Vec<ScopArrayInfo>,
     /// The first arrays.
     pub views: Vec<View>,
-    /// For each access, by its instruction and whether it writes.
-    pub cells: BTreeMap<(ValueId, bool), (ArrayId, Vec<Polynomial>)>,
+    /// The array and the subscripts of each access, and where it runs.
+    pub cells: BTreeMap<Key, (ArrayId, Vec<Polynomial>, Rc<Reach>)>,
     /// The iterations of each `memset` and `memcpy`.
     pub bulks: BTreeMap<ValueId, Rc<Reach>>,
     scalars: BTreeMap<Scalar, ArrayId>,
 }
 
-/// The accesses to each base, by element type and by the bytes by which the elements are displaced.
-type Groups = IndexMap<ValueId, IndexMap<(Type, i128), Vec<Site>>>;
-
 impl Arrays {
     /// The arrays in memory.
     pub fn new(facts: &Facts, model: &mut Model, control: &Control, demand: &Demand) -> Result<Arrays> {
         let (area, ssa) = (facts.area, facts.area.ssa);
-        let (mut arrays, mut groups, mut bulks) = (Arrays::default(), Groups::new(), Vec::new());
-        for value in area.instructions().filter(|value| demand.needed.contains(value)) {
-            let Some(reach) = ssa.uses.block(value).map(|block| &control.reaches[&block]) else { continue };
-            let (key, ty) = match ssa.function[value].op {
-                Op::Load(_) => ((value, false), ssa.function[value].ty),
-                Op::Store { value: stored, .. } => ((value, true), ssa.function[stored].ty),
-                Op::Fill { bytes, .. } | Op::Copy { bytes, .. } => {
-                    bulks.push((value, bytes, reach));
-                    continue;
-                }
-                _ => continue,
-            };
-            add_site(facts, model, &mut groups, key, demand.addresses[&key].clone(), ty.unwrap_or(Type::U8), reach)?;
-        }
-        for (value, bytes, reach) in bulks {
-            let keys = [(value, true), (value, false)];
-            let addresses: Vec<_> = keys.iter().filter_map(|key| Some((*key, demand.addresses.get(key)?))).collect();
-            let known = addresses.iter().filter_map(|(_, address)| groups.get(&address.base)?.first());
-            let known =
-                known.map(|(key, sites)| (key.0, candidates(sites, false).swap_remove(0))).max_by_key(|k| k.1.len());
-            let bytes = model.simplify(&facts.formula(bytes, reach).unwrapped(Type::I64), reach)?;
-            let (ty, strides) = known.unwrap_or((Type::U8, Vec::new()));
-            let Some(count) = bytes.divide_exactly(&i128::from(ty.bytes()).into()) else {
-                return refuse(area.line(value), "a `memset` or `memcpy` covers part of an element");
-            };
-            let (reach, element) = bulk::loops(model, reach, &count, &strides, area.line(value))?;
-            for (key, address) in addresses {
-                let address = Address { rest: &address.rest + &(&element * i128::from(ty.bytes())), ..address.clone() };
-                add_site(facts, model, &mut groups, key, address, ty, &reach)?;
-            }
-            arrays.bulks.insert(value, reach);
-        }
+        let (groups, bulks) = sites(facts, model, control, demand)?;
+        let mut arrays = Arrays { bulks, ..Arrays::default() };
         let scratch = area.scratch()?;
         for (base, views) in groups {
             let origins = ssa.origins(base);
@@ -112,7 +78,8 @@ impl Arrays {
         sites: &[Site],
     ) -> Result<()> {
         let (area, id, size) = (facts.area, ArrayId(self.infos.len()), i128::from(ty.bytes()));
-        let (bytes, line) = (allocated(facts, model, base, &control.units[0].reach)?, area.line(sites[0].key.0));
+        let (bytes, line) =
+            (allocated(facts, model, base, &control.units[0].reach)?, area.line(sites[0].key.instruction));
         let shape = Shape::of(model, sites, bytes.is_none() && !scratch, area.candidate.is_c)?;
         let rows = bytes.zip(shape.strides.first()).and_then(|(bytes, stride)| {
             let row = stride * size;
@@ -147,7 +114,7 @@ impl Arrays {
             {
                 bounded &= model.inputs.affine(first, site.reach.axes.len())?.is_some();
             }
-            self.cells.insert(site.key, (id, subscripts.clone()));
+            self.cells.insert(site.key, (id, subscripts.clone(), site.reach.clone()));
         }
         let mut info = ScopArrayInfo::new(&name, Kind::Array, ty, sizes);
         info.live_out = !scratch && !area.is_dead(base);
@@ -161,10 +128,17 @@ impl Arrays {
         let memory = pointer.zip(strides).map(|(pointer, strides)| Memory { array: id, pointer, strides });
         let footprint = |site: &Site| {
             let offset = &(&site.address.offset() * size) + displacement;
-            Footprint { offset, bytes: size, reach: site.reach.clone(), writes: site.key.1 }
+            Footprint { offset, bytes: size, reach: site.reach.clone(), writes: site.key.writes }
         };
         let accesses = sites.iter().map(footprint).collect();
-        self.views.push(View { base, accesses, written: sites.iter().any(|site| site.key.1), bounded, line, memory });
+        self.views.push(View {
+            base,
+            accesses,
+            written: sites.iter().any(|site| site.key.writes),
+            bounded,
+            line,
+            memory,
+        });
         Ok(())
     }
 
@@ -240,34 +214,6 @@ fn of_variable(
         None if !live && !inherited => Ok((scalar(inputs.fresh(name), Kind::Value), None)),
         _ => refuse(None, format!("`{name}` is declared in the region and used after it")),
     }
-}
-
-/// Files an access under its array, with its address simplified and in elements.
-fn add_site(
-    facts: &Facts,
-    model: &mut Model,
-    groups: &mut Groups,
-    key: (ValueId, bool),
-    address: Address,
-    ty: Type,
-    reach: &Rc<Reach>,
-) -> Result<()> {
-    let size = i128::from(ty.bytes());
-    let (mut links, mut rest) = (Vec::new(), model.simplify(&address.rest, reach)?);
-    for link in address.links {
-        let (index, stride) = (model.simplify(&link.index, reach)?, model.simplify(&link.stride, reach)?);
-        match stride.divide_exactly(&size.into()).filter(is_fixed) {
-            Some(stride) => links.push(Link { index, stride, ..link }),
-            None => rest = &rest + &(&index * &stride),
-        }
-    }
-    let displacement = rest.coefficient(&[]).rem_euclid(size);
-    let Some(rest) = (&rest + -displacement).divide_exactly(&size.into()) else {
-        return refuse(facts.area.line(key.0), "an address is not a whole number of elements from its base");
-    };
-    let site = Site { key, reach: reach.clone(), address: Address { base: address.base, links, rest } };
-    groups.entry(address.base).or_default().entry((ty, displacement)).or_default().push(site);
-    Ok(())
 }
 
 /// The size in bytes of an `Alloca`, if it is fixed.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::address::data_in;
+use super::address::{Key, data_in};
 use super::arrays::Arrays;
 use super::control::{Arm, Control, Flag, Item};
 use super::demand::{Demand, Final, Supply};
@@ -120,12 +120,12 @@ impl Builder<'_, '_> {
     }
 
     fn load(&mut self, instruction: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<Expr<AccessId>> {
-        let (place, ty) = self.cell((instruction, false), reach, steps)?;
-        Ok(Expr::Load(place, ty))
+        self.choose(Key { instruction, writes: false, choice: 0 }, 0, reach, steps, &Expr::Load, &Expr::select)
     }
 
     fn store(&mut self, instruction: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
-        let (area, (place, ty)) = (self.facts.area, self.cell((instruction, true), reach, steps)?);
+        let (area, key) = (self.facts.area, Key { instruction, writes: true, choice: 0 });
+        let ty = self.arrays.infos[self.arrays.cells[&key].0.0].element;
         let stored = match area.ssa.function[instruction].op {
             Op::Store { value, .. } => self.value(value, reach, steps)?,
             Op::Fill { byte, .. } => match area.ssa.constant(byte) {
@@ -135,27 +135,75 @@ impl Builder<'_, '_> {
                     return refuse(area.line(instruction), "a `memset` fills wide elements with a byte that varies");
                 }
             },
-            _ => self.load(instruction, reach, steps)?,
+            _ => {
+                let loaded = self.load(instruction, reach, steps)?;
+                self.keep(instruction, loaded, steps)
+            }
         };
-        steps.push(Step::Store(place, stored));
+        let fork = &|test, then, otherwise| Step::If(test, vec![then], vec![otherwise]);
+        let step = self.choose(key, 0, reach, steps, &|place, _| Step::Store(place, stored.clone()), fork)?;
+        steps.push(step);
         Ok(())
     }
 
-    fn cell(&mut self, key: (ValueId, bool), reach: &Rc<Reach>, steps: &mut Steps) -> Result<(Place<AccessId>, Type)> {
-        let (array, formulas) = self.arrays.cells[&key].clone();
+    /// The choice among the addresses whose paths start like that of `first`, for `depth` steps.
+    fn choose<T>(
+        &mut self,
+        first: Key,
+        depth: usize,
+        reach: &Rc<Reach>,
+        steps: &mut Steps,
+        leaf: &dyn Fn(Place<AccessId>, Type) -> T,
+        fork: &dyn Fn(Expr<AccessId>, T, T) -> T,
+    ) -> Result<T> {
+        let addresses = &self.demand.addresses[&(first.instruction, first.writes)];
+        let Some((test, _)) = addresses[first.choice].path.get(depth) else {
+            let (array, formulas, chosen) = self.arrays.cells[&first].clone();
+            let place =
+                self.cell(array, formulas, first.writes, if depth == 0 { reach } else { &chosen }, reach, steps)?;
+            return Ok(leaf(place, self.arrays.infos[array.0].element));
+        };
+        let holding = addresses[first.choice..].iter().take_while(|address| address.path[depth].1).count();
+        let test = self.computed(test, Type::Bool, reach, steps)?;
+        let then = self.choose(first, depth + 1, reach, steps, leaf, fork)?;
+        let otherwise =
+            self.choose(Key { choice: first.choice + holding, ..first }, depth + 1, reach, steps, leaf, fork)?;
+        Ok(fork(test, then, otherwise))
+    }
+
+    fn cell(
+        &mut self,
+        array: ArrayId,
+        formulas: Vec<Polynomial>,
+        writes: bool,
+        chosen: &Rc<Reach>,
+        reach: &Rc<Reach>,
+        steps: &mut Steps,
+    ) -> Result<Place<AccessId>> {
         let (mut subscripts, mut computed) = (Vec::new(), Vec::new());
         for formula in formulas {
             let function = self.inputs.affine(&formula, reach.axes.len())?;
             if function.is_none() {
-                let data = data_in(&formula).into_iter().map(|value| Ok((value, self.value(value, reach, steps)?)));
-                let data = data.collect::<Result<_>>()?;
-                computed.push(self.inputs.expression(&formula, Type::I64, &data)?);
+                computed.push(self.computed(&formula, Type::I64, reach, steps)?);
             }
             subscripts.push((formula, function));
         }
-        let certain = reach.certain && computed.is_empty();
-        let target = self.touch(Touch { array, subscripts, reach: reach.clone(), writes: key.1, certain });
-        Ok((Place { target, subscripts: computed }, self.arrays.infos[array.0].element))
+        let certain = chosen.certain && computed.is_empty();
+        let target = self.touch(Touch { array, subscripts, reach: chosen.clone(), writes, certain });
+        Ok(Place { target, subscripts: computed })
+    }
+
+    /// A polynomial that may depend on data.
+    fn computed(
+        &mut self,
+        formula: &Polynomial,
+        ty: Type,
+        reach: &Rc<Reach>,
+        steps: &mut Steps,
+    ) -> Result<Expr<AccessId>> {
+        let data = data_in(formula).into_iter().map(|value| Ok((value, self.value(value, reach, steps)?)));
+        let data = data.collect::<Result<_>>()?;
+        self.inputs.expression(formula, ty, &data)
     }
 
     fn branch(&mut self, block: BlockId, arms: &[Arm; 2], reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {

@@ -7,7 +7,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::affine::{MAX_CASES, Outcomes};
 use super::area::line_of;
 use super::assume::{Leave, Model};
 use super::inputs::has_data;
@@ -288,22 +287,9 @@ impl Walk<'_, '_> {
         self.model.insist(&if abort == then { condition.negated() } else { condition }, reach, line_of(ssa, block))
     }
 
-    /// Where each side of a block's branch may run, and whether that is all there is to know.
-    fn sides(&mut self, block: BlockId, reach: &Rc<Reach>) -> Result<([Rc<Reach>; 2], bool)> {
+    fn sides(&mut self, block: BlockId, reach: &Reach) -> Result<([Rc<Reach>; 2], bool)> {
         let condition = self.facts.area.ssa.branch(block).map(|branch| self.facts.formula(branch.0, reach));
-        let condition = self.model.condition(&condition.unwrap_or(1.into()), reach)?;
-        let Outcomes { holds, fails, exact } = self.model.inputs.outcomes(&condition, reach.axes.len())?;
-        let narrow = |outcome: &Set| {
-            Ok::<_, crate::isl::Error>(match outcome.plain_is_universe()? {
-                true => reach.set.clone(),
-                false => reach.set.intersect(outcome).coalesce(),
-            })
-        };
-        let sets = [narrow(&holds)?, narrow(&fails)?];
-        if sets.iter().any(|set| set.disjunct_count() > MAX_CASES) {
-            return Ok(([(); 2].map(|()| reach.with(reach.set.clone(), false)), false));
-        }
-        Ok((sets.map(|set| reach.with(set, exact)), exact))
+        self.model.sides(&condition.unwrap_or(1.into()), reach)
     }
 
     /// Whether the blocks under an affine branch are better kept in its statement: they only compute a value, or

@@ -38,7 +38,7 @@ pub(super) struct Demand {
     /// For a phi and a predecessor, the unit that provides the value.
     pub feeds: BTreeMap<(ValueId, BlockId), usize>,
     /// For each access, by its instruction and whether it writes.
-    pub addresses: BTreeMap<(ValueId, bool), Address>,
+    pub addresses: BTreeMap<(ValueId, bool), Vec<Address>>,
     /// What is used after the region, with its final value if the last unit is to store that.
     pub outputs: IndexMap<Scalar, Option<Final>>,
     /// The variables whose cells may be read before the region writes them.
@@ -185,10 +185,10 @@ impl Marker<'_> {
         };
         for (pointer, writes) in [(source, false), (op.destination(), true)] {
             if let Some(pointer) = pointer {
-                let address =
+                let addresses =
                     Address::of(self.facts, self.inputs, pointer, &self.control.units[unit].reach, area.line(value))?;
-                operands.extend(address.data());
-                self.demand.addresses.insert((value, writes), address);
+                operands.extend(addresses.iter().flat_map(Address::data));
+                self.demand.addresses.insert((value, writes), addresses);
             }
         }
         self.work.extend(operands.into_iter().map(|operand| Task::Use(operand, unit)));

@@ -9,7 +9,7 @@ mod area;
 mod arrays;
 mod assume;
 mod body;
-mod bulk;
+
 mod control;
 mod demand;
 mod detect;
@@ -23,6 +23,7 @@ mod outputs;
 mod reach;
 mod shape;
 mod simplify;
+mod sites;
 mod statements;
 mod tidy;
 mod webs;

@@ -7,20 +7,19 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Result;
-use super::address::{Address, Link};
+use super::address::{Address, Key, Link};
 use super::affine::is_linear;
 use super::assume::{Leave, Model, is_fixed_atom};
 use super::inputs::is_fixed;
 use super::reach::Reach;
-use crate::ssa::{Atom, Polynomial, ValueId};
+use crate::ssa::{Atom, Polynomial};
 
 /// The most shapes that are tried for one array.
 const MAX_SHAPES: usize = 8;
 
 /// An access.
 pub(super) struct Site {
-    /// Its instruction, and whether it writes.
-    pub key: (ValueId, bool),
+    pub key: Key,
     pub reach: Rc<Reach>,
     /// In elements.
     pub address: Address,

@@ -1,16 +1,35 @@
 //! Polynomials with as few wraps, choices and signs as the iterations and the assumptions allow.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::Result;
-use super::affine::{Outcomes, is_linear};
+use super::affine::{MAX_CASES, Outcomes, is_linear};
 use super::assume::{Leave, Model};
 use super::inputs::{has_data, is_fixed};
 use super::reach::Reach;
 use crate::arith::{BinaryOp, Type};
+use crate::isl::Set;
 use crate::ssa::{Atom, Polynomial};
 
 impl Model<'_> {
+    /// Where a truth value may hold and where it may fail, and whether that is all there is to know.
+    pub fn sides(&mut self, condition: &Polynomial, reach: &Reach) -> Result<([Rc<Reach>; 2], bool)> {
+        let condition = self.condition(condition, reach)?;
+        let Outcomes { holds, fails, exact } = self.inputs.outcomes(&condition, reach.axes.len())?;
+        let narrow = |outcome: &Set| {
+            Ok::<_, crate::isl::Error>(match outcome.plain_is_universe()? {
+                true => reach.set.clone(),
+                false => reach.set.intersect(outcome).coalesce(),
+            })
+        };
+        let sets = [narrow(&holds)?, narrow(&fails)?];
+        if sets.iter().any(|set| set.disjunct_count() > MAX_CASES) {
+            return Ok(([(); 2].map(|()| reach.with(reach.set.clone(), false)), false));
+        }
+        Ok((sets.map(|set| reach.with(set, exact)), exact))
+    }
+
     /// Like [`simplify`](Self::simplify) for a truth value, whose outcome is left open.
     pub fn condition(&mut self, condition: &Polynomial, reach: &Reach) -> Result<Polynomial> {
         match condition.as_atom() {

@@ -116,10 +116,31 @@ KERNEL(local_arrays) {
   return 0;
 }
 
+KERNEL(chosen_addresses) {
+  for (int i = 0; i < n; i++) {
+    double t = a[i] > 0.5 ? a[i + 1] : b[i + 2];
+    if (t > 0.3) b[i] = t; else r->after[i] = t;
+    (i < m ? b + 20 : r->before)[i] += t;
+  }
+  return 0;
+}
+
+KERNEL(swapped_buffers) {
+  double *from = a, *to = b;
+  for (int t = 0; t < n; t++) {
+    for (int j = 1; j < m; j++) to[j] = from[j - 1] + from[j + 1];
+    double *old = from;
+    from = to;
+    to = old;
+  }
+  return from[1];
+}
+
 int main(void) {
   double (*kernels[])(int, int, double *, double *, struct record *) = {
       crossing_branches, affine_break, bottom_tests, unsigned_counters,  narrow_wrap,
-      exit_values,       swaps,        fields,       guarded_invariants, local_arrays};
+      exit_values,       swaps,        fields,       guarded_invariants, local_arrays,
+      chosen_addresses,  swapped_buffers};
   int sizes[][2] = {{7, 5}, {3, 8}, {0, 4}, {5, 0}, {1, 1}, {-1, -2}};
   for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++)
     for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++) {
