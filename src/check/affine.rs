@@ -70,7 +70,7 @@ impl Function {
     /// The part of `map` that starts in `domain`, where it is single-valued. Ask only about points of `domain`.
     pub fn new(map: &Map, domain: &Set) -> isl::Result<Function> {
         let mut pieces = Vec::new();
-        for (area, outputs) in map.intersect_domain(domain).to_function().pieces()? {
+        for (area, outputs) in map.intersect_domain(domain).detect_equalities().to_function().pieces()? {
             let outputs = (0..outputs.dim(Dim::Out)).map(|position| Affine::new(&outputs.at(position)));
             pieces.push((Area::new(&area.gist(domain))?, outputs.collect::<isl::Result<_>>()?));
         }

@@ -36,18 +36,41 @@ impl Sources {
     }
 }
 
+/// An access as isl's analysis takes it. Each event is followed by its time, which turns the divisions of strips
+/// and lanes into plain equalities. With those left implicit, the `lexmax` of isl 0.27 can lose solutions.
+struct Stamped {
+    /// The dimensions of the event alone.
+    dims: usize,
+    cell: Map,
+    time: Map,
+}
+
+impl Stamped {
+    /// All of a lower `era` comes first.
+    fn new(name: &str, cell: &Map, time: &Map, era: i128) -> Stamped {
+        let (name, dims) = (Id::new(name), cell.dim(Dim::In));
+        let cell = time.domain_map().then(cell).flatten_domain().detect_equalities();
+        let time = Set::universe(&cell.space().domain()).identity().project_out(Dim::Out, 0, dims);
+        let time = time.insert_dims(Dim::Out, 0, 1).fix(Dim::Out, 0, era);
+        Stamped { dims, cell: cell.with_tuple(Dim::In, &name), time: time.with_tuple(Dim::In, &name) }
+    }
+}
+
 /// Answers for one version. Its results name writes by their sites in the original.
 pub(super) struct Dataflow<'a> {
     version: &'a Version<'a>,
     /// For each array, its writes by phase.
-    writes: Vec<Vec<&'a Reference>>,
+    writes: Vec<Vec<(&'a Reference, Stamped)>>,
     /// What each copy reads directly, by statement.
     copied: BTreeMap<usize, Sources>,
 }
 
 impl<'a> Dataflow<'a> {
     pub fn new(version: &'a Version<'a>) -> Self {
-        let writes = |(id, _)| version.references_to(id).into_iter().filter(|write| write.kind.writes()).collect();
+        let writes = |(id, _)| {
+            let writes = version.references_to(id).into_iter().filter(|write| write.kind.writes()).zip(0..);
+            writes.map(|(write, k)| (write, Stamped::new(&format!("write{k}"), &write.cell, &write.time, 0))).collect()
+        };
         Dataflow { version, writes: version.scop.arrays_by_id().map(writes).collect(), copied: BTreeMap::new() }
     }
 
@@ -68,7 +91,7 @@ impl<'a> Dataflow<'a> {
         let depth = self.version.scop.statements.first().map_or(0, |statement| statement.depth()) + 1;
         let time = (0..depth).fold(Map::from_domain(&cells).add_dims(Dim::Out, depth), |m, k| m.fix(Dim::Out, k, 0));
         let mut direct = Sources::default();
-        self.search(array, &cells.identity(), &in_era(&time, 1), i64::MAX, &mut direct)?;
+        self.search(array, &Stamped::new("read", &cells.identity(), &time, 1), i64::MAX, &mut direct)?;
         self.through_copies(direct)
     }
 
@@ -76,40 +99,37 @@ impl<'a> Dataflow<'a> {
     fn direct(&self, site: Site) -> isl::Result<Sources> {
         let mut sources = Sources::default();
         for read in self.version.references[site.0].iter().filter(|reference| reference.site == site) {
-            self.search(read.array, &read.cell, &in_era(&read.time, 0), read.phase, &mut sources)?;
+            self.search(read.array, &Stamped::new("read", &read.cell, &read.time, 0), read.phase, &mut sources)?;
         }
         Ok(sources)
     }
 
-    /// Looks back from `phase`, one phase at a time, until a must-write covers each of event -> `cell`.
-    fn search(&self, array: ArrayId, cell: &Map, time: &Map, phase: i64, sources: &mut Sources) -> isl::Result<()> {
-        let (writes, reader) = (&self.writes[array.0], Id::new("read"));
-        let earlier = &writes[..writes.partition_point(|write| write.phase <= phase)];
-        let mut uncovered = cell.with_tuple(Dim::In, &reader);
-        for writes in earlier.chunk_by(|a, b| a.phase == b.phase).rev() {
-            let none = UnionMap::empty(&cell.space().params());
-            let (mut must, mut may, mut times) = (none.clone(), none, time.with_tuple(Dim::In, &reader).to_union());
-            let mut spaces = Vec::new();
-            for (number, write) in writes.iter().enumerate() {
-                let writer = Id::new(&format!("write{number}"));
-                let cell = write.cell.with_tuple(Dim::In, &writer);
+    /// Looks back from `phase`, one phase at a time, until a must-write covers all that `read` reads.
+    fn search(&self, array: ArrayId, read: &Stamped, phase: i64, sources: &mut Sources) -> isl::Result<()> {
+        let writes = &self.writes[array.0];
+        let earlier = &writes[..writes.partition_point(|(write, _)| write.phase <= phase)];
+        let mut uncovered = read.cell.clone();
+        for writes in earlier.chunk_by(|a, b| a.0.phase == b.0.phase).rev() {
+            let none = UnionMap::empty(&uncovered.space().params());
+            let (mut must, mut may, mut times) = (none.clone(), none, read.time.to_union());
+            for (write, stamped) in writes {
                 let kind = if write.kind == AccessKind::Write { &mut must } else { &mut may };
-                *kind = kind.add(&cell);
-                times = times.add(&in_era(&write.time, 0).with_tuple(Dim::In, &writer));
-                spaces.push(cell.then(&uncovered.reverse()).space());
+                *kind = kind.add(&stamped.cell);
+                times = times.add(&stamped.time);
             }
             let (flows, rest) = uncovered.to_union().dataflow(&must, &may, &times);
-            for (write, space) in writes.iter().zip(&spaces) {
+            for (write, stamped) in writes {
+                let space = Map::universe(&stamped.cell.space()).then(&Map::universe(&uncovered.space()).reverse());
+                let flow = unnamed(&flows.extract(&space.space()).reverse()).truncate(Dim::In, read.dims);
                 let iterators = self.version.statement(write.site).domain.dim(Dim::Out);
-                let flow = unnamed(&flows.extract(space).reverse()).truncate(Dim::Out, iterators);
-                sources.add(Origin::Write(write.site), flow.coalesce())?;
+                sources.add(Origin::Write(write.site), flow.truncate(Dim::Out, iterators).coalesce())?;
             }
             uncovered = rest.extract(&uncovered.space()).coalesce();
             if uncovered.is_empty()? {
                 return Ok(());
             }
         }
-        let uncovered = uncovered.without_tuple(Dim::In);
+        let uncovered = uncovered.without_tuple(Dim::In).truncate(Dim::In, read.dims);
         match self.version.scop[array].storage {
             Storage::Program => sources.add(Origin::Initial(array), uncovered),
             Storage::Scratch { .. } => sources.add(Origin::Undefined, uncovered.truncate(Dim::Out, 0)),
@@ -153,9 +173,4 @@ impl<'a> Dataflow<'a> {
         }
         Ok(&self.copied[&id])
     }
-}
-
-/// The time with a leading constant: 0 in the region, 1 after it.
-fn in_era(time: &Map, era: i128) -> Map {
-    time.insert_dims(Dim::Out, 0, 1).fix(Dim::Out, 0, era)
 }

@@ -13,10 +13,16 @@ const LEAST_SIZES: [i128; 3] = [1, 2, 4];
 pub fn expand_for_speed(scop: &Scop, options: &expand::Options) -> Result<Expansion> {
     let accesses = scop.statements.iter().map(|statement| statement.accesses.len()).sum();
     let sizes = options.budget.attempt(accesses, || sizes(scop)).unwrap_or_default();
-    let at_least = |least| sizes.iter().fold(Set::universe(&scop.parameter_space()), |set, &size| set.lower_bound(Dim::Param, size, least));
+    let at_least = |least| {
+        sizes.iter().fold(Set::universe(&scop.parameter_space()), |set, &size| set.lower_bound(Dim::Param, size, least))
+    };
     let expand = |least| {
         let context = scop.context.intersect(&at_least(least));
-        if context.is_empty()? { expand::expand(scop, options) } else { expand::expand(&Scop::derived(Parts { context, ..Parts::clone(scop) })?, options) }
+        if context.is_empty()? {
+            expand::expand(scop, options)
+        } else {
+            expand::expand(&Scop::derived(Parts { context, ..Parts::clone(scop) })?, options)
+        }
     };
     let expansion = expand(0)?;
     match options.budget.attempt(accesses, || least_size(&expansion, &at_least)) {
@@ -38,7 +44,8 @@ fn sizes(scop: &Scop) -> Result<Vec<usize>> {
         let bounds = domain.gist_params(&runs);
         for size in (0..count).filter(|&size| domain.involves_dims(Dim::Param, size, 1) != Ok(false)) {
             excluded[size] |= runs.lower_bound(Dim::Param, size, LEAST_SIZES[2]).is_empty()?;
-            bounding[size] = bounding[size] || (bounds.involves_dims(Dim::Param, size, 1)? && runs.upper_bound(Dim::Param, size, -1).is_empty()?);
+            bounding[size] = bounding[size]
+                || (bounds.involves_dims(Dim::Param, size, 1)? && runs.upper_bound(Dim::Param, size, -1).is_empty()?);
         }
         seen.push(domain);
     }
@@ -57,7 +64,12 @@ fn least_size(expansion: &Expansion, at_least: &dyn Fn(i128) -> Set) -> isl::Res
         Ok(gone)
     };
     let mut serial = vec![false; flow.frames.loops.len()];
-    for (array, sink) in flow.sinks.iter().zip(&expansion.original().arrays).flat_map(|(sinks, array)| sinks.iter().flatten().map(move |sink| (array, sink))) {
+    for (array, sink) in flow
+        .sinks
+        .iter()
+        .zip(&expansion.original().arrays)
+        .flat_map(|(sinks, array)| sinks.iter().flatten().map(move |sink| (array, sink)))
+    {
         for (edge, read) in sink.edges.iter().filter(|edge| edge.carried).filter_map(|edge| Some((edge, sink.site?))) {
             let id = flow.frames.around(read)[edge.shared];
             serial[id] = serial[id] || !note(edge.relation.domain())?;
