@@ -177,11 +177,19 @@ impl<'a> Evolution<'a> {
             _ => Some(ty).filter(|ty| ty.is_integer() && self.varies(id, &(next - &own))),
         };
         let bare = |value: &Polynomial| wrap.map_or_else(|| value.clone(), |ty| value.unwrapped(ty));
+        let wrapped = |sum: Polynomial| wrap.map_or_else(|| sum.clone(), |ty| sum.wrap(ty));
         let step = &bare(next) - &own;
         if !self.varies(id, &step) {
             let sum = &bare(start) + &(&step * &counter);
             self.recurrences.insert(phi, Recurrence { start: bare(start), step });
-            return Some(wrap.map_or_else(|| sum.clone(), |ty| sum.wrap(ty)));
+            return Some(wrapped(sum));
+        }
+        // A step that grows evenly, as for an index into a packed triangle, adds `k * (k - 1) / 2` times its growth.
+        let (growth, first) = step.divide(&counter);
+        if !self.varies(id, &growth) && !self.varies(id, &first) {
+            let half = counter.binary(BinaryOp::FloorDiv, &2.into());
+            let triangle = &half * &(&(&(&counter - &half) * 2) + -1);
+            return Some(wrapped(&(&bare(start) + &(&first * &counter)) + &(&growth * &triangle)));
         }
         // A value that trails others: what the iteration before this one left.
         if next.any(&mut |atom| *atom != Atom::Counter(id) && self.changes(id, atom)) {

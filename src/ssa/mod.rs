@@ -38,6 +38,9 @@ use crate::arith::Constant;
 /// The most edges that a [fork](Analyses::fork) tells apart.
 const MAX_EDGES: usize = 16;
 
+/// Predecessors, each with what it brings.
+pub type Edges<T> = Vec<(BlockId, T)>;
+
 /// A function and its analyses.
 pub struct Analyses {
     /// The function with phis for its variables. Every id of the original keeps its meaning.
@@ -98,7 +101,7 @@ impl Analyses {
     }
 
     /// The condition that tells edges into `join` apart, with those that follow when it holds and when it fails.
-    pub fn fork<T: Clone>(&self, join: BlockId, edges: &[(BlockId, T)]) -> Option<(ValueId, [Vec<(BlockId, T)>; 2])> {
+    pub fn fork<T: Clone>(&self, join: BlockId, edges: &[(BlockId, T)]) -> Option<(ValueId, [Edges<T>; 2])> {
         let sources = Some(edges).filter(|edges| edges.len() <= MAX_EDGES)?.iter().map(|edge| edge.0);
         let (tree, fork) = (&self.dominators, sources.reduce(|one, other| self.dominators.common(one, other))?);
         let (condition, then, otherwise) = self.branch(fork)?;

@@ -145,7 +145,8 @@ impl Polynomial {
         if unit > 1 && common.terms().is_empty() {
             return &self.select(&then.divide(&unit.into()).0, &otherwise.divide(&unit.into()).0) * unit;
         }
-        if !common.terms().is_empty() && !(then.fits(Type::Bool) && otherwise.fits(Type::Bool)) {
+        let logical = then.fits(Type::Bool) && otherwise.fits(Type::Bool);
+        if !(logical || common.terms().is_empty()) {
             return &common + &self.select(&(then - &common), &(otherwise - &common));
         }
         for arm in [then, otherwise] {

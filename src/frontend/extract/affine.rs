@@ -36,7 +36,7 @@ impl Inputs<'_> {
             if matches!(atom, Atom::Wrap(..) | Atom::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::FloorDiv, ..)) {
                 divisions.insert(atom.clone());
             }
-            matches!(atom, Atom::Wrap(ty, _) if ty.bytes() == 8)
+            matches!(atom, Atom::Wrap(ty, _) if ty.bytes() >= 4)
                 || atom.operands().into_iter().any(|operand| !is_linear(operand))
         });
         let huge = formula.terms().iter().any(|term| term.1.abs() > MAX_COEFFICIENT);

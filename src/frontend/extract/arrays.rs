@@ -14,8 +14,21 @@ use super::shape::{Shape, Site};
 use super::sites::sites;
 use super::{Facts, Memory, Named, Result, refuse};
 use crate::arith::{BinaryOp, Type};
+use crate::isl::PwAff;
 use crate::scop::{ArrayId, Kind, ScopArrayInfo, Source, Storage};
 use crate::ssa::{Atom, Op, Polynomial, ValueId, VariableId};
+
+/// The widest range that the type of a subscript is taken to bound it to.
+const MAX_TYPED_RANGE: i128 = 1 << 20;
+
+#[derive(Clone)]
+pub(super) struct Subscript {
+    pub formula: Polynomial,
+    /// `None` if the body computes it.
+    pub function: Option<PwAff>,
+    /// Its least and greatest value then, as constant functions on one dimension.
+    pub bounds: Option<(PwAff, PwAff)>,
+}
 
 /// The bytes at an offset from a base.
 #[derive(Clone)]
@@ -43,7 +56,7 @@ pub(super) struct Arrays {
     /// The first arrays.
     pub views: Vec<View>,
     /// The array and the subscripts of each access, and where it runs.
-    pub cells: BTreeMap<Key, (ArrayId, Vec<Polynomial>, Rc<Reach>)>,
+    pub cells: BTreeMap<Key, (ArrayId, Vec<Subscript>, Rc<Reach>)>,
     /// The iterations of each `memset` and `memcpy`.
     pub bulks: BTreeMap<ValueId, Rc<Reach>>,
     scalars: BTreeMap<Scalar, ArrayId>,
@@ -78,16 +91,15 @@ impl Arrays {
         sites: &[Site],
     ) -> Result<()> {
         let (area, id, size) = (facts.area, ArrayId(self.infos.len()), i128::from(ty.bytes()));
-        let (bytes, line) =
-            (allocated(facts, model, base, &control.units[0].reach)?, area.line(sites[0].key.instruction));
-        let shape = Shape::of(model, sites, bytes.is_none() && !scratch, area.candidate.is_c)?;
-        let rows = bytes.zip(shape.strides.first()).and_then(|(bytes, stride)| {
-            let row = stride * size;
-            bytes.divide_exactly(&row).or_else(|| row.as_constant().map(|_| bytes.binary(BinaryOp::FloorDiv, &row)))
-        });
+        let (line, allocated) =
+            (area.line(sites[0].key.instruction), matches!(area.ssa.function[base].op, Op::Alloca { .. }));
+        let shape = Shape::of(model, sites, !allocated, area.candidate.is_c)?;
         let mut sizes = Vec::new();
-        for extent in std::iter::once(rows.as_ref()).chain(shape.extents.iter().map(Some)).take(shape.strides.len()) {
-            sizes.push(extent.map_or(Ok(None), |extent| model.inputs.size(extent))?);
+        if let Some(stride) = shape.strides.first() {
+            sizes.push(rows(facts, model, control, base, &(stride * size))?);
+        }
+        for extent in &shape.extents {
+            sizes.push(model.inputs.size(extent)?);
         }
         if scratch && sizes.iter().any(Option::is_none) {
             return refuse(line, format!("the size of `{}` is not affine in fixed values", model.inputs.hint(base)));
@@ -108,13 +120,17 @@ impl Arrays {
                 model.inputs.define(&hint, Type::Ptr, Source::Computed(start)).name
             }
         };
+        // Only a guard needs bounds that take parameters of their own.
+        let exposed = area.ssa.origins(base).iter().any(|&origin| area.ssa.accessors(origin).is_none());
         let mut bounded = true;
-        for (site, subscripts) in sites.iter().zip(&shape.subscripts) {
-            if let Some(first) = subscripts.first().filter(|first| sizes[0].is_none() && narrow_range(first).is_none())
-            {
-                bounded &= model.inputs.affine(first, site.reach.axes.len())?.is_some();
+        for (site, formulas) in sites.iter().zip(&shape.subscripts) {
+            let mut subscripts = Vec::new();
+            for (formula, size) in formulas.iter().zip(&sizes) {
+                let subscript = Subscript::new(model, formula, &site.reach, exposed && size.is_none())?;
+                bounded &= size.is_some() || subscript.function.is_some() || subscript.bounds.is_some();
+                subscripts.push(subscript);
             }
-            self.cells.insert(site.key, (id, subscripts.clone(), site.reach.clone()));
+            self.cells.insert(site.key, (id, subscripts, site.reach.clone()));
         }
         let mut info = ScopArrayInfo::new(&name, Kind::Array, ty, sizes);
         info.live_out = !scratch && !area.is_dead(base);
@@ -216,15 +232,35 @@ fn of_variable(
     }
 }
 
-/// The size in bytes of an `Alloca`, if it is fixed.
-fn allocated(facts: &Facts, model: &mut Model, base: ValueId, top: &Reach) -> Result<Option<Polynomial>> {
-    let Op::Alloca { element, extents } = &facts.area.ssa.function[base].op else { return Ok(None) };
-    let times = |bytes: Polynomial, &extent: &ValueId| &bytes * &facts.formula(extent, top).unwrapped(Type::I64);
-    let bytes = extents.iter().fold(i128::from(element.bytes()).into(), times);
-    is_fixed(&bytes).then(|| model.simplify(&bytes, top)).transpose()
+/// How many rows of this many bytes an `Alloca` has, at the most.
+fn rows(facts: &Facts, model: &mut Model, control: &Control, base: ValueId, row: &Polynomial) -> Result<Option<PwAff>> {
+    let ssa = facts.area.ssa;
+    let Op::Alloca { element, extents } = &ssa.function[base].op else { return Ok(None) };
+    let reach = ssa.uses.block(base).and_then(|block| control.reaches.get(&block)).unwrap_or(&control.units[0].reach);
+    let times = |bytes: Polynomial, &extent: &ValueId| &bytes * &facts.formula(extent, reach).unwrapped(Type::I64);
+    let bytes = model.simplify(&extents.iter().fold(i128::from(element.bytes()).into(), times), reach)?;
+    let begun = |row: i128| (&bytes + (row - 1)).binary(BinaryOp::FloorDiv, &row.into());
+    match bytes.divide_exactly(row).or_else(|| row.as_constant().map(begun)) {
+        Some(rows) if is_fixed(&rows) => model.inputs.size(&rows),
+        Some(rows) => {
+            Ok(model.inputs.affine(&rows, reach.axes.len())?.map(|rows| reach.set.apply(&rows.to_map()).dim_max(0)))
+        }
+        None => Ok(None),
+    }
 }
 
-/// The bounds that the types put on a subscript, if they are close enough to be of use.
-pub(super) fn narrow_range(subscript: &Polynomial) -> Option<(i128, i128)> {
-    Some(subscript.range()).filter(|(least, greatest)| greatest - least < 1 << 20)
+impl Subscript {
+    fn new(model: &mut Model, formula: &Polynomial, reach: &Reach, needs_bounds: bool) -> Result<Subscript> {
+        let (function, (least, greatest)) = (model.inputs.affine(formula, reach.axes.len())?, formula.range());
+        let extremes = match function {
+            None if greatest - least < MAX_TYPED_RANGE => Some([least, greatest].map(Polynomial::from)),
+            None if needs_bounds => model.extremes(formula, reach)?,
+            _ => None,
+        };
+        let bounds = match extremes {
+            Some([least, greatest]) => model.inputs.affine(&least, 1)?.zip(model.inputs.affine(&greatest, 1)?),
+            None => None,
+        };
+        Ok(Subscript { formula: formula.clone(), function, bounds })
+    }
 }

@@ -57,6 +57,11 @@ impl<'a> Model<'a> {
         self.ranges.0.intersect(&self.context)
     }
 
+    /// The context, without what the types say anyway.
+    pub fn assumptions(&mut self) -> Set {
+        self.known().coalesce().gist(&self.ranges.0).align_params(&self.inputs.space)
+    }
+
     /// Whether no iteration in `domain` is `bad`, after narrowing the context as far as `leave` allows.
     pub fn exclude(&mut self, bad: &Set, domain: &Set, leave: Leave) -> Result<bool> {
         let bad = bad.intersect(domain);
@@ -137,7 +142,7 @@ impl<'a> Model<'a> {
         }
         let mut bounds = Vec::new();
         for margin in [value + -least, &-value + greatest] {
-            let Some(lowest) = self.lower_bounds(&margin, reach)? else { return Ok(false) };
+            let Some(lowest) = self.lower_bounds(&margin, reach)?.filter(is_attainable) else { return Ok(false) };
             bounds.extend(lowest);
         }
         bounds.iter().try_for_each(|bound| self.inputs.require(bound))?;
@@ -149,7 +154,9 @@ impl<'a> Model<'a> {
         for condition in self.condition(condition, reach)?.conjuncts() {
             let margin = margin(&condition, reach);
             let curved = margin.as_ref().filter(|margin| margin.degree() > 1);
-            if let Some(bounds) = curved.map_or(Ok(None), |margin| self.lower_bounds(margin, reach))? {
+            if let Some(bounds) =
+                curved.map_or(Ok(None), |margin| self.lower_bounds(margin, reach))?.filter(is_attainable)
+            {
                 bounds.iter().try_for_each(|bound| self.inputs.require(bound))?;
             } else if !margin.map_or(Ok(false), |margin| self.is_natural(&margin, reach, Leave::Ordinary))? {
                 let fails = self.inputs.outcomes(&condition, reach.axes.len())?.fails;
@@ -161,7 +168,15 @@ impl<'a> Model<'a> {
         Ok(())
     }
 
-    /// Fixed polynomials such that, if none is negative, `value` is not negative in `reach`.
+    /// Fixed bounds on a polynomial that is not affine, below and above.
+    pub fn extremes(&mut self, value: &Polynomial, reach: &Reach) -> Result<Option<[Polynomial; 2]>> {
+        let least = |bounds: Vec<Polynomial>| bounds.into_iter().reduce(|one, other| one.binary(BinaryOp::Min, &other));
+        let (below, above) =
+            (self.lower_bounds(value, reach)?.and_then(least), self.lower_bounds(&-value, reach)?.and_then(least));
+        Ok(below.zip(above).map(|(below, above)| [below, -&above]))
+    }
+
+    /// Fixed polynomials, the least of which `value` is not below in `reach`. The entry tests the signs that this takes.
     fn lower_bounds(&mut self, value: &Polynomial, reach: &Reach) -> Result<Option<Vec<Polynomial>>> {
         let settled = value.filter(|factors, _| factors.iter().all(is_fixed_atom));
         let (mut bounds, mut scales) = (vec![settled.clone()], Vec::new());
@@ -180,8 +195,8 @@ impl<'a> Model<'a> {
             bounds = next;
             scales.push(scale);
         }
-        bounds.append(&mut scales);
-        Ok(Some(bounds).filter(|bounds| bounds.iter().all(|bound| bound.as_constant().is_none_or(|c| c >= 0))))
+        scales.iter().try_for_each(|scale| self.inputs.require(scale))?;
+        Ok(Some(bounds))
     }
 
     /// Whether a polynomial is not negative in `reach`, as far as `leave` allows assuming it.
@@ -189,6 +204,12 @@ impl<'a> Model<'a> {
         let negative = self.inputs.outcomes(&value.binary(BinaryOp::Lt, &0.into()), reach.axes.len())?.holds;
         self.exclude(&negative, &reach.set, leave)
     }
+}
+
+/// Whether bounds can be other than negative for ordinary sizes: `-n` and `-1` cannot.
+fn is_attainable(bounds: &impl AsRef<[Polynomial]>) -> bool {
+    let positive = |bound: &Polynomial| bound.terms().is_empty() || bound.terms().iter().any(|term| term.1 > 0);
+    bounds.as_ref().iter().all(positive)
 }
 
 /// A polynomial that is not negative only where a comparison holds. An index that must differ from a length, as

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::address::{Key, data_in};
-use super::arrays::Arrays;
+use super::arrays::{Arrays, Subscript};
 use super::control::{Arm, Control, Flag, Item};
 use super::demand::{Demand, Final, Supply};
 use super::inputs::Inputs;
@@ -13,7 +13,7 @@ use super::outputs::Scalar;
 use super::reach::Reach;
 use super::{Facts, Result, refuse};
 use crate::arith::{Constant, Type, UnaryOp};
-use crate::isl::PwAff;
+
 use crate::scop::{AccessId, ArrayId, Body, Expr, Local, Place, Step, identifier};
 use crate::ssa::{BlockId, Op, Polynomial, ValueId};
 
@@ -23,8 +23,7 @@ type Steps = Vec<Step<AccessId>>;
 #[derive(Clone)]
 pub(super) struct Touch {
     pub array: ArrayId,
-    /// Each with its function, unless the body computes it.
-    pub subscripts: Vec<(Polynomial, Option<PwAff>)>,
+    pub subscripts: Vec<Subscript>,
     pub reach: Rc<Reach>,
     pub writes: bool,
     /// Whether it happens throughout its reach.
@@ -51,8 +50,8 @@ pub(super) struct Draft {
     values: BTreeMap<ValueId, Expr<AccessId>>,
     /// The cells of values and definitions that have been read on the way here.
     loaded: Vec<(ValueId, Expr<AccessId>)>,
-    /// The reads that come before all else, with their results.
-    prologue: (Steps, BTreeMap<ValueId, Expr<AccessId>>),
+    /// The reads that come before all else.
+    prologue: Steps,
     /// The locals of the phis that have no cell.
     phis: BTreeMap<ValueId, usize>,
 }
@@ -62,7 +61,7 @@ impl Builder<'_, '_> {
     pub fn build(mut self) -> Result<(Body<AccessId>, Vec<Touch>)> {
         let (unit, reach) = (&self.control.units[self.unit], &self.reach.clone());
         let mut steps = self.items(&unit.items, reach)?;
-        steps.splice(0..0, std::mem::take(&mut self.draft.prologue.0));
+        steps.splice(0..0, std::mem::take(&mut self.draft.prologue));
         if let Some(flag) = unit.guard.filter(|_| !steps.is_empty()) {
             steps = vec![Step::If(self.read(Scalar::Flag(flag), reach)?, steps, Vec::new())];
         }
@@ -158,10 +157,14 @@ impl Builder<'_, '_> {
     ) -> Result<T> {
         let addresses = &self.demand.addresses[&(first.instruction, first.writes)];
         let Some((test, _)) = addresses[first.choice].path.get(depth) else {
-            let (array, formulas, chosen) = self.arrays.cells[&first].clone();
-            let place =
-                self.cell(array, formulas, first.writes, if depth == 0 { reach } else { &chosen }, reach, steps)?;
-            return Ok(leaf(place, self.arrays.infos[array.0].element));
+            let (array, subscripts, chosen) = self.arrays.cells[&first].clone();
+            let dynamic = subscripts.iter().filter(|subscript| subscript.function.is_none());
+            let computed: Vec<_> =
+                dynamic.map(|s| self.computed(&s.formula, Type::I64, reach, steps)).collect::<Result<_>>()?;
+            let reach = if depth == 0 { reach.clone() } else { chosen };
+            let certain = reach.certain && computed.is_empty();
+            let target = self.touch(Touch { array, subscripts, reach, writes: first.writes, certain });
+            return Ok(leaf(Place { target, subscripts: computed }, self.arrays.infos[array.0].element));
         };
         let holding = addresses[first.choice..].iter().take_while(|address| address.path[depth].1).count();
         let test = self.computed(test, Type::Bool, reach, steps)?;
@@ -169,28 +172,6 @@ impl Builder<'_, '_> {
         let otherwise =
             self.choose(Key { choice: first.choice + holding, ..first }, depth + 1, reach, steps, leaf, fork)?;
         Ok(fork(test, then, otherwise))
-    }
-
-    fn cell(
-        &mut self,
-        array: ArrayId,
-        formulas: Vec<Polynomial>,
-        writes: bool,
-        chosen: &Rc<Reach>,
-        reach: &Rc<Reach>,
-        steps: &mut Steps,
-    ) -> Result<Place<AccessId>> {
-        let (mut subscripts, mut computed) = (Vec::new(), Vec::new());
-        for formula in formulas {
-            let function = self.inputs.affine(&formula, reach.axes.len())?;
-            if function.is_none() {
-                computed.push(self.computed(&formula, Type::I64, reach, steps)?);
-            }
-            subscripts.push((formula, function));
-        }
-        let certain = chosen.certain && computed.is_empty();
-        let target = self.touch(Touch { array, subscripts, reach: chosen.clone(), writes, certain });
-        Ok(Place { target, subscripts: computed })
     }
 
     /// A polynomial that may depend on data.
@@ -230,7 +211,7 @@ impl Builder<'_, '_> {
             let [first, second] = sides.each_ref().map(|side| super::tidy::last_stores(side, &self.draft.touches));
             let cell = |id: &AccessId| {
                 let touch = &self.draft.touches[id.0];
-                (touch.array, touch.subscripts.iter().map(|subscript| &subscript.0).collect::<Vec<_>>())
+                (touch.array, touch.subscripts.iter().map(|subscript| &subscript.formula).collect::<Vec<_>>())
             };
             let twin = |&(one, id): &(usize, AccessId)| {
                 Some((id, [one, second.iter().find(|other| cell(&other.1) == cell(&id))?.0]))
@@ -381,13 +362,13 @@ impl Builder<'_, '_> {
 
     /// The cell that holds `value` when the unit starts.
     fn read_first(&mut self, value: ValueId, scalar: Scalar) -> Result<Expr<AccessId>> {
-        let (mut steps, mut known) = std::mem::take(&mut self.draft.prologue);
-        if !known.contains_key(&value) {
-            let loaded = self.read(scalar, &self.reach.clone())?;
-            known.insert(value, self.keep(value, loaded, &mut steps));
+        if let Some(known) = self.draft.values.get(&value) {
+            return Ok(known.clone());
         }
-        self.draft.prologue = (steps, known);
-        Ok(self.draft.prologue.1[&value].clone())
+        let (loaded, mut prologue) = (self.read(scalar, &self.reach.clone())?, Vec::new());
+        let loaded = self.keep(value, loaded, &mut prologue);
+        self.draft.prologue.extend(prologue);
+        Ok(self.draft.values.entry(value).or_insert(loaded).clone())
     }
 
     fn write(&mut self, scalar: Scalar, value: Expr<AccessId>, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {

@@ -256,7 +256,7 @@ impl Walk<'_, '_> {
             self.push(state, item, line_of(ssa, block));
             return Ok(level.join(block).map(|join| (join, state.clone())).into_iter().collect());
         }
-        self.push(state, edges, None);
+        // The flags come first: a phi may take the cell that the condition is in.
         let mut targets = Vec::new();
         for ((target, outcome), side) in [(then, true), (otherwise, false)].into_iter().zip(sides) {
             let mut flag = *guard;
@@ -267,6 +267,7 @@ impl Walk<'_, '_> {
             }
             targets.push((target, (side, flag)));
         }
+        self.push(state, edges, None);
         Ok(targets)
     }
 

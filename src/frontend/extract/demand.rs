@@ -198,17 +198,21 @@ impl Marker<'_> {
     /// How a unit gets a value without any statement computing it, if it can and should.
     fn independent(&self, value: ValueId, unit: usize) -> Option<Supply> {
         let (area, ssa) = (self.facts.area, self.facts.area.ssa);
-        if !area.holds(value) || ssa.constant(value).is_some() {
+        let loaded = self.facts.fixed.leader(value).is_some_and(|leader| self.inputs.has_loaded(leader));
+        if loaded || !area.holds(value) || ssa.constant(value).is_some() {
             return Some(Supply::Fixed);
         }
-        let is_get = ssa.variables.owner(value).is_some();
-        if self.control.homes.get(&value) == Some(&unit) && !is_get && !matches!(ssa.function[value].op, Op::Phi(_)) {
+        let is_variable = ssa.variables.owner(value).is_some();
+        if self.control.homes.get(&value) == Some(&unit)
+            && !is_variable
+            && !matches!(ssa.function[value].op, Op::Phi(_))
+        {
             return None;
         }
         let formula = |value| self.facts.formula(value, &self.control.units[unit].reach);
         let formula = match (&ssa.function[value].op, ssa.function[value].ty) {
             // An integer as a float is as cheap to make again.
-            (&Op::Convert(whole), Some(ty)) if ty.is_float() && !is_get => {
+            (&Op::Convert(whole), Some(ty)) if ty.is_float() && !is_variable => {
                 Atom::Wrap(ssa.function[whole].ty?, formula(whole)).into()
             }
             _ => formula(value),
@@ -217,7 +221,7 @@ impl Marker<'_> {
             return Some(Supply::Formula(formula));
         }
         // A variable that the region computes stays one, as the source has it.
-        self.facts.fixed.leader(value).filter(|&leader| !is_get || !area.holds(leader)).map(|_| Supply::Fixed)
+        self.facts.fixed.leader(value).filter(|&leader| !is_variable || !area.holds(leader)).map(|_| Supply::Fixed)
     }
 
     fn computed(&mut self, value: ValueId, unit: usize) -> Supply {

@@ -112,6 +112,11 @@ impl<'a> Inputs<'a> {
         Ok(input)
     }
 
+    /// Whether the entry makes this load anyway.
+    pub fn has_loaded(&self, leader: ValueId) -> bool {
+        self.loads.iter().any(|load| load.0 == leader)
+    }
+
     /// A fixed value, as the entry can compute it.
     pub fn value<T: Clone>(&mut self, value: ValueId) -> Result<Expr<T>> {
         let ssa = self.area.ssa;

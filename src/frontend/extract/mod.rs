@@ -170,7 +170,7 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     guard::place_loads(&facts, &mut model, &control)?;
 
     let (shaped, results) = (arrays.shaped(), arrays.results(&demand));
-    let parts = statements::parts(&area.ssa.function.name, &model, arrays.infos, statements);
+    let parts = statements::parts(&area.ssa.function.name, &mut model, arrays.infos, statements);
     let scop = Scop::new(parts).or_else(|invalid| refuse(None, invalid.cause))?;
     let lines = || area.instructions().filter_map(|value| area.ssa.function[value].line);
     let embedding = Embedding { entry: model.inputs.entry, disjoint, incoming: Vec::new() };

@@ -12,6 +12,7 @@ use super::affine::is_linear;
 use super::assume::{Leave, Model, is_fixed_atom};
 use super::inputs::is_fixed;
 use super::reach::Reach;
+use crate::isl::Dim;
 use crate::ssa::{Atom, Polynomial};
 
 /// The most shapes that are tried for one array.
@@ -79,7 +80,7 @@ impl Shape {
             }
         }
         let spelled = sites.iter().any(|site| site.spells(&strides));
-        let origin = if movable && !spelled { shared_offset(sites, &strides) } else { 0.into() };
+        let origin = if movable && !spelled { shared_offset(model, sites, &strides)? } else { 0.into() };
         let mut subscripts = vec![Vec::new(); sites.len()];
         // What is assumed for the accesses that show the shape may prove the others.
         let mut order: Vec<_> = (0..sites.len()).collect();
@@ -132,8 +133,11 @@ fn carry(
     }
     // With a constant stride one dimension is affine too, so nothing is assumed that the source does not suggest.
     let suggested = site.shows(&strides[outer]) || strides[outer].as_constant().is_none();
-    let leave = if suggested { Leave::Ordinary } else { Leave::Proof };
-    let tries = [(0, leave), (1, leave), (-1, leave)].into_iter().chain(spelled.then_some((0, Leave::Possible)));
+
+    let leaves = std::iter::once(Leave::Proof).chain(suggested.then_some(Leave::Ordinary));
+
+    let tries =
+        leaves.flat_map(|leave| [0, 1, -1].map(|carry| (carry, leave))).chain(spelled.then_some((0, Leave::Possible)));
     for (carry, leave) in tries {
         if model.within(&(subscript + &(extent * carry)), extent, reach, leave)? {
             return Ok(Some(carry));
@@ -142,14 +146,19 @@ fn carry(
     Ok(None)
 }
 
-/// The fixed terms that all offsets share and that have nothing to do with the strides, as in `a[start + i * n + j]`.
-fn shared_offset(sites: &[Site], strides: &[Polynomial]) -> Polynomial {
+/// The fixed terms that all offsets share and that no stride or loop bound mentions, as in `a[start + i * n + j]`.
+fn shared_offset(model: &Model, sites: &[Site], strides: &[Polynomial]) -> Result<Polynomial> {
+    let mut bounds = strides.to_vec();
+    for domain in sites.iter().map(|site| site.reach.set.align_params(&model.inputs.space)) {
+        for (position, (_, parameter)) in model.inputs.parameters.values().enumerate() {
+            bounds.extend(domain.involves_dims(Dim::Param, position, 1)?.then(|| parameter.clone()));
+        }
+    }
     let offsets: Vec<_> = sites.iter().map(|site| site.address.offset()).collect();
-    let foreign = |atom: &Atom| {
-        matches!(atom, Atom::Fixed(..)) && !strides.iter().any(|stride| stride.any(&mut |own| own == atom))
-    };
+    let foreign =
+        |atom: &Atom| matches!(atom, Atom::Fixed(..)) && !bounds.iter().any(|bound| bound.any(&mut |own| own == atom));
     let shared = |factors: &[Atom], scale| offsets.iter().all(|offset| offset.coefficient(factors) == scale);
-    offsets[0].filter(|factors, scale| !factors.is_empty() && factors.iter().all(foreign) && shared(factors, scale))
+    Ok(offsets[0].filter(|factors, scale| !factors.is_empty() && factors.iter().all(foreign) && shared(factors, scale)))
 }
 
 /// Lists of strides to try, best first.

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::arrays::{Arrays, narrow_range};
+use super::arrays::{Arrays, Subscript};
 use super::assume::Model;
 use super::body::{Builder, Draft, Touch};
 use super::control::{Control, Item};
@@ -86,16 +86,16 @@ fn access(touch: &Touch, reach: &Reach, domain: &Set, array: &ScopArrayInfo) -> 
     let (space, mut dynamic) = (domain.space(), Vec::new());
     let unnamed = space.tuple(reach.axes.len());
     let mut relation = Map::universe(&unnamed.to(&space.tuple(0)));
-    for (dim, (formula, function)) in touch.subscripts.iter().enumerate() {
+    for (dim, Subscript { function, bounds, .. }) in touch.subscripts.iter().enumerate() {
         let subscript = match function {
             Some(function) if function.piece_count() > 1 => function.gist(&touch.reach.set).coalesce().to_map(),
             Some(function) => function.to_map(),
             None => {
                 dynamic.push(dim);
-                let any = Set::universe(&space.tuple(1));
-                let cells = narrow_range(formula).map_or(any.clone(), |(least, greatest)| {
-                    any.lower_bound(Dim::Out, 0, least).upper_bound(Dim::Out, 0, greatest)
-                });
+                let cell = Aff::variable(&space.tuple(1), 0).to_piecewise();
+                let cells = bounds
+                    .as_ref()
+                    .map_or(cell.domain(), |(least, greatest)| least.le_set(&cell).intersect(&cell.le_set(greatest)));
                 Map::between(&Set::universe(&unnamed), &cells)
             }
         };
@@ -124,10 +124,11 @@ fn access(touch: &Touch, reach: &Reach, domain: &Set, array: &ScopArrayInfo) -> 
 /// The whole model, over one list of parameters.
 pub(super) fn parts(
     name: &str,
-    model: &Model,
+    model: &mut Model,
     mut arrays: Vec<ScopArrayInfo>,
     mut statements: Vec<Statement>,
 ) -> Parts {
+    let context = model.assumptions();
     let (space, known) = (model.inputs.space.clone(), &model.inputs.parameters);
     let mut invariants = IndexMap::new();
     for statement in &mut statements {
@@ -152,7 +153,7 @@ pub(super) fn parts(
         name: name.to_owned(),
         parameters: known.iter().map(|(name, (ty, _))| Input { name: name.clone(), ty: *ty }).collect(),
         invariants: invariants.into_iter().map(|(name, ty)| Input { name, ty }).collect(),
-        context: model.context.align_params(&space),
+        context,
         arrays,
         statements,
     }

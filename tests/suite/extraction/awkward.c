@@ -136,11 +136,21 @@ KERNEL(swapped_buffers) {
   return from[1];
 }
 
+KERNEL(shrinking_rows) {
+  int k = 0;
+  for (int i = 0; i < n; i++) {
+    double row[n - i];
+    for (int j = 0; j < n - i; j++) row[j] = a[j] + i;
+    for (int j = 0; j <= i; j++) b[k++] = row[0] + row[n - i - 1];
+  }
+  return k;
+}
+
 int main(void) {
   double (*kernels[])(int, int, double *, double *, struct record *) = {
       crossing_branches, affine_break, bottom_tests, unsigned_counters,  narrow_wrap,
       exit_values,       swaps,        fields,       guarded_invariants, local_arrays,
-      chosen_addresses,  swapped_buffers};
+      chosen_addresses,  swapped_buffers, shrinking_rows};
   int sizes[][2] = {{7, 5}, {3, 8}, {0, 4}, {5, 0}, {1, 1}, {-1, -2}};
   for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++)
     for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++) {

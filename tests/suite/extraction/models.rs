@@ -62,6 +62,34 @@ fn rows_are_assumed_not_to_overlap() {
 }
 
 #[test]
+fn a_padded_window_needs_no_assumption() {
+    let source = "void f(int h, int w, int pad, float *restrict in, float *restrict out) {
+        for (int y = 0; y < h; y++)
+          for (int x = 0; x < w; x++)
+            if (x - pad >= 0 && x - pad < w) out[y * w + x] = in[y * w + x - pad];
+      }";
+    let region = only(from_c(source));
+    assert_context(&region, "{ : }");
+    assert_accesses(
+        &region,
+        "in",
+        Read,
+        "[h, w, pad] -> { [y, x] -> in[y, x - pad] : 0 <= y < h and 0 <= x, x - pad < w }",
+    );
+}
+
+#[test]
+fn a_subscript_that_is_not_affine_gets_bounds_for_the_guard() {
+    let region = only(from_c(
+        "void f(int h, int w, int s, float *in, float *out) {
+           for (int y = 0; y < h; y++) for (int x = 0; x < w; x++) out[x] += in[y * w + x * s];
+         }",
+    ));
+    let read = region.scop.statements[0].accesses.iter().find(|access| access.dynamic == [0]).unwrap();
+    assert!(read.pieces[0].relation.range().is_bounded().unwrap() && region.embedding.disjoint.len() == 1);
+}
+
+#[test]
 fn an_assumption_under_a_switch_holds_only_there() {
     let region = only(from_c(
         "void f(int n, int m, int flip, const double *bias, double a[restrict][m]) {
