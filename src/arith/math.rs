@@ -80,6 +80,11 @@ impl Math {
         FUNCTIONS[self.0..].iter().any(|function| function.0 == "copysign")
     }
 
+    /// Whether it is `fmin` or `fmax`.
+    pub fn is_extremum(self) -> bool {
+        matches!(self.name(), "fmin" | "fmax")
+    }
+
     /// The result for `arity` arguments. It may differ from the C library's in the last digit.
     pub fn evaluate(self, arguments: &[Constant]) -> Constant {
         let values: Vec<f64> = arguments.iter().map(|argument| argument.as_float()).collect();

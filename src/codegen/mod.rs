@@ -4,6 +4,7 @@ pub mod c;
 mod guard;
 mod index;
 mod instance;
+mod lanes;
 pub mod llvm;
 mod program;
 mod storage;

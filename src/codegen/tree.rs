@@ -13,7 +13,7 @@ use crate::arith::{BinaryOp, Type};
 use crate::isl::{AstBuild, AstExpr, AstNode, AstOp, Dim, Error, Id, Map, Result, Set, UnionMap};
 use crate::scop::extent::Axis;
 use crate::scop::frames::{Frames, LoopId};
-use crate::scop::{Expr, LoopKind, Nest, Scop};
+use crate::scop::{Expr, LoopKind, Nest, Role, Scop};
 
 /// The most copies of an innermost loop; conditions that would need more stay inside it.
 const MAX_VERSIONS: usize = 12;
@@ -142,7 +142,7 @@ impl<'a> Generator<'a> {
 
     fn counter(&self, statements: &[usize], depth: usize) -> Result<Counter> {
         let mut counter = Counter::default();
-        for &id in statements.iter().filter(|&&id| self.scop.statements[id].role == crate::scop::Role::Source) {
+        for &id in statements.iter().filter(|&&id| self.scop.statements[id].role == Role::Source) {
             let Some(iterators) = self.prepared[&id].iterators() else { continue };
             let loops = &self.frames.frame(id).loops;
             for (position, name) in self.scop.statements[id].iterators().into_iter().enumerate() {
@@ -251,7 +251,7 @@ impl<'a> Generator<'a> {
             .clone()
             .unwrap_or_else(|| if level.kind == LoopKind::Lanes { "lane" } else { "cell" }.into());
         let looped = Loop { counter: level.depth, name, first, end, step: step * sign as i64, mode, body };
-        Ok(if looped.body.is_empty() { Vec::new() } else { vec![Node::For(Box::new(looped))] })
+        Ok(if looped.body.is_empty() { Vec::new() } else { vec![super::lanes::prepared(self.scop, looped)] })
     }
 
     /// One iteration. A strip whose lanes are all in use gets a copy in which their number is a constant.
@@ -291,7 +291,8 @@ impl<'a> Generator<'a> {
             return Ok(Mode::Threads { worthwhile: Expr::Constant(true.into()), uneven: false });
         }
         let statements = &self.frames.loops[level.id].statements;
-        let depth_of = |id: &&usize| self.frames.frame(**id).loops.len();
+        let is_source = |id: usize| self.scop.statements[id].role == Role::Source;
+        let depth_of = |id: &&usize| if is_source(**id) { self.frames.frame(**id).loops.len() } else { 0 };
         let deepest = self.frames.frame(*statements.iter().max_by_key(depth_of).ok_or_else(unexpected)?);
         let accesses: usize = statements
             .iter()

@@ -71,16 +71,21 @@ impl Dataflow {
     }
 
     pub(crate) fn carried(&self, id: LoopId) -> Result<Carried> {
+        self.carried_among(id, &self.frames.loops[id].sites)
+    }
+
+    /// What the loop would carry if it held only `among` its sites.
+    pub(crate) fn carried_among(&self, id: LoopId, among: &Range<SiteId>) -> Result<Carried> {
         let info = &self.frames.loops[id];
-        for read in info.sites.clone() {
+        for read in among.clone() {
             if let Some(edge) = self.edges_into(read).find(|edge| edge.carried && edge.shared == info.depth) {
                 let relation = edge.relation.truncate(Dim::In, self.frames.around(read).len());
                 return Ok(Carried::Value { write: edge.source, read, relation });
             }
         }
         let mut reused = Vec::new();
-        for array in self.written(info.sites.clone()) {
-            let sites = self.sites_in(array, id);
+        for array in self.written(among.clone()) {
+            let sites = within(self.sites_in(array, id), among);
             if !self.may_reuse(sites, info.depth)? {
                 continue;
             }

@@ -15,6 +15,7 @@ mod ast;
 mod context;
 mod extra;
 mod foreign;
+mod optimum;
 mod relation;
 
 pub use affine::{Aff, MultiAff, PwAff, PwMultiAff};

@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char, c_int};
 use super::binding::{Argument, Context, Raw};
 use super::context::context;
 use super::extra::Constraint;
-use super::{Aff, MultiAff, PwAff, PwMultiAff, Result};
+use super::{Aff, MultiAff, PwAff, Result};
 
 /// A kind of dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -113,11 +113,7 @@ methods! { take Set:
     simple_hull = isl_set_simple_hull() -> BasicSet;
     gist = isl_set_gist(context: &Set) -> Set;
     gist_params = isl_set_gist_params(context: &Set) -> Set;
-    lexmin = isl_set_lexmin() -> Set;
-    lexmax = isl_set_lexmax() -> Set;
     sample = isl_set_sample() -> BasicSet;
-    dim_min = isl_set_dim_min(position: usize) -> PwAff;
-    dim_max = isl_set_dim_max(position: usize) -> PwAff;
     dim_min_value = isl_set_dim_min_val(position: usize) -> Result<Option<i64>>;
     dim_max_value = isl_set_dim_max_val(position: usize) -> Result<Option<i64>>;
     add_dims = isl_set_add_dims(kind: Dim, count: usize) -> Set;
@@ -137,7 +133,6 @@ methods! { take Set:
     unwrap = isl_set_unwrap() -> Map;
     flatten = isl_set_flatten() -> Set;
     indicator = isl_set_indicator_function() -> PwAff;
-    to_function = isl_pw_multi_aff_from_set() -> PwMultiAff;
     to_union = isl_union_set_from_set() -> UnionSet;
 }
 methods! { keep Set:
@@ -147,6 +142,7 @@ methods! { keep Set:
     tuple_name = isl_set_get_tuple_name() -> Option<String>;
     disjunct_count = isl_set_n_basic_set() -> usize;
     is_empty = isl_set_is_empty() -> Result<bool>;
+    involves_locals = isl_set_involves_locals() -> Result<bool>;
     is_bounded = isl_set_is_bounded() -> Result<bool>;
     is_wrapping = isl_set_is_wrapping() -> Result<bool>;
     is_subset = isl_set_is_subset(other: &Set) -> Result<bool>;
@@ -209,8 +205,6 @@ methods! { take Map:
     detect_equalities = isl_map_detect_equalities() -> Map;
     gist_domain = isl_map_gist_domain(context: &Set) -> Map;
     gist_params = isl_map_gist_params(context: &Set) -> Map;
-    lexmin = isl_map_lexmin() -> Map;
-    lexmax = isl_map_lexmax() -> Map;
     lex_lt_map = isl_map_lex_lt_map(other: &Map) -> Map;
     lex_gt_map = isl_map_lex_gt_map(other: &Map) -> Map;
     equate = isl_map_equate(kind: Dim, position: usize, other_kind: Dim, other_position: usize) -> Map;
@@ -227,7 +221,6 @@ methods! { take Map:
     with_tuple = isl_map_set_tuple_id(kind: Dim, id: &Id) -> Map;
     without_tuple = isl_map_reset_tuple_id(kind: Dim) -> Map;
     with_dim_id = isl_map_set_dim_id(kind: Dim, position: usize, id: &Id) -> Map;
-    to_function = isl_pw_multi_aff_from_map() -> PwMultiAff;
     to_union = isl_union_map_from_map() -> UnionMap;
 }
 methods! { keep Map:

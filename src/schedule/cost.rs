@@ -14,6 +14,8 @@ const LANE_ACCESS: f64 = 1.2;
 /// An access that opens a cache line in each iteration.
 const MISS: f64 = 3.0;
 
+/// One cell copied between a strided array and its packed form.
+pub(super) const PACKING: f64 = LANE_ACCESS;
 /// Entering and leaving a vector loop whose trip count is no multiple of the vector.
 pub(super) const RAGGED_LOOP: f64 = 15.0;
 
@@ -23,6 +25,8 @@ pub(super) struct Traffic {
     pub stride: Stride,
     /// Whether the cache line that it needs was not touched just before.
     pub misses: bool,
+    /// Whether data decides if it is made.
+    pub masked: bool,
 }
 
 /// In a serial loop; `waits` if the next iteration needs its result.
@@ -46,8 +50,10 @@ pub(super) fn scalar(work: &Work, traffic: &[Traffic], waits: bool) -> f64 {
 
 /// In one of the lanes of a loop with so many trips.
 pub(super) fn vector(work: &Work, traffic: &[Traffic], trips: f64) -> f64 {
-    let lanes = ((VECTOR_BYTES / work.bytes.max(1)) as f64).min(trips);
-    let lanes = if work.calls > 0.0 { 1.0 } else { lanes };
+    let lanes = ((VECTOR_BYTES / work.bytes) as f64).min(trips);
+    // Compilers make no vector code of a masked access to scattered cells.
+    let scalar = work.calls > 0.0 || traffic.iter().any(|access| access.masked && access.stride >= Stride::Far);
+    let lanes = if scalar { 1.0 } else { lanes };
     let access = |access: &Traffic| match access.stride {
         _ if access.misses => MISS,
         Stride::Invariant => 0.0,

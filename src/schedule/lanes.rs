@@ -2,24 +2,31 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::cost::{self, Traffic, VECTOR_BYTES};
+use super::cost::{self, VECTOR_BYTES};
 use super::planner::{Costed, Planner};
 use super::profile::Stride;
 use super::tree::{Loop, Node, Span};
 use crate::expand::Packing;
+use crate::isl::Dim;
 use crate::scop::frames::{LoopId, SiteId};
 use crate::scop::{AccessKind, ArrayId, LoopKind};
 
 /// The most copies of a statement that unrolling inside the lanes may make.
 const MAX_UNROLL: i64 = 9;
-/// How often, on average, a cell must be used for packing to pay.
-const PACKING_REUSE: f64 = 2.5;
+/// The most statement instances in a body that is unrolled whole.
+const MAX_STRAIGHT_LINE: f64 = 128.0;
+/// How often, on average, a cell must be used for packing to pay, if it is only read and if it is written.
+const PACKING_REUSE: [f64; 2] = [1.9, 2.5];
+/// The steps of a reduction that one pass over long lanes takes at once.
+const JAM: i64 = 4;
 const MAX_WIDTH: i64 = 256;
 
 pub(super) struct Lanes<'a> {
     planner: &'a Planner<'a>,
     id: LoopId,
     depth: usize,
+    /// Whether the body is small enough to become straight-line code.
+    unrolls_all: bool,
     packings: Vec<Packing>,
     /// The cells that packing copies in one iteration.
     packed_cells: f64,
@@ -30,8 +37,13 @@ pub(super) struct Lanes<'a> {
 impl<'a> Lanes<'a> {
     pub(super) fn new(planner: &'a Planner<'a>, id: LoopId) -> Lanes<'a> {
         let (flow, depth) = (planner.flow, planner.flow.frames.loops[id].depth);
-        let laid_out = planner.free[&id].iter().flat_map(|&array| flow.sites_in(array, id)).copied().collect();
-        let mut lanes = Lanes { planner, id, depth, packings: Vec::new(), packed_cells: 0.0, laid_out };
+        let laid_out = planner.free[&id].arrays.iter().flat_map(|&array| flow.sites_in(array, id)).copied().collect();
+        let instances = |&statement: &usize| {
+            flow.frames.frame(statement).loops[depth + 1..].iter().map(|&id| planner.profile.trips(id)).product::<f64>()
+        };
+        let unrolls_all = flow.frames.inside(id).skip(1).all(|inner| planner.profile.bound(inner).is_some())
+            && flow.frames.loops[id].statements.iter().map(instances).sum::<f64>() <= MAX_STRAIGHT_LINE;
+        let mut lanes = Lanes { planner, id, depth, unrolls_all, packings: Vec::new(), packed_cells: 0.0, laid_out };
         lanes.choose_packings();
         lanes
     }
@@ -42,6 +54,10 @@ impl<'a> Lanes<'a> {
             _ if self.laid_out.contains(&site) => Stride::Unit,
             stride => stride,
         }
+    }
+
+    fn is_packed(&self, site: SiteId) -> bool {
+        self.packings.iter().any(|packing| packing.sites.contains(&site))
     }
 
     /// How often a site runs in one iteration, and how many cells it touches.
@@ -55,11 +71,17 @@ impl<'a> Lanes<'a> {
     /// Packs the arrays whose lanes lie far apart and whose cells are used again and again.
     fn choose_packings(&mut self) {
         let (flow, mut candidates) = (self.planner.flow, IndexMap::<ArrayId, Vec<SiteId>>::new());
-        for site in flow.frames.loops[self.id].sites.clone().filter(|&site| self.stride(site) == Stride::Far) {
+        for site in self.planner.free[&self.id].sites.clone().filter(|&site| self.stride(site) == Stride::Far) {
             candidates.entry(flow.frames.sites[site].array).or_default().push(site);
         }
         for (array, sites) in candidates {
             let (all, kind) = (flow.sites_in(array, self.id), |&site: &SiteId| flow.frames.sites[site].kind);
+            let is_private = |outer| self.planner.free.get(outer).is_some_and(|free| free.arrays.contains(&array));
+            if flow.frames.around(sites[0])[..self.depth].iter().any(is_private)
+                || sites.iter().all(|&site| self.planner.is_masked(site))
+            {
+                continue;
+            }
             let written = all.iter().any(|site| kind(site).writes());
             if written
                 && (all != sites
@@ -73,7 +95,7 @@ impl<'a> Lanes<'a> {
             distinct.dedup_by(|a, b| flow.frames.around(*a) == flow.frames.around(*b) && kind(a) == kind(b));
             let (uses, cells): (Vec<_>, Vec<_>) = distinct.iter().map(|&site| self.uses_and_cells(site)).unzip();
             let cells = cells.into_iter().fold(0.0, f64::max) * if written { 2.0 } else { 1.0 };
-            if uses.iter().sum::<f64>() >= tune("REUSE", PACKING_REUSE) * cells {
+            if uses.iter().sum::<f64>() >= PACKING_REUSE[usize::from(written)] * cells {
                 self.packed_cells += cells;
                 self.laid_out.extend(&sites);
                 self.packings.push(Packing { lanes: self.id, sites });
@@ -85,8 +107,7 @@ impl<'a> Lanes<'a> {
     pub(super) fn sink(self, looped: &Loop, kind: LoopKind) -> Costed {
         let width = self.width(looped);
         let (body, cycles) = self.list(&looped.body, width);
-        let copies = cost::vector(&Default::default(), &[Traffic { stride: Stride::Far, misses: false }], 1.0)
-            * self.packed_cells;
+        let copies = cost::PACKING * self.packed_cells;
         let cycles = (cycles + copies) * self.planner.profile.trips(self.id);
         (
             vec![Node::Loop(Loop { packings: self.packings, ..Loop::new(self.id, Span::Strips(width), kind, body) })],
@@ -97,7 +118,7 @@ impl<'a> Lanes<'a> {
     /// Enough vectors to hide the latency of a recurrence, unless memory is better served by more or fewer.
     fn width(&self, looped: &Loop) -> i64 {
         let (frames, profile) = (&self.planner.flow.frames, &self.planner.profile);
-        let sites = frames.loops[self.id].sites.clone();
+        let sites = self.planner.free[&self.id].sites.clone();
         let most = sites.clone().map(|site| self.uses_and_cells(site).0).fold(1.0, f64::max);
         let hot: Vec<_> = sites.filter(|&site| self.uses_and_cells(site).0 * 4.0 >= most).collect();
         let bytes = hot.iter().map(|&site| profile.work[&frames.sites[site].statement].bytes).max().unwrap_or(8);
@@ -112,9 +133,18 @@ impl<'a> Lanes<'a> {
         let innermost = looped.body.iter().all(|node| matches!(node, Node::Statement(_)));
         let width = match () {
             _ if innermost => MAX_WIDTH,
-            _ if streams(Stride::Far) => tune("FAR", 8.0) as i64,
-            _ if streams(Stride::Unit) => tune("UNIT", MAX_WIDTH as f64) as i64,
-            _ => tune("VECTORS", 4.0) as i64 * vector,
+            _ if streams(Stride::Far) => 8,
+            _ if streams(Stride::Unit) => MAX_WIDTH,
+            // An inner loop may be short, and a matrix for each lane must still fit in the cache.
+            _ if self.depth > 0
+                || self
+                    .laid_out
+                    .iter()
+                    .any(|&site| frames.sites[site].cells.dim(Dim::Out) > 1 && !self.is_packed(site)) =>
+            {
+                4 * vector
+            }
+            _ => 8 * vector,
         };
         profile.bound(self.id).map_or(width, |trips| width.min(trips.max(1)))
     }
@@ -127,7 +157,7 @@ impl<'a> Lanes<'a> {
             .profile
             .bound(looped.sources[0])?
             .checked_mul(inner)
-            .filter(|&copies| copies <= tune("UNROLL", MAX_UNROLL as f64) as i64)
+            .filter(|&copies| copies <= MAX_UNROLL || self.unrolls_all)
     }
 
     /// A list of the body, with a loop of lanes around each run of statements.
@@ -156,7 +186,31 @@ impl<'a> Lanes<'a> {
         }
         let (own, cycles) =
             self.planner.innermost(looped, &|site| self.laid_out.contains(&site).then_some(Stride::Far));
-        if cycles < sunk.1 { (Loop::new(self.id, Span::Strip(width), LoopKind::Serial, own), cycles) } else { sunk }
+        if cycles < sunk.1 {
+            (Loop::new(self.id, Span::Strip(width), LoopKind::Serial, own), cycles)
+        } else {
+            (self.jammed(sunk.0, width), sunk.1)
+        }
+    }
+
+    /// Lanes too long for registers would load and store their sums in every step of a reduction: take several.
+    fn jammed(&self, mut looped: Loop, width: i64) -> Loop {
+        let (frames, id) = (&self.planner.flow.frames, looped.sources[0]);
+        let sums = |site: SiteId| {
+            frames.sites[site].kind.writes()
+                && self.planner.profile.stride(site, frames.loops[id].depth) == Stride::Invariant
+        };
+        let long = width >= MAX_WIDTH || self.planner.profile.bound(self.id).is_none() && self.depth > 0;
+        if let [Node::Loop(lanes)] = &mut looped.body[..]
+            && long
+            && lanes.body.len() <= 2
+            && frames.loops[id].sites.clone().any(sums)
+        {
+            lanes.body =
+                vec![Node::Loop(Loop::new(id, Span::Strip(JAM), LoopKind::Unrolled, std::mem::take(&mut lanes.body)))];
+            looped.span = Span::Strips(JAM);
+        }
+        looped
     }
 
     fn in_lanes(&self, node: &Node) -> (Node, f64) {
@@ -170,15 +224,15 @@ impl<'a> Lanes<'a> {
             Node::Statement(id) => {
                 let traffic = |site| {
                     let (stride, innermost) = (self.stride(site), frames.around(site).len() - 1);
-                    Traffic { stride, misses: stride == Stride::Far && profile.stride(site, innermost) == Stride::Far }
+                    self.planner.traffic_of(
+                        site,
+                        stride,
+                        stride == Stride::Far && profile.stride(site, innermost) == Stride::Far && !self.unrolls_all,
+                    )
                 };
                 let traffic: Vec<_> = frames.frame(*id).sites.clone().map(traffic).collect();
                 (node.clone(), cost::vector(&profile.work[id], &traffic, profile.trips(self.id)))
             }
         }
     }
-}
-
-fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

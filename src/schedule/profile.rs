@@ -7,7 +7,7 @@ use crate::expand::dependence::Dataflow;
 use crate::isl::{Dim, Result};
 use crate::scop::extent::Axis;
 use crate::scop::frames::{LoopId, SiteId};
-use crate::scop::{AccessId, Expr, Scop, Statement};
+use crate::scop::{AccessId, Expr, Scop, Statement, Step};
 
 /// The trip count of a loop whose bounds are not constants: the outermost, and one inside.
 const TYPICAL_TRIPS: [f64; 2] = [1000.0, 40.0];
@@ -46,6 +46,7 @@ impl Work {
         let mut work = Work { bytes, ..Work::default() };
         body.visit_exprs(&mut |expr| match expr {
             Expr::Call(function, _) if function.name() == "sqrt" => work.divisions += 1.0,
+            Expr::Call(function, _) if function.is_extremum() => work.operations += 2.0,
             Expr::Call(function, _) if !function.is_instruction() => work.calls += 1.0,
             Expr::Binary(BinaryOp::Div, ..) if expr.ty().is_float() => work.divisions += 1.0,
             Expr::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if divisor.as_constant().is_none() => {
@@ -63,6 +64,22 @@ impl Work {
 fn chain(expr: &Expr<AccessId>) -> f64 {
     let own = if matches!(expr, Expr::Binary(..) | Expr::Select(_) | Expr::Call(..)) { 1.0 } else { 0.0 };
     own + expr.operands().into_iter().map(chain).fold(0.0, f64::max)
+}
+
+/// The subscripts of an access that depend on data.
+fn dynamic_subscripts(statement: &Statement, access: usize) -> Vec<&Expr<AccessId>> {
+    let mut subscripts = Vec::new();
+    if let Some(body) = statement.body.as_ref().filter(|_| !statement.accesses[access].dynamic.is_empty()) {
+        body.visit_steps(&mut |step| match step {
+            Step::Store(place, _) if place.target.0 == access => subscripts.extend(&place.subscripts),
+            _ => {}
+        });
+        body.visit_exprs(&mut |expr| match expr {
+            Expr::Load(place, _) if place.target.0 == access => subscripts.extend(&place.subscripts),
+            _ => {}
+        });
+    }
+    subscripts
 }
 
 /// One outermost nest.
@@ -98,28 +115,53 @@ impl Profile {
             profile.work.insert(id, Work::of(scop, &scop.statements[id]));
             for site in frame.sites.clone() {
                 let subscripts = frames.subscripts(scop, site)?;
-                let dynamic = !frames.sites[site].access_in(scop).dynamic.is_empty();
-                let stride = |(depth, id): (usize, &LoopId)| {
+                let dynamic = dynamic_subscripts(&scop.statements[id], frames.sites[site].access);
+                let stride = |(depth, around): (usize, &LoopId)| {
                     let mut moving = subscripts
                         .iter()
                         .enumerate()
                         .filter(|(_, subscript)| subscript.involves_dims(Dim::In, depth, 1) != Ok(false));
                     Ok(match moving.next() {
-                        _ if dynamic => Stride::Random,
+                        _ if dynamic.iter().any(|subscript| profile.varies(flow, id, subscript, depth)) => {
+                            Stride::Random
+                        }
                         None => Stride::Invariant,
                         Some((dim, subscript)) if dim + 1 == subscripts.len() => {
                             let near = subscript
                                 .coefficient(Dim::In, depth)?
-                                .is_some_and(|factor| factor.saturating_mul(steps[id]).abs() == 1);
+                                .is_some_and(|factor| factor.saturating_mul(steps[around]).abs() == 1);
                             if near { Stride::Unit } else { Stride::Far }
                         }
                         Some(_) => Stride::Far,
                     })
                 };
-                profile.strides.insert(site, frame.loops.iter().enumerate().map(stride).collect::<Result<_>>()?);
+                let strides = frame.loops.iter().enumerate().map(stride).collect::<Result<_>>()?;
+                profile.strides.insert(site, strides);
             }
         }
         Ok(profile)
+    }
+
+    /// Whether a subscript that depends on data may change with the loop at `depth`. Its loads have their strides.
+    fn varies(&self, flow: &Dataflow, statement: usize, subscript: &Expr<AccessId>, depth: usize) -> bool {
+        let (frames, mut varies) = (&flow.frames, false);
+        subscript.visit(&mut |expr| {
+            varies |= match expr {
+                Expr::Iterator(position) => *position == depth,
+                Expr::Local(..) => true,
+                Expr::Load(place, _) => frames
+                    .frame(statement)
+                    .sites
+                    .clone()
+                    .filter(|&site| frames.sites[site].access == place.target.0)
+                    .any(|site| {
+                        flow.edges_into(site).next().is_some()
+                            || self.strides.get(&site).is_none_or(|strides| strides[depth] != Stride::Invariant)
+                    }),
+                _ => false,
+            }
+        });
+        varies
     }
 
     /// How a site moves with the loop at `depth` around it.

@@ -139,12 +139,13 @@ impl Frames {
         let identity = Map::universe(&iteration.space()).equate_first(around.len().min(domain.dim(Dim::Out)));
         let plain = domain.dim(Dim::Out) == around.len() && iteration.plain_is_equal(&identity)?;
         let iterations = if plain { domain.without_tuple() } else { domain.apply(&iteration) };
+        let injective = plain || iteration.reverse().plain_is_single_valued()?;
         let first = self.sites.len();
         let mut frame = Frame {
             loops: around.to_vec(),
             iterations,
             sites: first..first,
-            iteration: if plain { iteration } else { iteration.intersect_domain(&domain) },
+            iteration: if injective { iteration } else { iteration.intersect_domain(&statement.domain) },
             plain: plain.then(|| Id::new(&statement.name())),
         };
         for (position, access) in statement.accesses.iter().enumerate() {

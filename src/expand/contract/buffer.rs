@@ -50,13 +50,13 @@ impl Buffer {
     pub(super) fn of(scop: &Scop, frames: &Frames, reordering: &Reordering, home: ArrayId, web: Web) -> Result<Buffer> {
         let Web { sites, scope, kept, .. } = &web;
         // A point is (iteration of the scope, kept loops, cell of the array).
-        let to_points = |site: SiteId, cells: &Map| {
+        let to_points = |moved: &Map, cells: &Map| {
             let iterations = Set::universe(&cells.space().domain());
             let keys = kept.iter().map(|&(key, _)| Aff::variable(&iterations.space(), key).to_piecewise());
-            let moved = reordering.moved(site, *scope).truncate(Dim::In, cells.dim(Dim::In));
             moved.flat_range_product(&subscripted(&iterations, keys)).flat_range_product(cells)
         };
-        let accessed: Vec<_> = sites.iter().map(|&site| to_points(site, &frames.sites[site].cells)).collect();
+        let accessed: Vec<_> =
+            sites.iter().map(|&site| to_points(&reordering.moved(site, *scope), &frames.sites[site].cells)).collect();
         let points = Set::unite(accessed.iter().map(Map::range)).expect("a web has a site");
         let (first_cell, dynamic) = (scope + kept.len(), frames.dynamic_dims(scop, home));
         let (mut axes, mut tight) = (Vec::new(), true);
@@ -95,7 +95,8 @@ impl Buffer {
         let located = Set::universe(&points.space()).identity().truncate(Dim::Out, *scope).flat_range_product(&layout);
         let to_home = Set::universe(&points.space()).identity().project_out(Dim::Out, 0, first_cell);
         let copy = |role, cells: &Option<Map>| {
-            let points = to_points(sites[0], cells.as_ref()?).range();
+            let cells = cells.as_ref()?;
+            let points = to_points(&reordering.moved_outer(sites[0], &cells.domain(), *scope), cells).range();
             Some((role, located.intersect_domain(&points).reverse().then(&to_home).detect_equalities().coalesce()))
         };
         Ok(Buffer {

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeBounds};
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::isl::{Aff, Dim, Map, Result};
+use crate::isl::{Aff, Dim, Map, Result, Set};
 use crate::scop::frames::{Frames, LoopId, SiteId};
 use crate::scop::{LoopKind, Nest, Scop};
 
@@ -130,6 +130,15 @@ impl<'a> Reordering<'a> {
     /// Old iteration -> the first `depth` new loops.
     pub(super) fn moved(&self, site: SiteId, depth: usize) -> Map {
         self.motion(site).map.truncate(Dim::Out, depth)
+    }
+
+    /// The same from the first `old` old loops, which fix those, whether or not the site's statement runs there.
+    pub(super) fn moved_outer(&self, site: SiteId, old: &Set, depth: usize) -> Map {
+        let value = |depth: usize| match self.shared(site, site, depth).filter(|_| depth >= self.depth) {
+            Some(coordinate) => coordinate.function.to_map().truncate(Dim::In, old.dim(Dim::Out)),
+            None => Aff::variable(&old.space(), depth).to_map(),
+        };
+        (0..depth).fold(Map::from_domain(old), |map, depth| map.flat_range_product(&value(depth)))
     }
 
     /// The new loops around a site.
