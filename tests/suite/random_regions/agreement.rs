@@ -5,9 +5,9 @@ use scop_expand::scop::Scop;
 use scop_expand::{frontend, report};
 
 use super::generate::Family::{Reusing, Tangled};
-use super::native::{Call, build, execute};
+use super::native::{Batch, Call, execute};
 use super::{Case, cases, replay};
-use crate::support::files;
+use crate::support::{CLANG, files, run};
 
 /// `N` and `M`. The last ones span several strips, and end inside one.
 const SIZES: [[i64; 2]; 7] = [[0, 0], [1, 1], [0, 2], [3, 0], [2, 5], [5, 3], [70, 2]];
@@ -15,6 +15,7 @@ const SIZES: [[i64; 2]; 7] = [[0, 0], [1, 1], [0, 2], [3, 0], [2, 5], [5, 3], [7
 const MAX_INSTANCES: usize = 12_000;
 /// The regions that share one compilation.
 const BATCH: usize = 25;
+const OPTIMIZE: [&str; 3] = ["-O", "--thread-work", "0"];
 
 #[track_caller]
 fn assert_same_live_cells(original: &Scop, sizes: &Sizes, expected: &Memory, actual: &Memory) {
@@ -31,40 +32,50 @@ fn assert_same_live_cells(original: &Scop, sizes: &Sizes, expected: &Memory, act
     }
 }
 
-/// Returns for each call whether the new version ran.
-fn agree(cases: &[Case], flags: &[&str]) -> Vec<bool> {
-    let (optimize, mut calls) = (flags.contains(&"-O"), Vec::new());
+/// The calls that test `cases`. On the way, the interpreter must find the same for what `transform` makes of each.
+fn calls(cases: &[Case], transform: impl Fn(&Case) -> Option<Scop>) -> Vec<Call> {
+    let mut calls = Vec::new();
     for (function, case) in cases.iter().enumerate() {
-        let (original, result) = (&case.scop, case.result(optimize));
+        let (original, result) = (&case.scop, transform(case));
         for (seed, values) in (0..).zip(SIZES) {
             let (sizes, data) = (replay::sizes(original, &values), Data { seed, integers: -9..=99 });
             let expected = match interpret(original, &sizes, &data, MAX_INSTANCES) {
                 Err(Stop::TooLarge(_)) => continue,
                 other => other.unwrap_or_else(|stop| panic!("{} with {sizes}: {stop}", original.name)),
             };
-            if sizes.to_set().is_subset(&result.context).unwrap() {
-                let actual = interpret(&result, &sizes, &data, 10 * MAX_INSTANCES);
+            if let Some(result) = result.as_ref().filter(|result| sizes.to_set().is_subset(&result.context).unwrap()) {
+                let actual = interpret(result, &sizes, &data, 10 * MAX_INSTANCES);
                 let actual = actual.unwrap_or_else(|stop| panic!("{} with {sizes}: {stop}", original.name));
                 assert_same_live_cells(original, &sizes, &expected, &actual);
             }
             calls.push(Call::new(function, original, &sizes, &data, &expected));
         }
     }
-    let folder = tempfile::tempdir().unwrap();
-    let text: String = cases.iter().map(|case| case.text.as_str()).collect();
-    let programs = build(folder.path(), &text, &cases.iter().map(|case| &case.scop).collect::<Vec<_>>(), flags);
-    let threads: &[usize] = if optimize { &[1, 2, 7] } else { &[1] };
-    let runs = programs.iter().flat_map(|program| threads.iter().map(|&threads| execute(program, threads, &calls)));
-    let runs: Vec<_> = runs.collect();
-    assert_eq!(runs[0], runs[threads.len()], "C and LLVM IR choose the same versions");
-    runs.concat()
+    calls
+}
+
+/// Returns for each call whether the new version ran.
+fn agree(cases: &[Case], flags: &[&str]) -> Vec<bool> {
+    let (optimize, batch) = (flags.contains(&"-O"), Batch::new(cases));
+    let calls = calls(cases, |case| Some(case.result(optimize)));
+    batch.translate("regions.ron", "new.c", flags);
+    batch.translate("regions.ron", "new.ll", flags);
+    let (c, llvm) = (batch.link_c("new.c"), batch.link_llvm("new.ll"));
+    let mut versions = Vec::new();
+    for &threads in if optimize { &[1, 2, 7][..] } else { &[1] } {
+        versions = execute(&c, threads, &calls);
+        assert_eq!(execute(&llvm, threads, &calls), versions, "C and LLVM IR choose the same versions");
+    }
+    versions
+}
+
+fn batches(quick: u64) -> impl Iterator<Item = Vec<Case>> {
+    let mut cases = cases(&[Reusing, Tangled], quick);
+    std::iter::from_fn(move || Some(cases.by_ref().take(BATCH).collect::<Vec<_>>()).filter(|batch| !batch.is_empty()))
 }
 
 fn random_regions_agree(flags: &[&str], quick: u64) {
-    let (mut cases, mut versions) = (cases(&[Reusing, Tangled], quick).peekable(), Vec::new());
-    while cases.peek().is_some() {
-        versions.extend(agree(&cases.by_ref().take(BATCH).collect::<Vec<_>>(), flags));
-    }
+    let versions: Vec<_> = batches(quick).flat_map(|cases| agree(&cases, flags)).collect();
     let new = versions.iter().filter(|&&is_new| is_new).count();
     println!("the new version ran in {new} of {} calls", versions.len());
     assert!(2 * new > versions.len() && new < versions.len(), "both versions must run");
@@ -77,7 +88,21 @@ fn expanded_code_agrees() {
 
 #[test]
 fn optimized_code_agrees() {
-    random_regions_agree(&["-O", "--thread-work", "0"], 12);
+    random_regions_agree(&OPTIMIZE, 12);
+}
+
+/// Generated C is input too, and so is what clang makes of it: this goes through both front ends.
+#[test]
+fn generated_code_survives_being_optimized_again() {
+    for cases in batches(6) {
+        let (batch, calls) = (Batch::new(&cases), calls(&cases, |_| None));
+        let c = batch.translate("regions.ron", "plain.c", &["--max-memory", "0"]);
+        run(batch.compiler(CLANG).args(["-O1", "-S", "-emit-llvm", "plain.c"]));
+        assert_ne!(batch.translate("plain.c", "again.c", &OPTIMIZE), c);
+        assert!(batch.translate("plain.ll", "again.ll", &OPTIMIZE).contains("__kmpc_fork_call"));
+        execute(&batch.link_c("again.c"), 2, &calls);
+        execute(&batch.link_llvm("again.ll"), 2, &calls);
+    }
 }
 
 /// The examples that have bodies, with their constant bounds cut down.
@@ -91,7 +116,7 @@ fn small_examples() -> Vec<Case> {
 fn examples_agree() {
     let examples = small_examples();
     assert!(examples.len() >= 4);
-    for flags in [&[][..], &["-O", "--thread-work", "0"]] {
+    for flags in [&[][..], &OPTIMIZE] {
         assert!(agree(&examples, flags).contains(&true));
     }
 }

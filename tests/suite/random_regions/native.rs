@@ -7,38 +7,64 @@ use std::process::Command;
 use scop_expand::arith::Constant;
 use scop_expand::check::{Data, Memory, Sizes};
 use scop_expand::scop::{ArrayId, Scop};
+use tempfile::TempDir;
 
+use super::Case;
 use super::replay::extents;
 use crate::support::{CLANG, EXACT, SANITIZED, project, run, tool};
 
 const WARNINGS: [&str; 4] = ["-std=c99", "-Wall", "-Wextra", "-Werror"];
 
-/// The C and the LLVM IR of the regions in `ron`, each linked with the driver. `flags` are the tool's.
-pub fn build(folder: &Path, ron: &str, scops: &[&Scop], flags: &[&str]) -> [PathBuf; 2] {
-    fs::write(folder.join("regions.ron"), ron).unwrap();
-    fs::write(folder.join("calls.h"), calls(scops)).unwrap();
-    for (language, file) in [("c", "regions.c"), ("llvm", "regions.ll")] {
-        run(tool().current_dir(folder).args(["regions.ron", "--emit", language, "-o", file]).args(flags));
+/// A folder in which regions, which start as `regions.ron`, are translated and compiled together.
+pub struct Batch(TempDir);
+
+impl Batch {
+    pub fn new(cases: &[Case]) -> Batch {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("regions.ron"), cases.iter().map(|case| &*case.text).collect::<String>()).unwrap();
+        fs::write(folder.path().join("calls.h"), calls(cases)).unwrap();
+        Batch(folder)
     }
-    let compiler = |name: &str| {
+
+    /// Runs the tool. The extension of `output` gives its language. Returns what it wrote.
+    pub fn translate(&self, input: &str, output: &str, flags: &[&str]) -> String {
+        let language = if output.ends_with(".c") { "c" } else { "llvm" };
+        run(tool().current_dir(&self.0).args([input, "--emit", language, "-o", output]).args(flags));
+        fs::read_to_string(self.0.path().join(output)).unwrap()
+    }
+
+    pub fn compiler(&self, name: &str) -> Command {
         let mut command = Command::new(name);
-        command.current_dir(folder).args(EXACT).args(["-I", "."]);
+        command.current_dir(&self.0).args(EXACT).args(["-I", "."]);
         command
-    };
-    run(Command::new("opt-22").current_dir(folder).args(["-passes=verify", "-disable-output", "regions.ll"]));
-    for (name, threads) in [(CLANG, "-fopenmp"), (CLANG, "-fno-openmp"), ("gcc", "-fno-openmp")] {
-        run(compiler(name).args(WARNINGS).args([threads, "-fsyntax-only", "regions.c"]));
     }
-    let driver = project("tests/suite/random_regions/driver.c");
-    run(compiler("gcc").args(WARNINGS).args(SANITIZED).args(["-fopenmp", "regions.c", "-lm", "-o", "c"]).arg(&driver));
-    run(compiler(CLANG).args(["-O2", "-fopenmp", "regions.ll", "-lm", "-o", "llvm"]).arg(&driver));
-    [folder.join("c"), folder.join("llvm")]
+
+    /// The program of a C file, under the sanitizers. No compiler may warn about the file.
+    pub fn link_c(&self, file: &str) -> PathBuf {
+        for (name, threads) in [(CLANG, "-fopenmp"), (CLANG, "-fno-openmp"), ("gcc", "-fno-openmp")] {
+            run(self.compiler(name).args(WARNINGS).args([threads, "-fsyntax-only", file]));
+        }
+        self.link(self.compiler("gcc").args(WARNINGS).args(SANITIZED), file)
+    }
+
+    /// The program of an LLVM module, which must pass the verifier.
+    pub fn link_llvm(&self, file: &str) -> PathBuf {
+        run(Command::new("opt-22").current_dir(&self.0).args(["-passes=verify", "-disable-output", file]));
+        self.link(self.compiler(CLANG).arg("-O2"), file)
+    }
+
+    fn link(&self, compiler: &mut Command, file: &str) -> PathBuf {
+        let program = self.0.path().join(file.replace('.', "_"));
+        let driver = project("tests/suite/random_regions/driver.c");
+        run(compiler.arg(driver).args(["-fopenmp", file, "-lm", "-o"]).arg(&program));
+        program
+    }
 }
 
 /// The `call` of the driver.
-fn calls(scops: &[&Scop]) -> String {
+fn calls(regions: &[Case]) -> String {
     let (mut declarations, mut cases) = (String::new(), String::new());
-    for (number, scop) in scops.iter().enumerate() {
+    for (number, Case { scop, .. }) in regions.iter().enumerate() {
         let parameters = ["n", "m"].iter().take(scop.parameters.len()).map(|name| ("int64_t", name.to_string()));
         let arrays = (0..scop.arrays.len()).map(|id| ("void *", format!("arrays[{id}]")));
         let (types, arguments): (Vec<_>, Vec<_>) = parameters.chain(arrays).unzip();
@@ -51,7 +77,7 @@ fn calls(scops: &[&Scop]) -> String {
 
 /// One run of one function, and what it must leave.
 pub struct Call {
-    pub description: String,
+    description: String,
     request: Vec<u8>,
     /// For each array: its name, and its cells in memory order, each with the value that it must end with.
     arrays: Vec<(String, Vec<(usize, Option<Constant>)>)>,
