@@ -10,7 +10,7 @@ use super::{Case, cases, replay};
 use crate::support::{CLANG, files, run};
 
 /// `N` and `M`. The last ones span several strips, and end inside one.
-const SIZES: [[i64; 2]; 7] = [[0, 0], [1, 1], [0, 2], [3, 0], [2, 5], [5, 3], [70, 2]];
+const SIZES: [[i64; 2]; 10] = [[0, 0], [1, 1], [0, 2], [3, 0], [-1, 2], [3, -1], [2, 5], [5, 3], [70, 2], [2, 19]];
 /// Sizes at which a region has more instances are skipped.
 const MAX_INSTANCES: usize = 12_000;
 /// The regions that share one compilation.
@@ -39,8 +39,15 @@ fn calls(cases: &[Case], transform: impl Fn(&Case) -> Option<Scop>) -> Vec<Call>
         let (original, result) = (&case.scop, transform(case));
         for (seed, values) in (0..).zip(SIZES) {
             let (sizes, data) = (replay::sizes(original, &values), Data { seed, integers: -9..=99 });
+            let strays = |scop| !replay::out_of_bounds(scop, &sizes, &replay::instances(scop, &sizes)).is_empty();
+            // Negative sizes suit only some regions.
+            let is_negative = values.iter().any(|&size| size < 0);
+            if is_negative && strays(original) {
+                continue;
+            }
             let expected = match interpret(original, &sizes, &data, MAX_INSTANCES) {
                 Err(Stop::TooLarge(_)) => continue,
+                Err(Stop::Undefined(_)) if is_negative => continue,
                 other => other.unwrap_or_else(|stop| panic!("{} with {sizes}: {stop}", original.name)),
             };
             if let Some(result) = result.as_ref().filter(|result| sizes.to_set().is_subset(&result.context).unwrap()) {

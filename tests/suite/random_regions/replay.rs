@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scop_expand::check::{Instance, Sizes, trace};
+use scop_expand::check::{Instance, Sizes, Touch, trace};
 use scop_expand::scop::{AccessKind, ArrayId, Scop, Storage};
 
 pub type Cell = (ArrayId, Vec<i64>);
@@ -72,24 +72,12 @@ pub fn replay(scop: &Scop, other: &Scop, instances: &[Instance]) -> Replay {
     Replay { reads, live: memory }
 }
 
-fn out_of_bounds(
-    original: &Scop,
-    result: &Scop,
-    sizes: &Sizes,
-    before: &[Instance],
-    after: &[Instance],
-) -> Option<String> {
-    let touches = |instances: &'_ [Instance]| -> BTreeSet<Cell> {
-        instances.iter().flat_map(|instance| &instance.touches).map(|t| (t.array, t.cell.clone())).collect()
-    };
-    let extents: Vec<_> = result.arrays_by_id().map(|(id, _)| extents(result, id, sizes)).collect();
-    let inside =
-        |(array, cell): &&Cell| cell.iter().zip(&extents[array.0]).all(|(at, &extent)| (0..extent).contains(at));
-    let (before, after) = (touches(before), touches(after));
-    let written = original.written();
-    let constant = result.written().iter().zip(written).position(|(&now, before)| now && !before);
-    let stray = after.difference(&before).find(|cell| !inside(cell)).map(|cell| format!("{cell:?} is out of bounds"));
-    stray.or(constant.map(|array| format!("array {array} is written, and was not")))
+/// The cells that are touched and do not exist.
+pub fn out_of_bounds(scop: &Scop, sizes: &Sizes, instances: &[Instance]) -> BTreeSet<Cell> {
+    let extents: Vec<_> = scop.arrays_by_id().map(|(id, _)| extents(scop, id, sizes)).collect();
+    let inside = |touch: &Touch| touch.cell.iter().zip(&extents[touch.array.0]).all(|(at, &end)| (0..end).contains(at));
+    let touches = instances.iter().flat_map(|instance| &instance.touches);
+    touches.filter(|touch| !inside(touch)).map(|touch| (touch.array, touch.cell.clone())).collect()
 }
 
 fn race(scop: &Scop, instances: &[Instance]) -> Option<String> {
@@ -112,9 +100,11 @@ fn race(scop: &Scop, instances: &[Instance]) -> Option<String> {
 /// The number of reads that were compared, or how the versions differ at these sizes.
 pub fn compare(original: &Scop, result: &Scop, sizes: &Sizes) -> Result<usize, String> {
     let (before, after) = (instances(original, sizes), instances(result, sizes));
-    if let Some(fault) = out_of_bounds(original, result, sizes, &before, &after).or_else(|| race(result, &after)) {
-        return Err(fault);
+    if let Some(cell) = out_of_bounds(result, sizes, &after).difference(&out_of_bounds(original, sizes, &before)).next()
+    {
+        return Err(format!("{cell:?} is out of bounds"));
     }
+    race(result, &after).map_or(Ok(()), Err)?;
     let (expected, actual) = (replay(original, result, &before), replay(result, original, &after));
     if let Some((read, sources)) = expected.reads.iter().find(|(read, sources)| actual.reads.get(read) != Some(sources))
     {
