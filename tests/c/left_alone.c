@@ -117,7 +117,13 @@ static void still_live(int n) {
 #pragma scop
   for (int i = 0; i < n; i++) { /*original*/ t = in[i][0], u = in[i][1], row[0] = t * u; out[i][0] = row[0]; }
 #pragma endscop
-  out[14][0] = (long double)t;
+  unsigned __int128 huge = u * u;
+  __auto_type same = t;
+  out[14][0] = same, out[14][2] = huge, out[14][3] = n ?: 1;
+  switch (n) {
+  case 5: out[14][4] = (long double)t; __attribute__((fallthrough));
+  case 6 ... 9: out[14][5] = 1;
+  }
   out[14][1] = (double[]){u, 1}[0];
 }
 

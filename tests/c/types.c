@@ -39,6 +39,7 @@ static void conversions(int n, signed char c, unsigned short s, wide w) {
     out[i][7] = (i - 5) / 2 + (i - 5) % 3 + abs(i - 4) + labs(whole) + (i < 3 ? c : w % 7);
     out[i][8] = (i > 1) + (i > 2) + ((i > 3) ^ (i > 5)) + ((i > 1) == (whole > 0)) + -(i > 4) + ~(i > 6);
     out[i][9] = sqrtf(i) + pow(2, i) + (long)(in[i][3] * 3) + (unsigned char)(i * 99);
+    out[i][10] = isnan(sqrt(in[i][4])) + 2 * isfinite(1.0f / (i - 2));
   }
 #pragma endscop
 }

@@ -37,6 +37,9 @@ pub const TYPE_WORDS: &[&str] = &[
     "_Float64x",
     "_Float128",
     "__builtin_va_list",
+    "__int128",
+    "__int128_t",
+    "__uint128_t",
 ];
 /// The words that a tag or a list of members follows.
 pub const TAG_WORDS: &[&str] = &["struct", "union", "enum"];
@@ -104,7 +107,9 @@ pub fn parse(
             source.push(' ');
         }
         starts.push(source.len());
-        source += &String::from_utf8_lossy(&text[token.span.clone()]);
+        let next = tokens.get(position + 1).map_or("", |next| next.text(text));
+        source += &stand_in(token.text(text), next)
+            .map_or_else(|| String::from_utf8_lossy(&text[token.span.clone()]), Into::into);
     }
     let end = source.len();
     let fault = |offset: usize| {
@@ -120,6 +125,17 @@ pub fn parse(
     match (declarations.next(), declarations.next()) {
         (Some(only), None) => Ok(Parsed { declaration: only.node, starts }),
         (_, extra) => Err(fault(extra.map_or(end, |extra| extra.span.start))),
+    }
+}
+
+/// For a token that the parser lacks, text that it reads and that has no model either.
+fn stand_in(token: &str, next: &str) -> Option<&'static str> {
+    match token {
+        "__int128" | "__int128_t" | "__uint128_t" | "__float128" | "__float80" | "__fp16" | "__auto_type" => {
+            Some("_Float128")
+        }
+        "?" if next == ":" => Some("? __builtin_omitted_operand()"),
+        _ => None,
     }
 }
 

@@ -3,8 +3,9 @@
 use lang_c::ast::{CallExpression, Expression};
 use lang_c::span::Node;
 
+use super::operators::{binary, unary};
 use super::{Symbol, Typed, Typer};
-use crate::arith::{Constant, Math, Type};
+use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
 use crate::frontend::c::tree::{Expr, ExprKind, Fault, ObjectId};
 use crate::frontend::c::types::CType;
 
@@ -68,6 +69,17 @@ impl Typer<'_> {
             ("inff" | "huge_valf", true) => float(F32, f64::INFINITY),
             ("nan", true) if arguments.iter().all(is_empty) => float(F64, f64::NAN),
             ("nanf", true) if arguments.iter().all(is_empty) => float(F32, f64::NAN),
+            ("isnan" | "isfinite", true) if arguments.len() == 1 => {
+                let size = Expr::new(
+                    ExprKind::Math(Math::named("fabs").expect("it is known").0, typed(&[F64])?),
+                    CType::of(F64),
+                );
+                let infinity = Expr::constant(Constant::float(F64, f64::INFINITY));
+                return Ok(Some(match name {
+                    "isnan" => unary(UnaryOp::Not, binary(BinaryOp::Le, size, infinity)),
+                    _ => binary(BinaryOp::Lt, size, infinity),
+                }));
+            }
             ("expect", true) => match typed(&[I64, I64])? {
                 mut operands if operands[1].is_pure() => return Ok(Some(operands.remove(0))),
                 _ => return Ok(None),

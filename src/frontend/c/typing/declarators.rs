@@ -143,7 +143,9 @@ impl Typer<'_> {
                 ast::TypeOf::Expression(value) => self.type_of(value).unwrap_or(CType::Other("`typeof`", None)),
             },
             Some(Atomic(_)) => CType::Other("an atomic variable", None),
-            Some(TS18661Float(_)) => CType::Other("an extended floating type", None),
+            _ if types.iter().any(|ty| matches!(ty.node, TS18661Float(_))) => {
+                CType::Other("a type that C11 does not have", None)
+            }
             Some(Void) => CType::Void,
             Some(Bool) => CType::of(Type::Bool),
             Some(Float) => CType::of(Type::F32),
