@@ -127,7 +127,55 @@ static void row_pointers(int n, double **row) {
 #pragma endscop
 }
 
+int outer, inner;
+static void note_counters(void) { for (int once = 0; once < 1; once++) out[15][outer++] = inner; }
+
+static void global_counters(int n, double a[][16]) {
+  double t;
+  inner = 9;
+#pragma scop
+  for (outer = 0; outer < n; outer++)
+    for (inner = 0; inner < 4; inner++) { /*original*/
+      t = a[outer][inner];
+      out[outer][inner] = t;
+    }
+#pragma endscop
+  note_counters();
+#pragma scop
+  for (; outer < 12; outer += 2) { /*original*/ t = a[outer][0]; out[outer][0] = t; }
+#pragma endscop
+}
+
+static void aliased_counter(int *alias) {
+#pragma scop
+  for (outer = 0; outer < 8; outer++) out[outer][0] = ++*alias;
+#pragma endscop
+}
+
+struct body { double at[2], mass; };
+struct link { struct link *next; double value; };
+
+static void copies(int n, struct body *bodies, struct link *link) {
+#pragma scop
+  for (int i = 0; i < n; i++) { /*original*/
+    struct body sum = {0}, own = bodies[i], fixed = {{1}, i};
+    for (int j = 0; j < 2; j++) sum.at[j] += own.at[j] * fixed.at[j] + fixed.mass;
+    sum.mass = own.mass;
+    bodies[i] = sum;
+  }
+#pragma endscop
+#pragma scop
+  for (int i = 0; i < 2; i++) *link = *link->next, out[9][i] = link->value;
+#pragma endscop
+  out[0][0] = bodies[n - 1].at[0], out[0][1] = bodies[1].mass;
+}
+
 int main(void) {
+  struct link links[3] = {{links + 1, 1}, {links + 2, 2}, {links, 3}};
+  expect_new(copies(3, (struct body[]){{{1, 2}, 3}, {{4, 5}, 6}, {{7, 8}, 9}}, links));
+  expect_new((global_counters(3, in), out[14][0] = outer));
+  expect_new(global_counters(0, in));
+  expect_any(aliased_counter(&outer));
   particle particles[5];
   for (int i = 0; i < 5; i++) particles[i] = (particle){'p', i + 0.5, {i, 2, 3 * i}, {1, -i}};
   struct system system = {5, particles};

@@ -28,3 +28,4 @@ pub(crate) use preprocess::Preprocessor;
 pub use site::Site;
 pub(crate) use source::Source;
 pub use syntax::{MAX_NESTING, MAX_STATEMENT_TOKENS, MAX_TYPE_NESTING};
+pub use typing::MAX_AGGREGATE_BYTES;

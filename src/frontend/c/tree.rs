@@ -19,6 +19,8 @@ pub enum Storage {
         restrict: bool,
     },
     Static,
+    /// A global that no pointer in the function reaches. Calls and the caller still see it.
+    Counter,
     /// The length of a variable array: it has no name, and is assigned once.
     Extent,
 }

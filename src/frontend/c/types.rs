@@ -86,6 +86,8 @@ pub struct Record {
     /// The members of a struct whose offsets are known. A union has none, as they overlap.
     pub members: indexmap::IndexMap<String, (u64, CType)>,
     pub layout: Option<Layout>,
+    /// Whether it is a struct whose members all have names.
+    pub is_plain: bool,
 }
 
 /// The integer promotions.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use indexmap::IndexMap;
 
-use super::tree::{Definition, Expr, Loop, ObjectId, Stmt, StmtKind};
+use super::tree::{Definition, Expr, Loop, ObjectId, Stmt, StmtKind, Storage};
 use super::types::CType;
 use super::typing::Typer;
 use crate::arith::Type;
@@ -60,6 +60,7 @@ pub fn lower(
     let source = Correspondence { heads, exits, ..Correspondence::default() };
     let homes = vec![None; typer.objects.len()];
     let (current, jumps, hoists) = Default::default();
+    let counters = (0..homes.len()).filter(|&id| typer.objects[id].storage == Storage::Counter).map(ObjectId).collect();
     let mut lowerer = Lowerer {
         typer,
         line_of: line,
@@ -71,10 +72,12 @@ pub fn lower(
         current,
         jumps,
         hoists,
+        counters,
         in_expression: false,
         call: None,
     };
     definition.parameters.iter().for_each(|&parameter| lowerer.parameter(parameter));
+    lowerer.share_counters();
     definition.prologue.iter().for_each(|effect| lowerer.effect(effect));
     definition.parameters.iter().for_each(|&parameter| lowerer.name_extents(parameter));
     lowerer.next_block("body");
@@ -119,6 +122,8 @@ struct Lowerer<'a> {
     /// The old values of the places that are being updated.
     current: Vec<ValueId>,
     jumps: Jumps,
+    /// The globals that are treated as variables.
+    counters: Vec<ObjectId>,
     /// Whether a jump may pass over the declarations of the current block, whose memory must then be made earlier.
     hoists: bool,
     /// Whether statements are part of an expression, and so not statements of their own.
@@ -272,6 +277,7 @@ impl Lowerer<'_> {
     }
 
     fn leave(&mut self, result: Option<ValueId>) {
+        self.share_counters();
         self.function[self.block].terminator = Terminator::Return(result);
         self.function[self.block].line = Some(self.line);
     }

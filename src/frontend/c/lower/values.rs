@@ -85,8 +85,17 @@ impl Lowerer<'_> {
                 );
                 return to;
             }
-            ExprKind::Call(name, arguments) => Op::Call(name.clone(), self.list(arguments)),
-            ExprKind::Opaque { fault, uses, assigns } => return self.opaque(&fault.to_string(), uses, assigns, ty),
+            ExprKind::Call(name, arguments) => {
+                let call = Op::Call(name.clone(), self.list(arguments));
+                let result = self.emit(call, ty);
+                self.share_counters();
+                return result;
+            }
+            ExprKind::Opaque { fault, uses, assigns } => {
+                let result = self.opaque(&fault.to_string(), uses, assigns, ty);
+                self.share_counters();
+                return result;
+            }
         };
         self.emit(op, ty)
     }
@@ -142,6 +151,14 @@ impl Lowerer<'_> {
             }
         }
         result
+    }
+
+    /// Lets code outside the function read and change the globals that are treated as variables.
+    pub(super) fn share_counters(&mut self) {
+        if !self.counters.is_empty() {
+            let counters = self.counters.clone();
+            self.opaque("code that may use a global loop counter", &counters, &counters, None);
+        }
     }
 
     fn place(&mut self, place: &Place) -> Home {

@@ -89,6 +89,7 @@ impl Typer<'_> {
                 None => return Ok(None),
             },
         };
+        self.counters.exposed.extend((ty == Ptr).then_some(1));
         Ok(Some(Expr::new(kind, CType::of(ty))))
     }
 }

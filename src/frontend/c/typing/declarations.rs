@@ -4,18 +4,13 @@ use std::rc::Rc;
 
 use lang_c::ast::{self, Initializer, StorageClassSpecifier as Class};
 use lang_c::span::Node;
-use lang_c::visit::Visit;
 
 use super::declarators::{Declared, Specifiers};
-use super::operators::offset;
-use super::{Symbol, Typed, Typer};
+use super::{Symbol, Typer};
 use crate::arith::Type;
 use crate::frontend::c::syntax::Parsed;
-use crate::frontend::c::tree::{Definition, Expr, ExprKind, ObjectId, Place, Storage};
+use crate::frontend::c::tree::{Definition, Expr, ExprKind, ObjectId, Storage};
 use crate::frontend::c::types::{CType, Extent};
-
-/// The most elements that an initializer list may set and still be modelled.
-const MAX_INITIALIZED: u64 = 256;
 
 impl<'a> Typer<'a> {
     /// Lets the body of a function that has been declared stand in for later calls of it.
@@ -59,6 +54,7 @@ impl<'a> Typer<'a> {
                 parameters
             });
             let body = typer.statement(&function.statement);
+            typer.promote_counters(first);
             Definition { parameters, prologue, body, objects: first..typer.objects.len() }
         }))
     }
@@ -127,68 +123,6 @@ impl<'a> Typer<'a> {
         if let Some(initializer) = initializer.filter(|_| !is_static) {
             let effect = self.initializer(object, initializer);
             self.pending.push(effect);
-        }
-    }
-
-    fn initializer(&mut self, object: ObjectId, initializer: &Node<Initializer>) -> Expr {
-        let (ty, mut stores) = (self.objects[object.0].ty.clone(), Vec::new());
-        match self.initialize(Place::Object(object), &ty, Some(&initializer.node), &mut stores) {
-            Ok(()) => Expr::void().after(stores),
-            Err(fault) => {
-                let Node { node, span } = initializer;
-                let name = self.objects[object.0].name.clone();
-                let result = if ty.scalar().is_some() { ty } else { CType::Void };
-                let value = self.opaque(fault, result, *span, |mentions| {
-                    mentions.used.extend(Some(name.as_str()));
-                    mentions.visit_initializer(node, span);
-                });
-                if value.ty == CType::Void { value } else { value.assigned_to(Place::Object(object)) }
-            }
-        }
-    }
-
-    /// Adds the stores that give `place` its first value; `None` stands for zero.
-    fn initialize(
-        &mut self,
-        place: Place,
-        ty: &CType,
-        value: Option<&Initializer>,
-        stores: &mut Vec<Expr>,
-    ) -> Typed<()> {
-        let items = match value {
-            Some(Initializer::List(items)) if items.iter().all(|item| item.node.designation.is_empty()) => &items[..],
-            Some(Initializer::List(_)) => return Err("a designated initializer".into()),
-            Some(Initializer::Expression(value)) if ty.scalar().is_some() => {
-                let value = self.whole(value, ty.clone());
-                stores.push(value.assigned_to(place));
-                return Ok(());
-            }
-            Some(Initializer::Expression(value)) => match self.value(value)?.as_integer() {
-                Some(0) if stores.is_empty() => &[],
-                _ => return Err("an initializer that leaves out braces or copies a struct".into()),
-            },
-            None => &[],
-        };
-        let item = |position: u64| items.get(position as usize).map(|item| &item.node.initializer.node);
-        match ty {
-            CType::Array(element, Extent::Constant(length)) if items.len() as u64 <= *length => {
-                for position in 0..*length {
-                    if stores.len() as u64 + length - position > MAX_INITIALIZED {
-                        return Err("a long initializer".into());
-                    }
-                    let (first, index) = (self.address(place.clone(), (**element).clone()), position.into());
-                    let cell = offset(first, Expr::integer(Type::I64, index), self.size(element)?, (**element).clone());
-                    self.initialize(Place::At(Box::new(cell)), element, item(position), stores)?;
-                }
-                Ok(())
-            }
-            CType::Other(what, _) => Err((*what).into()),
-            _ if ty.scalar().is_none() => Err("the initializer of a struct or of an array without its braces".into()),
-            _ if items.is_empty() => {
-                stores.push(self.cast(Expr::integer(Type::I32, 0), ty)?.assigned_to(place));
-                Ok(())
-            }
-            _ => self.initialize(place, ty, item(0), stores),
         }
     }
 }

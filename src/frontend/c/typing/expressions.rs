@@ -92,7 +92,7 @@ impl Typer<'_> {
     }
 
     /// The place that an expression names and its type; `None`, at no cost, if it names none.
-    fn place(&mut self, expression: &Node<Expression>) -> Typed<Option<(Place, CType)>> {
+    pub(super) fn place(&mut self, expression: &Node<Expression>) -> Typed<Option<(Place, CType)>> {
         let pointer = match &expression.node {
             Expression::Identifier(name) => {
                 let Some(Symbol::Object(object)) = self.scopes.get(&name.node.name) else { return Ok(None) };
@@ -112,6 +112,7 @@ impl Typer<'_> {
             _ => return Ok(None),
         };
         let CType::Pointer(ty) = pointer.ty.clone() else { return Err(self.unsuitable(&pointer)) };
+        self.expose(&pointer);
         Ok(Some((Place::At(Box::new(pointer)), (*ty).clone())))
     }
 
@@ -155,7 +156,7 @@ impl Typer<'_> {
             CType::Array(element, _) => Ok(self.address(place, (*element).clone())),
             CType::Arithmetic(_) | CType::Pointer(_) => Ok(Expr::new(ExprKind::Read(place), ty)),
             CType::Other(what, _) => Err(what.into()),
-            _ => Err("a copy of a struct".into()),
+            _ => Err("a struct that is passed or returned".into()),
         }
     }
 
@@ -197,7 +198,11 @@ impl Typer<'_> {
     fn binary_operator(&mut self, operation: &ast::BinaryOperatorExpression) -> Typed {
         let (op, assigns) = meaning(&operation.operator.node);
         if assigns {
-            let (target, value) = (self.required_place(&operation.lhs)?, self.value(&operation.rhs)?);
+            let target = self.required_place(&operation.lhs)?;
+            if let (place, ty @ CType::Record(_)) = target {
+                return self.copy(place, &ty, &operation.rhs);
+            }
+            let value = self.value(&operation.rhs)?;
             return self.assign(target, op, value, op.map_or(Assignment::Plain, |_| Assignment::Update));
         }
         let (left, right) = (self.value(&operation.lhs)?, self.value(&operation.rhs)?);

@@ -2,7 +2,9 @@
 //!
 //! [`ExprKind::Opaque`]: super::tree::ExprKind::Opaque
 
+mod aggregates;
 mod calls;
+mod counters;
 mod declarations;
 mod declarators;
 mod expressions;
@@ -15,6 +17,7 @@ mod tags;
 
 use std::rc::Rc;
 
+pub use aggregates::MAX_AGGREGATE_BYTES;
 use indexmap::{IndexMap, IndexSet};
 pub use scopes::{Scopes, Symbol};
 
@@ -64,6 +67,7 @@ pub struct Typer<'a> {
     pub objects: Vec<Object>,
     pub records: Vec<Record>,
     pub scopes: Scopes,
+    counters: counters::Counters,
     helpers: IndexMap<String, Rc<Definition>>,
     /// What must run before the type that was read last can be used: it sets the extents of variable arrays.
     pending: Vec<Expr>,
@@ -77,7 +81,7 @@ pub struct Typer<'a> {
 
 impl<'a> Typer<'a> {
     pub fn new(function: &'a Parsed, environment: &'a dyn Environment) -> Typer<'a> {
-        let (objects, records, scopes, pending, const_types, labels, helpers) = Default::default();
+        let (objects, records, scopes, pending, const_types, labels, helpers, counters) = Default::default();
         let (helper, result, lost) = (None, CType::Void, None);
         Typer {
             environment,
@@ -88,6 +92,7 @@ impl<'a> Typer<'a> {
             records,
             scopes,
             helpers,
+            counters,
             pending,
             const_types,
             labels,

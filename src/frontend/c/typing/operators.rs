@@ -106,7 +106,7 @@ impl Typer<'_> {
         match (value.ty.scalar(), to.scalar(), to) {
             (_, _, CType::Void) => Ok(Expr::void().after(vec![value])),
             (_, _, CType::Other(what, _)) => Err((*what).into()),
-            (_, None, _) => Err("a copy of a struct or an array".into()),
+            (_, None, _) => Err("a struct that is passed or returned".into()),
             (None, ..) => Err(self.unsuitable(&value)),
             (Some(Type::Ptr), Some(to), _) if to.is_float() => Err(self.unsuitable(&value)),
             (Some(from), Some(Type::Ptr), _) if from.is_float() => Err(self.unsuitable(&value)),

@@ -45,6 +45,7 @@ impl Typer<'_> {
                 };
                 let test = looped.condition.as_ref().map_or(Expr::constant(true.into()), |test| self.condition(test));
                 let (step, body) = (self.effect(looped.step.as_deref()), self.statement(&looped.statement));
+                self.stepped(&step);
                 StmtKind::Loop(Box::new(Loop { start, test, tests_first: true, step, body }))
             }
             Statement::While(Node { node: looped, .. }) => {

@@ -61,6 +61,7 @@ impl Typer<'_> {
 
     fn lay_out(&self, members: Vec<(Option<String>, CType)>, is_union: bool) -> Record {
         let (mut record, mut whole) = (Record::default(), Layout { size: 0, alignment: 1 });
+        record.is_plain = !is_union && members.iter().all(|(name, _)| name.is_some());
         for (name, ty) in members {
             let layout = match &ty {
                 CType::Array(element, Extent::Unknown) => {
