@@ -107,9 +107,8 @@ pub fn parse(
             source.push(' ');
         }
         starts.push(source.len());
-        let next = tokens.get(position + 1).map_or("", |next| next.text(text));
-        source += &stand_in(token.text(text), next)
-            .map_or_else(|| String::from_utf8_lossy(&text[token.span.clone()]), Into::into);
+        let ahead = |distance: usize| tokens.get(position + distance).map_or("", |token| token.text(text));
+        source += &stand_in(ahead).map_or_else(|| String::from_utf8_lossy(&text[token.span.clone()]), Into::into);
     }
     let end = source.len();
     let fault = |offset: usize| {
@@ -129,12 +128,13 @@ pub fn parse(
 }
 
 /// For a token that the parser lacks, text that it reads and that has no model either.
-fn stand_in(token: &str, next: &str) -> Option<&'static str> {
-    match token {
+fn stand_in<'t>(ahead: impl Fn(usize) -> &'t str) -> Option<&'static str> {
+    match ahead(0) {
+        "__attribute__" if ahead(3).trim_matches('_') == "fallthrough" => Some("(void)"),
         "__int128" | "__int128_t" | "__uint128_t" | "__float128" | "__float80" | "__fp16" | "__auto_type" => {
             Some("_Float128")
         }
-        "?" if next == ":" => Some("? __builtin_omitted_operand()"),
+        "?" if ahead(1) == ":" => Some("? __builtin_omitted_operand()"),
         _ => None,
     }
 }
