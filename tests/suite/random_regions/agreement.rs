@@ -106,7 +106,7 @@ fn generated_code_survives_being_optimized_again() {
         let c = batch.translate("regions.ron", "plain.c", &["--max-memory", "0"]);
         run(batch.compiler(CLANG).args(["-O1", "-S", "-emit-llvm", "plain.c"]));
         assert_ne!(batch.translate("plain.c", "again.c", &OPTIMIZE), c);
-        assert!(batch.translate("plain.ll", "again.ll", &OPTIMIZE).contains("__kmpc_fork_call"));
+        assert!(batch.translate("plain.ll", "again.ll", &OPTIMIZE).contains("GOMP_parallel"));
         execute(&batch.link_c("again.c"), 2, &calls);
         execute(&batch.link_llvm("again.ll"), 2, &calls);
     }
