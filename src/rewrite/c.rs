@@ -1,6 +1,7 @@
 //! C files. The text of a region stays where it is, as the fallback; new lines go before and after it.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use indexmap::IndexSet;
 
@@ -9,14 +10,14 @@ use crate::codegen::Program;
 use crate::codegen::c::{Surroundings, versioned};
 use crate::frontend::InputError;
 use crate::frontend::c::{Assumptions, File, Preprocessor, Site, Source};
-use crate::scop::{Region, Scop};
+use crate::scop::{Names, Region, Scop};
 
 /// A C file that has been preprocessed.
 pub struct CFile {
     file: File,
     budget: u64,
     /// The names that new code must avoid.
-    taken: std::sync::Arc<IndexSet<String>>,
+    taken: Arc<IndexSet<String>>,
     /// Whether the program can see its line numbers, which new lines must then not shift.
     counts_lines: bool,
 }
@@ -39,10 +40,7 @@ impl CFile {
 
     /// The C conditions that hold while macros have the values that a region assumes, and the macros they need.
     fn value_tests(&self, Assumptions { values, .. }: &Assumptions) -> (Vec<String>, String) {
-        let [same, text] = ["SCOP_SAME", "SCOP_TEXT"].map(|name| {
-            let mut names = std::iter::successors(Some(name.to_owned()), |name| Some(format!("{name}_")));
-            names.find(|name| !self.taken.contains(name)).expect("only so many are taken")
-        });
+        let [same, text] = ["SCOP_SAME", "SCOP_TEXT"].map(|name| Names::default().fresh_beside(name, &self.taken));
         let macros = format!("#define {text}(a) #a\n#define {same}(a, b) !__builtin_strcmp({text}(a), {text}(b))\n");
         let tests: Vec<_> = values.iter().map(|(name, value)| format!("{same}(({name}), ({value}))")).collect();
         let macros = if tests.is_empty() { String::new() } else { macros };

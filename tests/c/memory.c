@@ -5,8 +5,10 @@ typedef struct particle { char tag; double mass; float at[3]; struct { short x, 
 struct system { int count; particle *particles; struct { double sum[4]; } totals; };
 typedef const double *view;
 
+extern double scratch[];
+static double third(void) { return scratch[3]; }
 static int rows = 6;
-static double carried, scratch[16];
+double carried, scratch[16];
 
 static void members(struct system *system) {
   double t;
@@ -33,7 +35,7 @@ static void globals(void) {
 #pragma scop
   for (int i = 0; i < rows; i++) { /*original*/
     for (int j = 0; j < 16; j++) scratch[j] = in[i][j] + kept;
-    carried = scratch[i], kept = scratch[3];
+    carried = scratch[i], kept = third();
     out[i][0] = carried;
   }
 #pragma endscop

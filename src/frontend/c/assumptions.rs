@@ -9,8 +9,8 @@ use std::ops::Range;
 use indexmap::IndexSet;
 
 use super::lex::{self, Kind};
-use super::source::{Conditional, Source};
-use super::syntax::{MODIFIER_WORDS, TYPE_WORDS};
+use super::source::Conditional;
+use super::syntax::MODIFIER_WORDS;
 use super::unit::{Author, Macro, Origin, Unit};
 
 /// The state of the macros that a region depends on.
@@ -29,37 +29,28 @@ pub struct Footprint<'u> {
     words: IndexSet<&'u str>,
     /// The names in the conditions that choose that text.
     tested: IndexSet<&'u str>,
-    /// The function's conditionals that test only the compiler's own macros, such as `_OPENMP`, and their words.
-    incidental: Vec<(&'u Conditional, IndexSet<&'u str>)>,
 }
 
 impl<'u> Footprint<'u> {
     /// `function` and `declarations` are tokens of the unit.
     pub fn new(unit: &'u Unit, function: Range<usize>, declarations: impl Iterator<Item = Range<usize>>) -> Self {
-        let (words, tested, incidental) = Default::default();
-        let mut footprint = Footprint { unit, words, tested, incidental };
-        let written = |source: &Source, tokens: &Range<usize>| {
-            source.on_lines(unit.origins[tokens.start].line, unit.origins[tokens.end - 1].line)
-        };
-        let (source, tokens) = (&unit.source, written(&unit.source, &function));
-        footprint.words.extend(lex::words(&source.text, &source.tokens[tokens.clone()]));
-        for conditional in source.conditionals_in(&tokens) {
-            if conditional.tested.iter().all(|name| name.starts_with('_')) {
-                footprint.incidental.push((conditional, variables(unit, conditional.tokens.clone())));
-            } else {
-                footprint.test(conditional);
-            }
-        }
+        let mut footprint = Footprint { unit, words: IndexSet::new(), tested: IndexSet::new() };
+        footprint.add(function);
         for declaration in declarations {
-            let origin = unit.origins[declaration.start];
-            let Some(source) = unit.source_of(origin.file) else { continue };
-            let tokens = written(source, &declaration);
-            footprint.words.extend(lex::words(&source.text, &source.tokens[tokens.clone()]));
-            source.conditionals_in(&tokens).iter().for_each(|conditional| footprint.test(conditional));
-            footprint.test_around(origin);
+            footprint.test_around(unit.origins[declaration.start]);
+            footprint.add(declaration);
         }
         footprint.close();
         footprint
+    }
+
+    /// Adds the text that these tokens of the unit were written as.
+    fn add(&mut self, tokens: Range<usize>) {
+        let (first, last) = (self.unit.origins[tokens.start], self.unit.origins[tokens.end - 1]);
+        let Some(source) = self.unit.source_of(first.file) else { return };
+        let written = source.on_lines(first.line, last.line);
+        self.words.extend(lex::words(&source.text, &source.tokens[written.clone()]));
+        source.conditionals_in(&written).iter().for_each(|conditional| self.test(conditional));
     }
 
     fn test(&mut self, conditional: &'u Conditional) {
@@ -101,16 +92,9 @@ impl<'u> Footprint<'u> {
         self.words.contains(word)
     }
 
-    /// For the region that starts at a token of the unit, and is these tokens of the source.
-    pub fn assumptions(&self, token: usize, written: &Range<usize>) -> Assumptions {
+    /// For the region that starts at a token of the unit.
+    pub fn assumptions(&self, token: usize) -> Assumptions {
         let (unit, mut tested) = (self.unit, self.tested.clone());
-        if !self.incidental.is_empty() {
-            let in_region = variables(unit, written.clone());
-            let matters = |(conditional, words): &&(&Conditional, IndexSet<&str>)| {
-                conditional.has_code && (written.contains(&conditional.tokens.start) || !words.is_disjoint(&in_region))
-            };
-            tested.extend(self.incidental.iter().filter(matters).flat_map(|(c, _)| &c.tested).map(String::as_str));
-        }
         if self.mentions("assert") && unit.macro_at("NDEBUG", token).is_some() {
             tested.insert("NDEBUG");
         }
@@ -120,14 +104,6 @@ impl<'u> Footprint<'u> {
         let defined = tested.into_iter().map(|name| (name.to_owned(), unit.macro_at(name, token).is_some())).collect();
         Assumptions { defined, values }
     }
-}
-
-/// The words among these tokens of the source, and in their expansions, that may name a variable.
-fn variables(unit: &Unit, tokens: Range<usize>) -> IndexSet<&str> {
-    let mut words = unit.expansion(lex::words(&unit.source.text, &unit.source.tokens[tokens]));
-    let keywords = [TYPE_WORDS, MODIFIER_WORDS, &["for", "while", "do", "if", "else"]];
-    words.retain(|word| !keywords.iter().any(|list| list.contains(word)));
-    words
 }
 
 /// Whether a macro only spells an attribute or a qualifier, as compilers each do in their own way.

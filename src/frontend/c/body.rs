@@ -51,11 +51,7 @@ impl BodyScope<'_> {
             Fault::Unknown(name) => {
                 let known = self.iterators.iter().chain(self.inputs.iter().map(|input| &input.name));
                 let known = known.chain(self.arrays.iter().map(|a| &a.name)).chain(objects.iter().map(|o| &o.name));
-                let distance = |known: &String| strsim::osa_distance(&known.to_lowercase(), &name.to_lowercase());
-                match known.min_by_key(|known| distance(known)).filter(|known| distance(known) <= name.len() / 3) {
-                    Some(near) => format!("unknown name `{name}`; did you mean `{near}`?"),
-                    None => format!("unknown name `{name}`"),
-                }
+                crate::frontend::unknown("name", name, known)
             }
             Fault::Operand(Some(name)) => match (self.array)(name).map_or(0, |(_, array)| array.rank()) {
                 0 => format!("`{name}` is a scalar, which takes no subscript"),

@@ -29,7 +29,10 @@ impl Preprocessor<'_> {
     /// The output of `cc -E -dD`, with the marks in it.
     pub fn run(&self, source: &Source) -> Result<Vec<u8>, InputError> {
         let program = self.compiler.first().map_or("cc", String::as_str);
-        let output = self.spawn(program, &marked(source)).map_err(|error| {
+        let input = marked(source);
+        // The output is meant for `-fopenmp`, so that is how its `#ifdef _OPENMP`s should go, if the compiler can.
+        let with_openmp = self.spawn(program, &["-fopenmp"], &input).ok().filter(|output| output.status.success());
+        let output = with_openmp.map_or_else(|| self.spawn(program, &[], &input), Ok).map_err(|error| {
             source.fault(1, format!("cannot run `{program}` to preprocess the file: {error}; set CC to a C compiler"))
         })?;
         if output.status.success() {
@@ -39,10 +42,10 @@ impl Preprocessor<'_> {
         Err(source.fault(line, format!("`{program} -E` failed: {}", cause.unwrap_or(output.status.to_string()))))
     }
 
-    fn spawn(&self, program: &str, input: &[u8]) -> std::io::Result<std::process::Output> {
+    fn spawn(&self, program: &str, options: &[&str], input: &[u8]) -> std::io::Result<std::process::Output> {
         let mut command =
             Command::new(if program.contains('/') { std::path::absolute(program)? } else { program.into() });
-        command.args(self.compiler.iter().skip(1)).args(["-E", "-dD", "-w"]);
+        command.args(self.compiler.iter().skip(1)).args(options).args(["-E", "-dD", "-w"]);
         for folder in self.include {
             command.arg("-I").arg(std::path::absolute(folder)?);
         }

@@ -30,7 +30,7 @@ impl Site {
         if written.is_empty() || !is_in_one_branch(source, written.clone()) {
             return Err("it starts and ends in different branches of an `#if`");
         }
-        let assumptions = footprint.assumptions(tokens.start, &written);
+        let assumptions = footprint.assumptions(tokens.start);
         let is_tested = |name: &str| assumptions.defined.iter().any(|(tested, _)| tested == name);
         for position in written.clone() {
             match source.directive(position)[..] {

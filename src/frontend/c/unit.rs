@@ -69,7 +69,7 @@ pub struct Unit {
     /// One for each token.
     pub origins: Vec<Origin>,
     pub files: IndexMap<Vec<u8>, File>,
-    /// In order. An OpenMP pragma of the main file is here even if an `#if` skips it, as `-fopenmp` may bring it back.
+    /// In order. An OpenMP pragma of the main file is here even if an `#if` skips it.
     pub pragmas: Vec<Pragma>,
     /// For some tokens, the token of the source whose expansion starts with it.
     pub starts: BTreeMap<usize, usize>,

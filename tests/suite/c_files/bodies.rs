@@ -20,7 +20,7 @@ fn a_body_means_what_it_does_in_c() {
         grid[i][4] = (size_t)-1 / 2 > k ? abs(old - 5) : sqrtf(k) + sizeof(long);
         grid[i][5] = (old < k ? old : k) + (slot[i] - 4u > 1) - !total;";
     let folder = Folder::new();
-    let (function, _) = rewritten(&folder.write("f.ron", region(&body)), &[]);
+    let (function, _) = rewritten(&folder.write("f.ron", region(body)), &[]);
     let main = format!(
         "#include <math.h>\n#include <stdbool.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>
         struct state {{ double grid[8][8]; int slot[8]; uint8_t total; }} ours = {{.slot = {{3, 1, 4, 1, 5, 9, 2, 6}}}}, theirs;

@@ -30,7 +30,8 @@ fn the_way_that_a_file_is_saved_changes_only_those_bytes() {
     let clean = output(KERNEL.as_bytes());
     let mut lines = str::from_utf8(&clean).unwrap().lines();
     assert!(KERNEL.lines().all(|line| lines.any(|kept| kept == line)) && clean.len() > 2 * KERNEL.len());
-    let variants: [fn(&[u8]) -> Vec<u8>; 5] = [
+    type Variant = fn(&[u8]) -> Vec<u8>;
+    let variants: [Variant; 5] = [
         |text| ["\u{feff}".as_bytes(), text].concat(),
         |text| replace(text, "\n", b"\r\n"),
         |text| text.trim_ascii_end().to_vec(),

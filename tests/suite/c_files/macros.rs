@@ -43,7 +43,11 @@ const PROGRAM: &str = r#"
 #define LOG(...)
 #endif
 static void kernel(double (*RESTRICT result)[16]) {
-  int last = LAST;
+  int last = LAST, fewer = 0;
+#ifdef _OPENMP
+  fewer = 1;
+#endif
+  last -= fewer;
   ELEMENT t = 0, u = 0, v = 0, w = -1;
   counter k = 0;
 #pragma scop
@@ -72,16 +76,26 @@ fn the_original_runs_exactly_when_a_macro_that_matters_has_changed() {
     folder.write("config.h", HEADER);
     let (output, _) = rewritten(&folder.write("kernel.c", PROGRAM), &["-DWIDTH=1", "-DMODE=1", "-DNDEBUG"]);
     let falls_back = |compiler, changes: &[&str]| {
-        let compiler = [&[compiler, "-w", "-DWIDTH=1", "-DMODE=1", "-DNDEBUG"], changes].concat();
+        let compiler = [&[compiler, "-w", "-fopenmp", "-DWIDTH=1", "-DMODE=1", "-DNDEBUG"], changes].concat();
         let (expected, _) = folder.build(PROGRAM.as_bytes(), &compiler).run("", 1);
         let (got, fell_back) = folder.build(&output, &compiler).run("", 1);
         assert_eq!(got, expected, "{compiler:?}");
         !fell_back.is_empty()
     };
-    assert!(!falls_back("gcc", &["-DUNRELATED", "-DN=6", "-fopenmp", "-O1"]));
+    assert!(!falls_back("gcc", &["-DUNRELATED", "-DN=6", "-O1"]));
     assert!(!falls_back(CLANG, &["-std=c11", "-D_GNU_SOURCE"]));
     assert!(falls_back(CLANG, &["-DN=9"]));
-    for change in ["-DN=9", "-DELEMENT=float", "-DNARROW", "-DMODE=2", "-DWIDTH=2", "-DVERBOSE", "-DKEEP", "-UNDEBUG"] {
+    for change in [
+        "-DN=9",
+        "-DELEMENT=float",
+        "-DNARROW",
+        "-DMODE=2",
+        "-DWIDTH=2",
+        "-DVERBOSE",
+        "-DKEEP",
+        "-UNDEBUG",
+        "-fno-openmp",
+    ] {
         assert!(falls_back("gcc", &[change]), "{change}");
     }
 }

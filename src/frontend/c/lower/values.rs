@@ -218,7 +218,9 @@ impl Lowerer<'_> {
                 Home::Variable(VariableId(self.function.variables.len() - 1))
             }
             (storage, None) => {
-                let provenance = if storage == Storage::Static { Provenance::Global } else { Provenance::Unknown };
+                // One whose type has no model may be another name for any global.
+                let is_apart = storage == Storage::Static && !matches!(object.ty.shape().0, CType::Other(..));
+                let provenance = if is_apart { Provenance::Global } else { Provenance::Unknown };
                 let address = self.function.add_value(Op::External(provenance), Some(Type::Ptr));
                 self.name_memory(id, address)
             }

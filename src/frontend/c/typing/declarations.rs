@@ -116,7 +116,16 @@ impl<'a> Typer<'a> {
         {
             return self.bind(name, Symbol::Constant(constant), span.start);
         }
-        let object = self.add_object(name, declared.ty, if is_static { Storage::Static } else { Storage::Local });
+        let object = match self.scopes.get(name).filter(|_| outermost) {
+            Some(&Symbol::Object(again)) => {
+                let known = &mut self.objects[again.0].ty;
+                if matches!(known, CType::Array(_, Extent::Unknown)) || matches!(declared.ty, CType::Other(..)) {
+                    *known = declared.ty;
+                }
+                again
+            }
+            _ => self.add_object(name, declared.ty, if is_static { Storage::Static } else { Storage::Local }),
+        };
         self.bind(name, Symbol::Object(object), span.start);
         self.objects[object.0].has_const = declared.has_const;
         self.pending.push(Expr::new(ExprKind::Declare(object), CType::Void));
