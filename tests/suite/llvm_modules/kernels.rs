@@ -1,0 +1,73 @@
+//! Whole programs go through a compiler, the tool and the verifier, and print what they did before.
+
+use std::process::Command;
+
+use super::{Bench, clang_ir, input, printed, rustc_ir, without_fallbacks};
+use crate::support::{files, project, stdout};
+
+/// Compares `module` with what the tool makes of it, with and without `-O`. `prepare` sees each result first.
+fn compare(module: &str, functions: &[&str], sizes: &[&str], prepare: fn(&str) -> String) {
+    let bench = Bench::new();
+    let (source, original) = (bench.file("in.ll", module), bench.program("original", module, &[]));
+    for level in [None, Some("-O")] {
+        let flags: Vec<_> = functions.iter().flat_map(|name| ["--function", name]).chain(level).collect();
+        let result = bench.program("result", &prepare(&bench.emit(&source, &flags)), &["-O2", "-fopenmp"]);
+        for sizes in sizes {
+            let name = module.lines().next().unwrap();
+            assert_eq!(printed(&result, sizes), printed(&original, sizes), "{name} with {flags:?} at {sizes}");
+        }
+    }
+}
+
+#[test]
+fn speed_kernels_run_their_new_version() {
+    for kernel in files("tests/kernels/speed", "c") {
+        compare(&clang_ir(&kernel, &["-O1"]), &["kernel"], &["67 19 9 5", "130 33 3 2"], without_fallbacks);
+    }
+}
+
+#[test]
+fn traps_keep_their_results() {
+    for kernel in files("tests/kernels/traps", "c") {
+        let sizes = ["37 21", "0 0", "1 1", "0 5", "5 0", "2 40"];
+        compare(&clang_ir(&kernel, &["-O1"]), &["kernel"], &sizes, str::to_owned);
+    }
+}
+
+#[test]
+fn debug_information_names_and_unoptimized_code_are_taken() {
+    let kernel = project("tests/kernels/speed/thomas.c");
+    for flags in [&["-O1", "-g", "-fno-discard-value-names"][..], &["-O0"], &["-O0", "-g"]] {
+        compare(&clang_ir(&kernel, flags), &["kernel"], &["67 19", "900 90"], without_fallbacks);
+    }
+}
+
+#[test]
+fn every_modelled_operation_keeps_its_meaning() {
+    compare(&clang_ir(&input("operations.c"), &["-O1"]), &["kernel"], &["64"], without_fallbacks);
+}
+
+#[test]
+fn regions_of_one_function_work_together() {
+    for flags in [&["-O1"][..], &["-O1", "-g"], &["-O0"]] {
+        let module = clang_ir(&input("neighbours.c"), flags);
+        compare(&module, &["kernel", "smooth"], &["300 200", "3 5", "2 1"], without_fallbacks);
+    }
+}
+
+#[test]
+fn a_rust_kernel_keeps_its_result_and_its_panic() {
+    let flags = ["-Copt-level=2", "-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"];
+    let (bench, module) = (Bench::new(), rustc_ir(&project("examples/kernels/tridiagonal.rs"), &flags));
+    let result = bench.emit(&bench.file("in.ll", &module), &["-O", "--function", "kernel"]);
+    let folder = stdout(Command::new("rustc").args(["--print", "target-libdir"]));
+    let library = files(folder.trim(), "so").into_iter().find(|path| path.to_string_lossy().contains("libstd-"));
+    let (library, search) = (library.unwrap(), format!("-Wl,-rpath,{}", folder.trim()));
+    let build = |name: &str, module: &str| bench.program(name, module, &["-O1", "-fopenmp", library.to_str().unwrap(), &search]);
+
+    let (original, fast) = (build("original", &module), build("fast", &without_fallbacks(&result)));
+    assert_eq!(printed(&fast, "700 90"), printed(&original, "700 90"));
+    let too_short = Command::new(build("whole", &result)).args(["700", "90", "89"]).output().unwrap();
+    let message = String::from_utf8_lossy(&too_short.stderr);
+    assert!(message.contains("index out of bounds: the len is 89 but the index is 89"), "{message}");
+}
