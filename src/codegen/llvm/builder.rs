@@ -37,6 +37,8 @@ pub(super) struct Builder {
     names: BTreeMap<Name, ValueId>,
     /// Each change of a name, with the value that it had before.
     journal: Vec<(Name, Option<ValueId>)>,
+    /// The constants, and what each block has computed, so that it is not computed again.
+    known: IndexMap<(Option<BlockId>, Op, Option<Type>), ValueId>,
 }
 
 /// The names that a path changed, with their last values.
@@ -49,7 +51,7 @@ impl Builder {
         code.function.name = symbol.to_owned();
         let (stack, block) = (code.function.add_block("stack"), code.function.add_block(block));
         code.function[stack].terminator = Terminator::Jump(block);
-        Builder { code, block, exact: true, names: BTreeMap::new(), journal: Vec::new() }
+        Builder { code, block, exact: true, names: BTreeMap::new(), journal: Vec::new(), known: IndexMap::new() }
     }
 
     pub fn get(&self, name: &Name) -> Option<ValueId> {
@@ -89,7 +91,15 @@ impl Builder {
     }
 
     pub fn append(&mut self, op: Op, ty: impl Into<Option<Type>>) -> ValueId {
-        self.code.function.append(self.block, op, ty.into())
+        let (function, block, ty) = (&mut self.code.function, self.block, ty.into());
+        if matches!(op, Op::Phi(_) | Op::Load(_) | Op::Store { .. } | Op::Call(..)) {
+            return function.append(block, op, ty);
+        }
+        *self.known.entry((Some(block), op.clone(), ty)).or_insert_with(|| function.append(block, op, ty))
+    }
+
+    pub fn constant(&mut self, constant: Constant) -> ValueId {
+        *self.known.entry((None, Op::Constant(constant), None)).or_insert_with(|| self.code.function.constant(constant))
     }
 
     pub fn named(&mut self, value: ValueId, hint: &str) -> ValueId {
@@ -113,7 +123,7 @@ impl Builder {
     }
 
     pub fn integer(&mut self, ty: Type, value: impl Into<i128>) -> ValueId {
-        self.code.function.constant(Constant::integer(ty, value.into()))
+        self.constant(Constant::integer(ty, value.into()))
     }
 
     pub fn binary(&mut self, op: BinaryOp, left: ValueId, right: ValueId) -> ValueId {

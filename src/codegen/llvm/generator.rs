@@ -164,7 +164,7 @@ impl<'a> Generator<'a> {
 
     pub fn value(&mut self, expr: &Value) -> ValueId {
         match expr {
-            Expr::Constant(constant) => self.builder.code.function.constant(*constant),
+            Expr::Constant(constant) => self.builder.constant(*constant),
             Expr::Iterator(counter) => self.builder.get(&Name::Counter(*counter)).expect("its loop encloses it"),
             Expr::Input(name, ty) => {
                 let value = self.builder.get(&Name::Input(name.clone())).expect("the setup defines it");

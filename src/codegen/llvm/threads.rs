@@ -83,7 +83,7 @@ impl Generator<'_> {
             let slot = slot(&mut builder, frame, position);
             let (name, value) = match (capture.name.clone(), &self.builder.code.function[capture.value].op) {
                 (Name::Scalar(array), _) if capture.shared => (Name::Base(array), slot),
-                (name, Op::Constant(constant)) => (name, builder.code.function.constant(*constant)),
+                (name, Op::Constant(constant)) => (name, builder.constant(*constant)),
                 (name, _) => (name, builder.load(slot, self.builder.ty(capture.value)).1),
             };
             if let Name::Stride(array) = name {
