@@ -6,7 +6,7 @@ mod generator;
 mod input;
 mod kernels;
 mod macros;
-mod random;
+pub mod random;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

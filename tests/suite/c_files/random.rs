@@ -9,7 +9,7 @@ use crate::support::{SANITIZED, seeds};
 /// The functions in one file.
 const BATCH: usize = 10;
 
-fn program(seeds: &[u64], marked: bool) -> String {
+pub fn program(seeds: &[u64], marked: bool) -> String {
     let (functions, entries): (String, Vec<_>) = seeds.iter().map(|&seed| Generator::function(seed, marked)).unzip();
     let calls: String = entries.iter().map(|entry| format!("  drive(&(struct kernel){entry});\n")).collect();
     format!("#include \"driver.h\"\n\n{functions}int main(void) {{\n{calls}}}\n")

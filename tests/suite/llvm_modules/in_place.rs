@@ -36,7 +36,9 @@ fn promises_that_the_runtime_breaks_are_withdrawn_from_callers_too() {
     let result = bench.emit(&bench.file("in.ll", &module), &["-O", "--function", "smooth"]);
     for function in ["smooth", "twice"] {
         for promise in ["memory(", "nosync"] {
-            assert!(attributes(&module, function).contains(promise) && !attributes(&result, function).contains(promise));
+            assert!(
+                attributes(&module, function).contains(promise) && !attributes(&result, function).contains(promise)
+            );
         }
     }
     assert_eq!(attributes(&result, "kernel"), attributes(&module, "kernel"));

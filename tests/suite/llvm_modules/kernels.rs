@@ -1,9 +1,11 @@
 //! Whole programs go through a compiler, the tool and the verifier, and print what they did before.
 
+use std::path::Path;
 use std::process::Command;
 
 use super::{Bench, clang_ir, input, printed, rustc_ir, without_fallbacks};
-use crate::support::{files, project, stdout};
+use crate::c_files::random;
+use crate::support::{files, project, seeds, stdout};
 
 /// Compares `module` with what the tool makes of it, with and without `-O`. `prepare` sees each result first.
 fn compare(module: &str, functions: &[&str], sizes: &[&str], prepare: fn(&str) -> String) {
@@ -55,6 +57,36 @@ fn regions_of_one_function_work_together() {
     }
 }
 
+/// A failure leaves its module in Cargo's `tmp` folder.
+#[test]
+fn random_loop_nests_keep_their_results() {
+    let (bench, seeds, mut versioned) = (Bench::new(), seeds(10).collect::<Vec<_>>(), 0);
+    for batch in seeds.chunks(10) {
+        let text = random::program(batch, false).replace("static void kernel", "__attribute__((noinline)) void kernel");
+        let level: &[&str] =
+            [&["-O1"][..], &["-O0"], &["-O1", "-g"], &["-O2", "-fno-vectorize"]][batch[0] as usize / 10 % 4];
+        let include = format!("-I{}", project("tests/c").display());
+        let module = clang_ir(&bench.file("nests.c", &text), &[level, &[&include]].concat());
+        let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random{}.ll", batch[0]));
+        std::fs::write(&source, &module).unwrap();
+        let expected = printed(&bench.program("original", &module, &[]), "");
+        let functions: Vec<_> = batch.iter().map(|seed| format!("--function=kernel{seed}")).collect();
+        for flags in [&[][..], &["-O", "--thread-work=0"]] {
+            let result = bench
+                .emit(&source, &functions.iter().map(String::as_str).chain(flags.iter().copied()).collect::<Vec<_>>());
+            let got = printed(&bench.program("result", &result, &["-O2", "-fopenmp"]), "");
+            assert_eq!(got.lines().zip(expected.lines()).find(|(a, b)| a != b), None, "{source:?} with {flags:?}");
+            versioned += result
+                .split("\ndefine ")
+                .filter(|function| flags.is_empty() && function.contains("original.b"))
+                .count();
+        }
+        std::fs::remove_file(source).unwrap();
+    }
+    println!("{versioned} of {} functions were versioned", seeds.len());
+    assert!(2 * versioned >= seeds.len());
+}
+
 #[test]
 fn a_rust_kernel_keeps_its_result_and_its_panic() {
     let flags = ["-Copt-level=2", "-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"];
@@ -63,7 +95,9 @@ fn a_rust_kernel_keeps_its_result_and_its_panic() {
     let folder = stdout(Command::new("rustc").args(["--print", "target-libdir"]));
     let library = files(folder.trim(), "so").into_iter().find(|path| path.to_string_lossy().contains("libstd-"));
     let (library, search) = (library.unwrap(), format!("-Wl,-rpath,{}", folder.trim()));
-    let build = |name: &str, module: &str| bench.program(name, module, &["-O1", "-fopenmp", library.to_str().unwrap(), &search]);
+    let build = |name: &str, module: &str| {
+        bench.program(name, module, &["-O1", "-fopenmp", library.to_str().unwrap(), &search])
+    };
 
     let (original, fast) = (build("original", &module), build("fast", &without_fallbacks(&result)));
     assert_eq!(printed(&fast, "700 90"), printed(&original, "700 90"));

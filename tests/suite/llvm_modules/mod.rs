@@ -39,7 +39,10 @@ fn merge_phis(module: &str) -> Vec<&str> {
 fn without_fallbacks(module: &str) -> String {
     let is_fallback = |line: &str| line.ends_with(':') && line.contains("original.b");
     assert!(module.lines().any(is_fallback), "nothing was versioned");
-    module.lines().flat_map(|line| [line, if is_fallback(line) { "\ncall void @llvm.trap()\n" } else { "\n" }]).collect()
+    module
+        .lines()
+        .flat_map(|line| [line, if is_fallback(line) { "\ncall void @llvm.trap()\n" } else { "\n" }])
+        .collect()
 }
 
 /// A folder for the files of one test.
@@ -59,7 +62,8 @@ impl Bench {
     /// The tool's LLVM IR for a file, which must pass the verifier.
     fn emit(&self, source: &Path, flags: &[&str]) -> String {
         let module = stdout(tool().arg(source).args(flags).args(["--emit", "llvm"]));
-        let verdict = run(Command::new("opt-22").args(["-passes=verify", "-disable-output"]).arg(self.file("out.ll", &module)));
+        let verdict =
+            run(Command::new("opt-22").args(["-passes=verify", "-disable-output"]).arg(self.file("out.ll", &module)));
         assert_eq!(String::from_utf8_lossy(&verdict.stderr), "", "{}", source.display());
         module
     }
