@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::lexer::{self, Cursor, Kind, Result, Token};
 use super::module::{Outline, Symbol, defined_twice};
+use super::switches::SWITCH;
 use super::syntax::{Instruction, Syntax};
 use crate::arith::{Constant, Type};
 use crate::ssa::{BlockId, Function, Op, Provenance, Terminator, ValueId};
@@ -147,12 +148,9 @@ impl<'m, 'a> Reader<'m, 'a> {
             "br" => {
                 cursor.expect("i1")?;
                 let condition = self.operand(&mut cursor, Some(Type::Bool))?;
-                let mut target = || {
-                    cursor.expect(",").and_then(|()| cursor.expect("label"))?;
-                    self.target(cursor.take(Kind::Local, "a block")?)
-                };
-                Terminator::Branch(condition, target()?, target()?)
+                Terminator::Branch(condition, self.label(&mut cursor)?, self.label(&mut cursor)?)
             }
+            "switch" => self.switch(&mut cursor)?,
             opcode => {
                 let targets = instruction.targets().map(|target| self.target(target)).collect::<Result<_>>()?;
                 let operands = self.mentions(cursor.rest())?;
@@ -160,6 +158,29 @@ impl<'m, 'a> Reader<'m, 'a> {
             }
         };
         cursor.finish().map(|()| terminator)
+    }
+
+    fn switch(&mut self, cursor: &mut Cursor<'_, 'a>) -> Result<Terminator> {
+        let (mut operands, mut targets, mut ty) = (Vec::new(), Vec::new(), None);
+        while operands.is_empty() || !cursor.eat("]") {
+            let start = *cursor;
+            let (operand, its) = self.typed(cursor)?;
+            if *ty.get_or_insert(its) != its {
+                return Err(start.expected("the type of the `switch`"));
+            }
+            operands.push(operand);
+            targets.push(self.label(cursor)?);
+            if targets.len() == 1 {
+                cursor.expect("[")?;
+            }
+        }
+        Ok(Terminator::Opaque { what: SWITCH.to_owned(), operands, targets })
+    }
+
+    /// Reads `, label %block`.
+    fn label(&self, cursor: &mut Cursor) -> Result<BlockId> {
+        cursor.expect(",").and_then(|()| cursor.expect("label"))?;
+        self.target(cursor.take(Kind::Local, "a block")?)
     }
 
     pub fn target(&self, name: Token) -> Result<BlockId> {

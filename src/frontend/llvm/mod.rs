@@ -6,6 +6,7 @@ mod function;
 pub(crate) mod lexer;
 mod module;
 mod operations;
+mod switches;
 mod syntax;
 mod types;
 mod verify;
@@ -13,6 +14,7 @@ mod verify;
 pub(crate) use function::Translation;
 pub use lexer::MAX_NESTING;
 pub(crate) use module::{Outline, Symbol};
+pub(crate) use switches::without_switches;
 pub(crate) use syntax::{Instruction, Syntax};
 pub(crate) use verify::Definitions;
 

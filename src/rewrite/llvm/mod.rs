@@ -11,10 +11,11 @@ pub use site::Site;
 use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
 use crate::codegen::llvm::{Hosted, Printer, RUNTIME, Surroundings};
+use crate::frontend::extract::Extracted;
 use crate::frontend::llvm::{Outline, Symbol, Syntax, Translation};
 use crate::frontend::{InputError, extract, llvm};
 use crate::scop::{Region, Remark, Scop};
-use crate::ssa::Analyses;
+use crate::ssa::{Analyses, BlockId, Function};
 
 /// A module of textual LLVM IR.
 pub struct Module {
@@ -59,6 +60,17 @@ impl Module {
         self.candidates[candidate].1.obstacle.clone().or(taken)
     }
 
+    /// The regions of a function. One may hold a `switch`, but cannot start or end between its cases.
+    fn detect(&self, function: &Function) -> (Vec<Extracted>, Vec<Remark>) {
+        let (mut regions, remarks) = extract::detect(&Analyses::new(llvm::without_switches(function)), self.budget);
+        let is_in_text = |block: &BlockId| block.0 < function.blocks.len();
+        if !regions.iter().all(|region| is_in_text(&region.head) && is_in_text(&region.exit)) {
+            return extract::detect(&Analyses::new(function.clone()), self.budget);
+        }
+        regions.iter_mut().for_each(|region| region.blocks.retain(is_in_text));
+        (regions, remarks)
+    }
+
     /// A word that no name in the module starts with, so that new names can.
     fn fresh_prefix(&self) -> String {
         let taken = self.text.split("scop").skip(1).map(|rest| rest.bytes().take_while(|&byte| byte == b'_').count());
@@ -94,7 +106,7 @@ impl Host for Module {
             let remark = Remark::at(line, format!("the loops of `{}` are left alone: {obstacle}", function.name));
             return Found { regions: Vec::new(), remarks: vec![remark] };
         }
-        let (extracted, mut remarks) = extract::detect(&Analyses::new(function.clone()), self.budget);
+        let (extracted, mut remarks) = self.detect(function);
         let (sites, mut regions) = (site::sites(candidate, function, &self.syntax(candidate), &extracted), Vec::new());
         for (extracted, site) in extracted.into_iter().zip(sites) {
             match site {
@@ -112,7 +124,7 @@ impl Host for Module {
     fn dump(&self, candidate: usize) -> String {
         match &self.candidates[candidate].1 {
             Translation { obstacle: Some(obstacle), .. } => format!("{obstacle}\n"),
-            Translation { function, .. } => Analyses::new(function.clone()).dump(),
+            Translation { function, .. } => Analyses::new(llvm::without_switches(function)).dump(),
         }
     }
 

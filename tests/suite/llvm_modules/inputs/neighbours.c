@@ -7,8 +7,9 @@ static volatile int ticks;
 KERNEL static double smooth(int m, int n, double a[restrict m][n]) {
   double t[n + 1], last = 0;
   for (int s = 0; s < m; s++) {
-    for (int i = 0; i < n; i++) t[i] = last = a[s][i] * 0.5 + i;
+    for (int i = 0; i < n; i++) t[i] = a[s][i] * 0.5 + i;
     for (int i = 0; i < n; i++) a[s][i] = t[i] - t[n - 1 - i];
+    last = a[s][0] + s;
   }
   return last;
 }

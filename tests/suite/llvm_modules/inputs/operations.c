@@ -34,6 +34,16 @@ KERNEL void kernel(int n, const int *restrict a, const double *restrict x, struc
     out[i][18] = (unsigned)(u * 0.75) + (long)(s * 0.5f);
     out[i][19] = carried + table[2][3];
     out[i][20] = records[i].pair[1] + records[i].tag;
+    switch (i) {
+    case 1: case 4: out[i][21] = s; break;
+    case 2: out[i][22] = t; break;
+    default: carried += 3;
+    }
+    switch (s & 7) {
+    case 0: carried ^= v; break;
+    case 5: out[i][23] = 5;
+    case 6: carried += v;
+    }
     real[i][0] = u;
     real[i][1] = (float)s * 0.1f;
     real[i][2] = sqrt(fabs((double)s)) + floor(t / 3.0);
