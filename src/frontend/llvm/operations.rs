@@ -121,9 +121,9 @@ impl<'a> Reader<'_, 'a> {
         let what = match (opcode, cursor.peek()) {
             ("call" | "invoke" | "callbr", _) => "an indirect call or inline assembly".to_owned(),
             ("load" | "store", order @ ("atomic" | "volatile")) => format!("`{opcode} {order}`"),
-            ("load" | "store", _) => format!("a `{opcode}` that is unaligned or of a type that is not modelled"),
+            ("load" | "store", _) => format!("a `{opcode}` of this type or alignment"),
             _ if OTHERS.iter().any(|(name, _)| *name == opcode) || CASTS.contains(&opcode) => format!("`{opcode}`"),
-            _ => format!("`{opcode}` on a type that is not modelled"),
+            _ => format!("`{opcode}` on this type"),
         };
         let touches_memory =
             matches!(opcode, "call" | "invoke" | "callbr" | "load" | "store") || OTHERS.contains(&(opcode, true));
