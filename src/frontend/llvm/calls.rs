@@ -64,6 +64,11 @@ impl<'a> Reader<'_, 'a> {
                 let operands = arguments.iter().map(|argument| argument.0).collect();
                 Op::Opaque { what: format!("`llvm.{family}`"), operands, touches_memory: false }
             }
+            ("fptosi" | "fptoui", &[(value, from)]) if from.is_float() => {
+                let to =
+                    self.outline.types.primitive(name.split('.').nth(2)?)?.scalar().filter(|to| to.is_integer())?;
+                return Some((self.saturated((value, from), to.with_sign(family == "fptosi")), Some(to)));
+            }
             ("fmuladd", _) => return math(Math::MUL_ADD, arguments),
             ("minnum", _) => return math(Math::named("fmin")?.0, arguments),
             ("maxnum", _) => return math(Math::named("fmax")?.0, arguments),
@@ -74,6 +79,21 @@ impl<'a> Reader<'_, 'a> {
             _ => return None,
         };
         Some((op, None))
+    }
+
+    /// A float as the nearest value of `to` toward zero, and a NaN as 0: Rust's `as`.
+    fn saturated(&mut self, (value, from): Argument, to: Type) -> Op {
+        let ((least, greatest), signed) = (to.range(), to.with_sign(true));
+        let [low, high, zero] = [least, greatest + 1, 0].map(|bound| self.integer(from, bound));
+        let tests = [(BinaryOp::Gt, low), (BinaryOp::Lt, high), (BinaryOp::Le, low), (BinaryOp::Ge, high)];
+        let [above, below, too_low, too_high] =
+            tests.map(|(op, bound)| self.helper(wrapping(op, value, bound), Type::Bool));
+        let fits = self.helper(wrapping(BinaryOp::And, above, below), Type::Bool);
+        let safe = self.helper(Op::Select(fits, value, zero), from);
+        let (whole, [least, greatest]) =
+            (self.helper(Op::Convert(safe), to), [least, greatest].map(|end| self.integer(signed, end)));
+        let whole = self.converted(whole, to, signed);
+        Op::Select(too_high, greatest, self.helper(Op::Select(too_low, least, whole), signed))
     }
 
     fn integer_intrinsic(&mut self, name: &str, ty: Type, arguments: &[Argument]) -> Option<Op> {

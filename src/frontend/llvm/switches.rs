@@ -33,7 +33,8 @@ fn lower(function: &mut Function, block: BlockId, value: ValueId, cases: &[Value
     for (position, &case) in cases.iter().enumerate() {
         let (here, next) = (chain[position], *chain.get(position + 1).unwrap_or(&targets[0]));
         let test = function.append(here, Op::Binary(BinaryOp::Eq, NoWrap::default(), value, case), Some(Type::Bool));
-        (function[here].terminator, function[here].line) = (Terminator::Branch(test, targets[position + 1], next), line);
+        (function[here].terminator, function[here].line) =
+            (Terminator::Branch(test, targets[position + 1], next), line);
         function[test].line = line;
     }
     for &target in targets {

@@ -138,7 +138,7 @@ impl Types {
         Ok(shape)
     }
 
-    fn primitive(&self, word: &str) -> Option<Shape> {
+    pub fn primitive(&self, word: &str) -> Option<Shape> {
         let (kind, bits) = match word {
             "ptr" => return Some(Shape { form: Form::Scalar(Type::Ptr), layout: Layout::padded(8, 8) }),
             "void" | "label" | "metadata" | "token" | "opaque" | "target" | "x86_amx" | "x86_mmx" => {

@@ -1,11 +1,10 @@
 //! Whole programs go through a compiler, the tool and the verifier, and print what they did before.
 
 use std::path::Path;
-use std::process::Command;
 
-use super::{Bench, clang_ir, input, printed, rustc_ir, without_fallbacks};
+use super::{Bench, clang_ir, input, printed, without_fallbacks};
 use crate::c_files::random;
-use crate::support::{files, project, seeds, stdout};
+use crate::support::{files, project, seeds};
 
 /// When there must be new versions, and no fallback may run.
 #[derive(Clone, Copy, PartialEq)]
@@ -98,23 +97,4 @@ fn random_loop_nests_keep_their_results() {
     }
     println!("{versioned} of {} functions were versioned", seeds.len());
     assert!(2 * versioned >= seeds.len());
-}
-
-#[test]
-fn a_rust_kernel_keeps_its_result_and_its_panic() {
-    let flags = ["-Copt-level=2", "-Cno-vectorize-loops", "-Cno-vectorize-slp", "-Cllvm-args=-unroll-runtime=false"];
-    let (bench, module) = (Bench::new(), rustc_ir(&project("examples/kernels/tridiagonal.rs"), &flags));
-    let result = bench.emit(&bench.file("in.ll", &module), &["-O", "--function", "kernel"]);
-    let folder = stdout(Command::new("rustc").args(["--print", "target-libdir"]));
-    let library = files(folder.trim(), "so").into_iter().find(|path| path.to_string_lossy().contains("libstd-"));
-    let (library, search) = (library.unwrap(), format!("-Wl,-rpath,{}", folder.trim()));
-    let build = |name: &str, module: &str| {
-        bench.program(name, module, &["-O1", "-fopenmp", library.to_str().unwrap(), &search])
-    };
-
-    let (original, fast) = (build("original", &module), build("fast", &without_fallbacks(&result)));
-    assert_eq!(printed(&fast, "700 90"), printed(&original, "700 90"));
-    let too_short = Command::new(build("whole", &result)).args(["700", "90", "89"]).output().unwrap();
-    let message = String::from_utf8_lossy(&too_short.stderr);
-    assert!(message.contains("index out of bounds: the len is 89 but the index is 89"), "{message}");
 }

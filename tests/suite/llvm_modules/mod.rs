@@ -3,6 +3,7 @@
 mod in_place;
 mod kernels;
 mod reading;
+mod rust;
 mod standalone;
 
 use std::path::{Path, PathBuf};
