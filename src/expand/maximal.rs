@@ -8,10 +8,13 @@ use indexmap::IndexMap;
 
 use super::dataflow::Sink;
 use super::groups::{self, Sharing};
-use crate::isl::{Dim, Map, PwAff, Result};
+use crate::isl::{Dim, Id, Map, PwAff, Result, Set};
 use crate::scop::extent::Layout;
 use crate::scop::frames::{Frames, SiteId, unite};
 use crate::scop::{ArrayId, Kind, Scop};
+
+/// How many earlier domains a new one is compared with.
+const RECENT_LAYOUTS: usize = 16;
 
 /// The array itself (`None`), or a position in [`Plan::arrays`].
 pub(super) type Target = Option<usize>;
@@ -42,13 +45,13 @@ pub(super) struct Plan {
 pub(super) struct Planner<'a> {
     scop: &'a Scop,
     frames: &'a Frames,
-    /// By statement: iteration -> cell.
-    layouts: IndexMap<usize, Layout>,
+    /// The domains seen so far, without their names: neighbouring statements tend to share one.
+    layouts: Vec<(Set, Layout)>,
 }
 
 impl<'a> Planner<'a> {
     pub(super) fn new(scop: &'a Scop, frames: &'a Frames) -> Planner<'a> {
-        Planner { scop, frames, layouts: IndexMap::new() }
+        Planner { scop, frames, layouts: Vec::new() }
     }
 
     pub(super) fn plan(&mut self, array: ArrayId, sinks: &[Sink]) -> Result<Plan> {
@@ -89,14 +92,21 @@ impl<'a> Planner<'a> {
     /// A cell for each instance of the site's statement, laid out by its iterators.
     fn layout(&mut self, site: SiteId) -> Result<Layout> {
         let statement = self.frames.sites[site].statement;
-        if !self.layouts.contains_key(&statement) {
-            let layout = Layout::of(&self.scop.statements[statement].domain)?;
-            let cell = self.frames.frame(statement).on_iterations(&layout.cell);
-            // An error here keeps a poisoned map out of the cache.
-            cell.plain_is_single_valued()?;
-            self.layouts.insert(statement, Layout { cell, ..layout });
-        }
-        Ok(self.layouts[&statement].clone())
+        let domain = self.scop.statements[statement].domain.without_tuple();
+        let known =
+            self.layouts.iter().rev().take(RECENT_LAYOUTS).find(|(other, _)| other.plain_is_equal(&domain) == Ok(true));
+        let layout = match known {
+            Some((_, layout)) => layout.clone(),
+            None => {
+                let layout = Layout::of(&domain)?;
+                // An error here keeps a poisoned map out of the list.
+                layout.cell.plain_is_single_valued()?;
+                self.layouts.push((domain, layout.clone()));
+                layout
+            }
+        };
+        let cell = layout.cell.with_tuple(Dim::In, &Id::new(&self.scop.statements[statement].name()));
+        Ok(Layout { cell: self.frames.frame(statement).on_iterations(&cell), ..layout })
     }
 
     fn by_writer(&mut self, writes: &[SiteId], sharing: &IndexMap<SiteId, Sharing>) -> Result<Plan> {

@@ -49,6 +49,7 @@ impl Expansion {
 pub fn expand(scop: &Scop, options: &Options) -> isl::Result<Expansion> {
     let _span = tracing::info_span!("expand").entered();
     let frames = isl::attempt(0, || Frames::of(scop, scop.facts()?))?;
+    let budget = options.budget.with_parameters(scop.parameters.len());
     let mut planner = Planner::new(scop, &frames);
     let mut draft = Draft::of(scop);
     let (mut remarks, mut all_sinks, mut copies) = (Vec::new(), Vec::new(), Vec::new());
@@ -68,11 +69,11 @@ pub fn expand(scop: &Scop, options: &Options) -> isl::Result<Expansion> {
             continue;
         }
         let sinks = tracing::debug_span!("dataflow", array = array.name)
-            .in_scope(|| options.budget.attempt(sites.len(), || dataflow::sinks(&frames, id, array.live_out)));
+            .in_scope(|| budget.attempt(sites.len(), || dataflow::sinks(&frames, id, array.live_out)));
         let plan = sinks
             .as_ref()
             .map_err(Clone::clone)
-            .and_then(|sinks| options.budget.attempt(sites.len(), || planner.plan(id, sinks)));
+            .and_then(|sinks| budget.attempt(sites.len(), || planner.plan(id, sinks)));
         let statement = |site: SiteId| scop.statements[frames.sites[site].statement].name();
         match &plan {
             Err(error) => remark(write, format!("not expanded: {error}")),
@@ -103,7 +104,7 @@ pub fn expand(scop: &Scop, options: &Options) -> isl::Result<Expansion> {
         draft.finish()
     })?;
     let flow = Dataflow::new(frames, all_sinks);
-    Ok(Expansion { scop: expanded, remarks, original: scop.clone(), flow, budget: options.budget })
+    Ok(Expansion { scop: expanded, remarks, original: scop.clone(), flow, budget })
 }
 
 /// The last values of `home` that `scratch` holds: cell of `home` -> cell of `scratch`.

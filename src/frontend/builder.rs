@@ -1,21 +1,18 @@
 //! Regions from isl's notation and C statements.
 
 use std::fmt::Display;
-use std::str::FromStr;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::accesses;
 use super::c::{BodyScope, parse_body};
+use super::notation::{Notation, READING_BUDGET, parse};
 use crate::arith::Type;
-use crate::isl::{self, Dim, Map, PwAff, Set, Space};
+use crate::isl::{self, Dim, PwAff, Set, Space};
 use crate::scop::{
     Access, AccessKind, ArrayId, Culprit, Input, Invalid, Kind, MAX_PARAMETERS, Parts, Scop, ScopArrayInfo, Statement,
     identifier,
 };
-
-/// The isl operations that one set, map or body may take to read.
-const READING_BUDGET: u64 = 5_000_000;
 
 /// Builds a region piece by piece. Sets and maps are anything that displays in isl's notation, where the
 /// `[N] ->` prefix is optional: strings, or the objects of [`isl`](crate::isl).
@@ -25,6 +22,7 @@ pub struct Builder {
     arrays: IndexMap<String, ArrayId>,
     /// `[N, M] -> `.
     prefix: String,
+    notation: Notation,
 }
 
 impl Builder {
@@ -46,12 +44,17 @@ impl Builder {
             arrays: Vec::new(),
             statements: Vec::new(),
         };
-        Ok(Builder { parts, arrays: IndexMap::new(), prefix: format!("[{}] -> ", names.join(", ")) })
+        Ok(Builder {
+            parts,
+            arrays: IndexMap::new(),
+            notation: Notation::default(),
+            prefix: format!("[{}] -> ", names.join(", ")),
+        })
     }
 
     /// Restricts the parameters, as in `{ : N >= 1 }`.
     pub fn context(&mut self, context: impl Display) -> Result<(), Invalid> {
-        let context: Set = self.parse(context, "set", Culprit::Context)?;
+        let context: Set = parse(&self.prefixed(context), "set", Culprit::Context)?;
         if !context.space().is_params()? {
             return Err(Invalid {
                 culprit: Culprit::Context,
@@ -67,7 +70,7 @@ impl Builder {
         let id = self.parts.arrays.len();
         let size = |size: &&str| match *size {
             "*" => Ok(None),
-            _ => self.parse::<PwAff>(format_args!("{{ [({size})] }}"), "size", Culprit::Array(id)).map(Some),
+            _ => parse::<PwAff>(&self.prefixed(format_args!("{{ [({size})] }}")), "size", Culprit::Array(id)).map(Some),
         };
         let sizes = sizes.iter().map(size).collect::<Result<_, _>>()?;
         self.arrays.entry(name.to_owned()).or_insert(ArrayId(id));
@@ -126,7 +129,7 @@ impl Builder {
         let mut statement = self.timed(domain, schedule)?;
         for (position, (kind, relation)) in accesses.iter().enumerate() {
             let culprit = Culprit::Access(id, position);
-            let relation: Map = self.parse(relation, "map", culprit)?;
+            let relation = self.notation.map(&self.prefixed(relation), culprit)?;
             let name = relation.tuple_name(Dim::Out).unwrap_or_default();
             let unknown = || Invalid { culprit, cause: super::unknown("array", &name, self.arrays.keys()) };
             statement.accesses.push(Access::new(*kind, *self.arrays.get(&name).ok_or_else(unknown)?, relation));
@@ -140,38 +143,15 @@ impl Builder {
         Scop::new(self.parts)
     }
 
-    fn timed(&self, domain: impl Display, schedule: impl Display) -> Result<Statement, Invalid> {
+    fn timed(&mut self, domain: impl Display, schedule: impl Display) -> Result<Statement, Invalid> {
         let id = self.parts.statements.len();
-        let domain = self.parse(domain, "set", Culprit::Domain(id))?;
-        Ok(Statement::new(domain, self.parse(schedule, "map", Culprit::Schedule(id))?, Vec::new()))
+        let domain = self.notation.set(&self.prefixed(domain), Culprit::Domain(id))?;
+        Ok(Statement::new(domain, self.notation.map(&self.prefixed(schedule), Culprit::Schedule(id))?, Vec::new()))
     }
 
-    fn parse<T: FromStr<Err = isl::Error>>(
-        &self,
-        text: impl Display,
-        what: &str,
-        culprit: Culprit,
-    ) -> Result<T, Invalid> {
+    /// `text` with the region's parameters in front, unless it declares its own.
+    fn prefixed(&self, text: impl Display) -> String {
         let text = text.to_string();
-        let prefix = if text.trim_start().starts_with('[') { "" } else { &self.prefix };
-        parse(&format!("{prefix}{text}"), what, culprit)
+        if text.trim_start().starts_with('[') { text } else { format!("{}{text}", self.prefix) }
     }
-}
-
-/// Reads an isl object. isl says no more than "syntax error", so the commonest cause is found here.
-pub(super) fn parse<T: FromStr<Err = isl::Error>>(text: &str, what: &str, culprit: Culprit) -> Result<T, Invalid> {
-    isl::attempt(READING_BUDGET, || text.parse()).map_err(|error| {
-        let words = |text| {
-            str::split(text, |c: char| !c.is_alphanumeric() && c != '_')
-                .map(|word| word.trim_start_matches(char::is_numeric))
-        };
-        let (declared, used) = text.split_once(if what == "size" { '{' } else { ':' }).unwrap_or((text, ""));
-        let known: IndexSet<&str> = words(declared).collect();
-        let stray = words(used).find(|&word| identifier(word) == word && !known.contains(word));
-        let cause = match stray.filter(|_| !used.contains("exists") && error != isl::Error::Budget) {
-            Some(word) => format!("`{word}` is neither an iterator nor a parameter"),
-            None => format!("not an affine {what} in isl's notation: {error}"),
-        };
-        Invalid { culprit, cause }
-    })
 }

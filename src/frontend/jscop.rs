@@ -6,10 +6,10 @@ use serde::de::Error as _;
 use serde_json::value::RawValue;
 
 use super::InputError;
-use super::builder::parse as parse_isl;
 use super::error::{Spelled, at_column, line_starts};
+use super::notation::Notation;
 use crate::arith::Type;
-use crate::isl::{Aff, Dim, Id, Map, PwAff, Set, Space};
+use crate::isl::{Aff, Dim, Id, PwAff, Space};
 use crate::scop::{
     self, AccessKind, ArrayId, Culprit, Embedding, Input, Invalid, Kind, Parts, Region, Scop, ScopArrayInfo,
 };
@@ -89,7 +89,8 @@ pub fn parse(text: &str) -> Result<Region, InputError> {
 
 /// The inner error is one in an access, whose position in the file is not its position in the statement.
 fn build(file: &File, text: &str) -> Result<Result<Scop, InputError>, Invalid> {
-    let context: Set = parse_isl(&file.context.0.value, "set", Culprit::Context)?;
+    let mut notation = Notation::default();
+    let context = notation.set(&file.context.0.value, Culprit::Context)?;
     let space = context.space().params();
     let parameters: Vec<_> =
         (0..space.dim(Dim::Param)).filter_map(|position| space.dim_name(Dim::Param, position)).collect();
@@ -98,14 +99,14 @@ fn build(file: &File, text: &str) -> Result<Result<Scop, InputError>, Invalid> {
         arrays.iter().enumerate().map(|(id, array)| (array.name.clone(), ArrayId(id))).collect();
     let (lines, mut statements) = (line_starts(text), Vec::new());
     for (id, statement) in file.statements.iter().enumerate() {
-        let domain: Set = parse_isl(&statement.domain.0.value, "set", Culprit::Domain(id))?;
-        let schedule = parse_isl(&statement.schedule.0.value, "map", Culprit::Schedule(id))?;
+        let domain = notation.set(&statement.domain.0.value, Culprit::Domain(id))?;
+        let schedule = notation.map(&statement.schedule.0.value, Culprit::Schedule(id))?;
         // Such a statement is a whole non-affine subregion, which may skip any of its stores.
         let branches = domain.tuple_name().is_some_and(|name| name.contains("__TO__"));
         let mut accesses = Vec::new();
         for Access { kind, relation: Text(spelled) } in &statement.accesses {
             let fault = |cause| Ok(Err(InputError::at(text, spelled.span(text), cause)));
-            let relation: Map = match parse_isl(&spelled.value, "map", Culprit::Region) {
+            let relation = match notation.map(&spelled.value, Culprit::Region) {
                 Ok(relation) => relation,
                 Err(invalid) => return fault(invalid.cause),
             };

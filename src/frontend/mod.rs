@@ -7,6 +7,7 @@ mod error;
 pub mod extract;
 pub mod jscop;
 pub mod llvm;
+mod notation;
 pub mod ron;
 
 pub use builder::Builder;

@@ -1,6 +1,46 @@
-//! Parametric optima. isl 0.27 can lose solutions where strides hide an equality, so those are exposed first.
+//! Parametric optima.
+//!
+//! isl 0.27 looks for outputs that are a quotient or a remainder in constraints that it takes to be sorted, without
+//! sorting them, and can then lose solutions of strided maps. `build.rs` has the linker put the function below in
+//! that place. Cargo does not pass the flag on to programs that use the library; for those, exposing hidden
+//! equalities first avoids every case that is known.
 
-use super::{Map, PwAff, PwMultiAff, Set};
+use std::ffi::c_int;
+
+use super::binding::Raw;
+use super::{Dim, Map, PwAff, PwMultiAff, Set};
+
+/// `isl_maybe_isl_aff`.
+#[repr(C)]
+struct MaybeAff {
+    valid: c_int,
+    value: Raw,
+}
+
+/// # Safety
+/// As for the function of isl that it stands for: `map` is a basic map that stays with the caller.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __wrap_isl_basic_map_try_find_any_output_div_mod(map: Raw, position: *mut c_int) -> MaybeAff {
+    unsafe extern "C" {
+        fn isl_basic_map_sort_constraints(map: Raw) -> Raw;
+        fn isl_basic_map_dim(map: Raw, kind: c_int) -> c_int;
+        fn isl_basic_map_try_find_output_div_mod(map: Raw, position: c_int) -> MaybeAff;
+    }
+    // SAFETY: isl sorts in place, and frees only a map whose dimensions it cannot count.
+    unsafe {
+        let outputs = isl_basic_map_dim(map, Dim::Out as c_int);
+        if outputs >= 0 && !isl_basic_map_sort_constraints(map).is_null() {
+            for output in 0..outputs {
+                *position = output;
+                let found = isl_basic_map_try_find_output_div_mod(map, output);
+                if found.valid != 0 {
+                    return found;
+                }
+            }
+        }
+        MaybeAff { valid: outputs.min(0), value: std::ptr::null_mut() }
+    }
+}
 
 impl Set {
     fn exposed(&self) -> Set {
