@@ -65,6 +65,11 @@ impl Dominators {
         !self.subtrees[below.0].is_empty() && self.subtrees[above.0].contains(&self.subtrees[below.0].start)
     }
 
+    /// How many blocks a block dominates.
+    pub fn descendants(&self, block: BlockId) -> usize {
+        self.subtrees[block.0].len()
+    }
+
     /// The nearest block that dominates both, which are reachable.
     pub fn common(&self, one: BlockId, other: BlockId) -> BlockId {
         let mut ancestors = std::iter::successors(Some(one), |&block| self.parent(block));

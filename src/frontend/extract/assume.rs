@@ -82,16 +82,18 @@ impl<'a> Model<'a> {
             return Ok(false);
         }
         // A parameter that bounds no iterator is a switch, which may well be off.
-        let (bounds, mut sized) = (domain.gist_params(&domain.params()), runs);
+        let (bounds, mut sized) = (domain.gist_params(&domain.params()), runs.clone());
         for position in (0..self.inputs.parameters.len()).filter(|_| domain.dim(Dim::Out) > 0) {
             if !bounds.involves_dims(Dim::Param, position, 1)? {
                 sized = sized.eliminate(Dim::Param, position, 1);
             }
         }
-        let choices =
-            [bad.gist(&sized.intersect(&known)), core].into_iter().filter(|bad| bad.disjunct_count() <= MAX_CASES);
-        let narrowed =
-            choices.map(|bad| self.context.subtract(&bad).coalesce()).find(|set| set.disjunct_count() <= MAX_CASES / 2);
+        let choices = [(bad, sized), (core, runs)].into_iter().filter(|(bad, _)| bad.disjunct_count() <= MAX_CASES);
+        let narrow = |(bad, given): (Set, Set)| {
+            let given = given.intersect(&known);
+            self.context.intersect(&given.subtract(&bad).coalesce().gist(&given)).coalesce()
+        };
+        let narrowed = choices.map(narrow).find(|context| context.disjunct_count() <= MAX_CASES / 2);
         Ok(narrowed.map(|narrowed| self.context = narrowed).is_some())
     }
 

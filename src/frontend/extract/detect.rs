@@ -10,13 +10,14 @@ use super::{Candidate, Extracted, Stop, extract};
 use crate::scop::Remark;
 use crate::ssa::{Analyses, BlockId, Dominators, Graph, LoopId};
 
-/// The blocks that all attempts together may cover, as a multiple of the function's.
-const EFFORT: usize = 64;
+/// The blocks that all long segments together may cover, as a multiple of the function's.
+const EFFORT: usize = 24;
+/// A segment is long from this many blocks on.
+const LONG: usize = 128;
 
 struct Segment {
     head: BlockId,
     exit: BlockId,
-    size: usize,
     /// Its outermost loops.
     loops: Vec<LoopId>,
 }
@@ -25,6 +26,8 @@ struct Detector<'a> {
     ssa: &'a Analyses,
     budget: u64,
     effort: usize,
+    /// The length of the last segment that ended at each block.
+    lengths: BTreeMap<BlockId, usize>,
     /// On the reversed graph, in which block 0 is the function's end and the others are numbered from 1.
     post_dominators: Dominators,
     /// The blocks whose terminators have been tried as the start of a segment, or are in a region.
@@ -49,7 +52,8 @@ pub fn detect(ssa: &Analyses, budget: u64) -> (Vec<Extracted>, Vec<Remark>) {
     }
     let (post_dominators, done) = (Dominators::new(&Graph::of(reversed)), vec![false; ssa.graph.size()]);
     let (effort, regions, causes) = (EFFORT * order.len(), Vec::new(), BTreeMap::new());
-    let mut detector = Detector { ssa, budget, effort, post_dominators, done, regions, causes };
+    let mut detector =
+        Detector { ssa, budget, effort, lengths: BTreeMap::new(), post_dominators, done, regions, causes };
     for &block in order {
         let run = detector.run_from(block);
         detector.cover(&run);
@@ -89,7 +93,7 @@ impl Detector<'_> {
 
     fn segment(&mut self, head: BlockId) -> Option<Segment> {
         let ssa = self.ssa;
-        if std::mem::replace(&mut self.done[head.0], true) || self.effort == 0 {
+        if std::mem::replace(&mut self.done[head.0], true) {
             return None;
         }
         let after = |block: &BlockId| self.post_dominators.parent(BlockId(block.0 + 1))?.0.checked_sub(1).map(BlockId);
@@ -98,13 +102,20 @@ impl Detector<'_> {
         let exit = std::iter::successors(after(&head), after)
             .find(outside)
             .filter(|&exit| ssa.loops.innermost(exit) == level)?;
+        // Early returns nest segments that share their exit. One that is reached here is inside one that failed.
+        let length = ssa.dominators.descendants(head)
+            - if ssa.dominators.dominates(head, exit) && exit != head { ssa.dominators.descendants(exit) } else { 0 };
+        if length >= LONG {
+            let halved = self.lengths.get(&exit).is_none_or(|&last| length <= last / 2);
+            self.effort = self.effort.checked_sub(length).filter(|_| halved)?;
+            self.lengths.insert(exit, length);
+        }
         let entered: Vec<_> = ssa.successors(head).into_iter().filter_map(|next| ssa.loops.headed_by(next)).collect();
         match between(ssa, head, exit) {
             Ok(blocks) => {
-                self.effort = self.effort.saturating_sub(blocks.len());
                 let loops = blocks.iter().filter_map(|&block| ssa.loops.headed_by(block));
                 let loops = loops.filter(|&id| ssa.loops[id].parent == level).collect();
-                Some(Segment { head, exit, size: blocks.len() + 1, loops })
+                Some(Segment { head, exit, loops })
             }
             Err(Stop::Refused(cause)) => {
                 self.causes.extend(entered.into_iter().filter(|&id| Some(id) != level).map(|id| (id, cause.clone())));
@@ -117,7 +128,7 @@ impl Detector<'_> {
     fn cover(&mut self, run: &[Segment]) {
         let looping: Vec<_> = (0..run.len()).filter(|&position| !run[position].loops.is_empty()).collect();
         let (Some(&first), Some(&last)) = (looping.first(), looping.last()) else { return };
-        self.effort = self.effort.saturating_sub(run[first..=last].iter().map(|segment| segment.size).sum());
+
         let candidate = Candidate { head: run[first].head, exit: run[last].exit, visible: &|_| true, is_c: false };
         match extract(self.ssa, &candidate, self.budget) {
             Ok(region) => {

@@ -1,6 +1,6 @@
 //! The acyclic graph of one loop's body, or of a whole region, in which each inner loop is one node.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::area::Area;
 use crate::ssa::{BlockId, LoopId, Op};
@@ -79,8 +79,9 @@ impl<'a> Level<'a> {
     /// branch, and hold no loop, no exit from one, and nothing that stands for one.
     pub fn controlled(&self, branch: BlockId) -> Option<Vec<BlockId>> {
         let (ssa, join) = (self.area.ssa, self.join(branch));
-        let (mut seen, mut work) = (BTreeSet::new(), ssa.successors(branch));
-        while let Some(block) = work.pop() {
+        // Breadth first, to meet a loop soon if there is one.
+        let (mut seen, mut work) = (BTreeSet::new(), VecDeque::from(ssa.successors(branch)));
+        while let Some(block) = work.pop_front() {
             if self.id.is_some() && !self.holds(block) {
                 return None;
             }

@@ -132,12 +132,14 @@ fn carry(
         return Ok((promised || model.within(subscript, extent, reach, Leave::Proof)?).then_some(0));
     }
     // With a constant stride one dimension is affine too, so nothing is assumed that the source does not suggest.
-    let suggested = site.shows(&strides[outer]) || strides[outer].as_constant().is_none();
-
-    let leaves = std::iter::once(Leave::Proof).chain(suggested.then_some(Leave::Ordinary));
-
-    let tries =
-        leaves.flat_map(|leave| [0, 1, -1].map(|carry| (carry, leave))).chain(spelled.then_some((0, Leave::Possible)));
+    let parametric = strides[outer].as_constant().is_none();
+    let mut tries = vec![(0, Leave::Proof), (1, Leave::Proof), (-1, Leave::Proof)];
+    tries.extend((parametric || site.shows(&strides[outer])).then_some((0, Leave::Ordinary)));
+    match (spelled, extent.as_constant()) {
+        (true, _) => tries.push((0, Leave::Possible)),
+        (false, None) => tries.extend([(1, Leave::Ordinary), (-1, Leave::Ordinary)]),
+        (false, Some(_)) => tries.extend(parametric.then_some((0, Leave::Possible))),
+    }
     for (carry, leave) in tries {
         if model.within(&(subscript + &(extent * carry)), extent, reach, leave)? {
             return Ok(Some(carry));

@@ -62,6 +62,14 @@ fn rows_are_assumed_not_to_overlap() {
 }
 
 #[test]
+fn a_parameter_may_be_a_column_of_a_small_matrix() {
+    let source = "void f(int n, int k, double a[][16]) { for (int i = 0; i < n; i++) a[i][k] += 1; }";
+    for region in [only(from_c(source)), only(from_llvm(source))] {
+        assert_context(&region, "[k] -> { : 0 <= k < 16 }");
+    }
+}
+
+#[test]
 fn a_padded_window_needs_no_assumption() {
     let source = "void f(int h, int w, int pad, float *restrict in, float *restrict out) {
         for (int y = 0; y < h; y++)
