@@ -100,7 +100,8 @@ impl<'u> Footprint<'u> {
         }
         let value =
             |name: &&str| Some(((*name).to_owned(), comparable(unit, name, unit.macro_at(name, token)?)?.to_owned()));
-        let values: Vec<_> = self.words.iter().filter_map(value).collect();
+        let is_flag = |(name, text): &(String, String)| text.is_empty() && tested.contains(name.as_str());
+        let values = self.words.iter().filter_map(value).filter(|value| !is_flag(value)).collect();
         let defined = tested.into_iter().map(|name| (name.to_owned(), unit.macro_at(name, token).is_some())).collect();
         Assumptions { defined, values }
     }

@@ -138,8 +138,8 @@ impl Typer<'_> {
             },
             _ => return Err(self.unsuitable(&pointer)),
         };
-        let (bytes, ty) = found
-            .ok_or(Fault::Other(format!("the member `{name}` of a union, or of a struct with a special layout")))?;
+        let (bytes, ty) =
+            found.ok_or(Fault::Other(format!("the member `{name}`, which is in a union or has a special layout,")))?;
         Ok(Expr::new(ExprKind::Member(Box::new(pointer), bytes, name.clone()), ty.pointer()))
     }
 

@@ -99,7 +99,7 @@ impl Typer<'_> {
         let mut mentions = Mentions::default();
         visit(&mut mentions);
         if mentions.jumps {
-            self.lost.get_or_insert((self.token(span.start), "a jump that cannot be followed"));
+            self.lost.get_or_insert((self.token(span.start), "`setjmp`, or a jump out of code that has no model"));
         }
         let [uses, assigns, addressed] = [mentions.used, mentions.assigned, mentions.addressed].map(|names| {
             let object = |name| if let Some(Symbol::Object(id)) = self.scopes.get(name) { Some(*id) } else { None };
