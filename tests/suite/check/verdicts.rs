@@ -1,6 +1,7 @@
 //! The checker passes right results, and says which of its parts ran.
 
 use scop_expand::check::{self, Options};
+use scop_expand::{expand, schedule};
 
 use super::{A, B, KEYS, region};
 use crate::support::{files, project, run, tool};
@@ -55,4 +56,22 @@ fn an_original_that_is_undefined_is_no_counterexample() {
     let scop = region(&[KEYS], &[("trap[] : N > 0", "[0]", "keys[0] = 1 / (keys[0] - keys[0]);")]);
     let verdict = check::check(&scop, &scop, &Options::default()).unwrap();
     assert!(verdict.to_string().contains("the original is undefined: trap[] divides by zero"), "{verdict}");
+}
+
+/// isl's `lexmax` loses solutions here if the times of the lanes are left as divisions.
+#[test]
+fn strips_of_a_strided_loop_raise_no_false_alarm() {
+    let matrix = r#"(name: "C", element: F64, sizes: ["N", "N"])"#;
+    let original = region(
+        &[A, matrix, r#"(name: "t", kind: Value, element: F64, live_out: false)"#],
+        &[
+            ("set[i] : 0 <= i < N and i mod 2 = 0", "[i, 0]", "t = i;"),
+            ("add[i, j] : 0 <= i < N and i mod 2 = 0 and 1 <= j < N", "[i, 1, j]", "t = t / 2 + C[j][i];"),
+            ("use[i] : 0 <= i < N and i mod 2 = 0", "[i, 2]", "A[i] = t;"),
+        ],
+    );
+    let expansion = expand::expand(&original, &expand::Options::default()).unwrap();
+    let optimized = schedule::optimize(&expansion, &schedule::Options::default()).unwrap();
+    assert!(optimized.loops[0].contains("lanes"));
+    assert_eq!(check::prove(&original, &optimized.scop, Options::default().budget), Ok(None));
 }

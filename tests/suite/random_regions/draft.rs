@@ -170,10 +170,12 @@ impl Draft {
         let constraints: Vec<_> = self.loops.iter().map(|looped| looped.constraint.clone()).chain(guard).collect();
         let mut time = vec![self.positions[0].to_string()];
         time.extend(self.loops.iter().zip(&self.positions[1..]).map(|(looped, at)| format!("{}, {at}", looped.time)));
-        let parts = assignments.iter().enumerate();
+        let parts = assignments.iter();
         let work = match self.bare {
-            true => format!("accesses: [{}]", parts.flat_map(|(_, a)| self.accesses(&instance, a)).collect::<String>()),
-            false => format!("body: \"{}\"", parts.map(|(k, a)| self.code(k, a)).collect::<Vec<_>>().join(" ")),
+            true => format!("accesses: [{}]", parts.flat_map(|a| self.accesses(&instance, a)).collect::<String>()),
+            false => {
+                format!("body: \"{}\"", parts.enumerate().map(|(k, a)| self.code(k, a)).collect::<Vec<_>>().join(" "))
+            }
         };
         let (constraints, time) = (constraints.join(" and "), time.join(", "));
         self.statements.push(format!(

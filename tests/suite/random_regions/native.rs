@@ -79,8 +79,8 @@ fn calls(regions: &[Case]) -> String {
 pub struct Call {
     description: String,
     request: Vec<u8>,
-    /// For each array: its name, and its cells in memory order, each with the value that it must end with.
-    arrays: Vec<(String, Vec<(usize, Option<Constant>)>)>,
+    /// For each array: its name, the bytes of a cell, and what each cell must end with, in memory order.
+    arrays: Vec<(String, usize, Vec<Option<Constant>>)>,
 }
 
 /// The cells of an array in memory order.
@@ -103,8 +103,8 @@ impl Call {
             for cell in &cells {
                 request.extend(&data.cell(id, array.element, cell).bits().to_le_bytes()[..width]);
             }
-            let values = cells.iter().map(|cell| (width, expected.get(id, cell).filter(|_| array.live_out)));
-            arrays.push((array.name.clone(), values.collect()));
+            let values = cells.iter().map(|cell| expected.get(id, cell).filter(|_| array.live_out));
+            arrays.push((array.name.clone(), width, values.collect()));
         }
         Call { description: format!("{} with {sizes}", scop.name), request, arrays }
     }
@@ -116,9 +116,9 @@ impl Call {
             Ok::<_, String>(bytes.iter().rfold(0u64, |bits, &byte| bits << 8 | u64::from(byte)))
         };
         let is_new = number(8)? == 1;
-        for (name, cells) in &self.arrays {
-            for (offset, &(width, expected)) in cells.iter().enumerate() {
-                let bits = number(width)?;
+        for (name, width, cells) in &self.arrays {
+            for (offset, &expected) in cells.iter().enumerate() {
+                let bits = number(*width)?;
                 let Some(expected) = expected else { continue };
                 let actual = Constant::from_bits(expected.ty(), bits);
                 // The sign of a NaN is the compiler's to choose.
