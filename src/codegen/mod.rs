@@ -77,7 +77,13 @@ fn generate(region: &Region, scop: &Scop, options: &Options, guarded: bool) -> R
     let mut body = Vec::new();
     for nest in scop.nest() {
         let accesses = nest.statements().iter().map(|&id| frames.frame(id).sites.len()).sum();
-        body.extend(options.budget.with_parameters(scop.parameters.len()).times(5).attempt(accesses, || generator.outermost(nest))?);
+        body.extend(
+            options
+                .budget
+                .with_parameters(scop.parameters.len())
+                .times(5)
+                .attempt(accesses, || generator.outermost(nest))?,
+        );
     }
     let program = Program { body: placement.declare(None, body), ..Program::default() };
     let guard = || guard::Guard::build(region, scop, &translator, &placement, guarded.then_some(options), program);

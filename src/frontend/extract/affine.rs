@@ -132,6 +132,15 @@ impl Inputs<'_> {
         Ok(Outcomes { holds, fails, exact: true })
     }
 
+    /// The formulas of the parameters that a set constrains.
+    pub fn mentioned(&self, set: &Set) -> Result<Vec<Polynomial>> {
+        let (set, mut formulas) = (set.align_params(&self.space), Vec::new());
+        for (position, (_, formula)) in self.parameters.values().enumerate() {
+            formulas.extend(set.involves_dims(Dim::Param, position, 1)?.then(|| formula.clone()));
+        }
+        Ok(formulas)
+    }
+
     /// An affine function of the parameters as a polynomial, unless it divides.
     pub fn polynomial(&self, function: &Aff) -> Result<Option<Polynomial>> {
         let divides = function.involves_dims(Dim::Div, 0, function.dim(Dim::Div))?;

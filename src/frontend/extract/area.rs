@@ -1,6 +1,6 @@
 //! The blocks of a candidate, and whether a region may hold what is in them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Candidate, Named, Result, refuse};
 use crate::ssa::{Analyses, BlockId, Op, Terminator, User, ValueId, VariableId};
@@ -17,20 +17,22 @@ pub(super) struct Area<'a> {
     members: BTreeSet<BlockId>,
     /// The variables that it sets.
     pub written: BTreeSet<VariableId>,
-    /// Those of them that it makes undefined.
-    pub declared: BTreeSet<VariableId>,
+    /// How often it makes each undefined, as a declaration or a lifetime marker does.
+    pub declared: BTreeMap<VariableId, usize>,
 }
 
 impl<'a> Area<'a> {
     pub fn new(ssa: &'a Analyses, candidate: &'a Candidate<'a>) -> Result<Area<'a>> {
         let blocks = between(ssa, candidate.head, candidate.exit)?;
         let members = blocks.iter().copied().collect();
-        let mut area = Area { ssa, candidate, blocks, members, written: BTreeSet::new(), declared: BTreeSet::new() };
+        let mut area = Area { ssa, candidate, blocks, members, written: BTreeSet::new(), declared: BTreeMap::new() };
         for value in area.instructions().collect::<Vec<_>>() {
             match &ssa.function[value].op {
                 &Op::Set(variable, source) => {
                     area.written.insert(variable);
-                    area.declared.extend((ssa.function[source].op == Op::Undefined).then_some(variable));
+                    if ssa.function[source].op == Op::Undefined {
+                        *area.declared.entry(variable).or_default() += 1;
+                    }
                 }
                 Op::Opaque { operands, .. } if !operands.iter().all(|&saved| area.holds(saved)) => {
                     return refuse(area.line(value), "it frees stack space from before the region");

@@ -220,7 +220,7 @@ fn of_variable(
     let scalar = |name: String, kind| ScopArrayInfo::new(&name, kind, ty, Vec::new());
     match ssa.variables.home(variable) {
         Some(_) if !live && !inherited => Ok((scalar(inputs.fresh(name), Kind::Value), None)),
-        Some(home) if !area.holds(home) && !area.declared.contains(&variable) => {
+        Some(home) if !area.holds(home) && !area.declared.contains_key(&variable) => {
             let pointer = inputs.of(home, Type::Ptr)?.name;
             Ok((scalar(pointer.clone(), Kind::Array), Some(pointer)))
         }

@@ -112,6 +112,15 @@ impl Area<'_> {
                 }
             }
         }
-        Ok(scratch)
+        match self
+            .declared
+            .iter()
+            .find(|&(&variable, markers)| markers % 2 == 1 && ssa.variables.home(variable).is_some())
+        {
+            Some((&variable, _)) => {
+                refuse(None, format!("only part of the lifetime of `{}` is in it", ssa.function[variable].name))
+            }
+            None => Ok(scratch),
+        }
     }
 }

@@ -12,7 +12,7 @@ use super::affine::is_linear;
 use super::assume::{Leave, Model, is_fixed_atom};
 use super::inputs::is_fixed;
 use super::reach::Reach;
-use crate::isl::Dim;
+use crate::isl::Set;
 use crate::ssa::{Atom, Polynomial};
 
 /// The most shapes that are tried for one array.
@@ -48,6 +48,14 @@ pub(super) struct Shape {
     pub subscripts: Vec<Vec<Polynomial>>,
 }
 
+/// A shape to try.
+struct Plan {
+    strides: Vec<Polynomial>,
+    origin: Polynomial,
+    /// Whether it may narrow the context.
+    assumes: bool,
+}
+
 impl Shape {
     /// The shape for `sites`. Its origin is 0 unless the base is `movable`.
     pub fn of(model: &mut Model, sites: &[Site], movable: bool, is_c: bool) -> Result<Shape> {
@@ -55,48 +63,66 @@ impl Shape {
         if sites.iter().all(|site| site.address.links.is_empty() && site.address.rest.terms().is_empty()) {
             return Ok(shape(Vec::new(), vec![Vec::new(); sites.len()]));
         }
-        for strides in candidates(sites, is_c).into_iter().filter(|strides| strides.len() > 1) {
+        let lists: Vec<_> = candidates(sites, is_c).into_iter().filter(|strides| strides.len() > 1).collect();
+        let guessed: Vec<_> = lists.iter().filter(|strides| !sites.iter().any(|site| site.spells(strides))).collect();
+        let mut plans = Vec::new();
+        // A diagonal of a band adds 1 to the stride, or takes 1 from it.
+        for (nudge, strides) in
+            [0, 1, -1].into_iter().flat_map(|nudge| guessed.iter().map(move |strides| (nudge, strides)))
+        {
+            let nudged = |stride: &Polynomial| stride + if stride.degree() == 1 { nudge } else { 0 };
+            plans.push(Plan { strides: strides.iter().map(nudged).collect(), origin: 0.into(), assumes: false });
+        }
+        plans.retain(|plan| plan.strides[0].degree() > 0);
+        for strides in &lists {
+            let origin = if movable && guessed.contains(&strides) { origin(model, sites, strides)? } else { 0.into() };
+            plans.push(Plan { strides: strides.clone(), origin, assumes: true });
+        }
+        for plan in plans {
             let context = model.context.clone();
-            match Shape::with(model, sites, strides, movable, is_c)? {
-                Some(shape) => return Ok(shape),
-                None => model.context = context,
+            match Shape::with(model, sites, plan, is_c)? {
+                Some(shape) if !shape.bounds_a_multiple(model, &context)? => return Ok(shape),
+                _ => model.context = context,
             }
         }
         Ok(shape(vec![1.into()], sites.iter().map(|site| vec![site.address.offset()]).collect()))
     }
 
-    fn with(
-        model: &mut Model,
-        sites: &[Site],
-        strides: Vec<Polynomial>,
-        movable: bool,
-        is_c: bool,
-    ) -> Result<Option<Shape>> {
+    fn with(model: &mut Model, sites: &[Site], plan: Plan, is_c: bool) -> Result<Option<Shape>> {
         let mut extents = Vec::new();
-        for pair in strides.windows(2) {
-            match pair[0].divide_exactly(&pair[1]).filter(|extent| extent.degree() <= 1) {
+        for pair in plan.strides.windows(2) {
+            match pair[0].divide_exactly(&pair[1]) {
                 Some(extent) if model.inputs.size(&extent)?.is_some() => extents.push(extent),
                 _ => return Ok(None),
             }
         }
-        let spelled = sites.iter().any(|site| site.spells(&strides));
-        let origin = if movable && !spelled { shared_offset(model, sites, &strides)? } else { 0.into() };
         let mut subscripts = vec![Vec::new(); sites.len()];
         // What is assumed for the accesses that show the shape may prove the others.
         let mut order: Vec<_> = (0..sites.len()).collect();
-        order.sort_by_key(|&position| !sites[position].spells(&strides));
+        order.sort_by_key(|&position| !sites[position].spells(&plan.strides));
         for position in order {
             let site = &sites[position];
-            let mut cell = split(site, &strides, &origin);
+            let mut cell = split(site, &plan.strides, &plan.origin);
             for (outer, extent) in extents.iter().enumerate().rev() {
-                let Some(carry) = carry(model, site, &cell[outer + 1], extent, &strides, outer, is_c)? else {
+                let Some(carry) = carry(model, site, &cell[outer + 1], extent, &plan, outer, is_c)? else {
                     return Ok(None);
                 };
                 (cell[outer], cell[outer + 1]) = (&cell[outer] + -carry, &cell[outer + 1] + &(extent * carry));
             }
             subscripts[position] = cell;
         }
-        Ok(Some(Shape { strides, extents, origin, subscripts }))
+        Ok(Some(Shape { strides: plan.strides, extents, origin: plan.origin, subscripts }))
+    }
+
+    /// Whether the context has come to say something like `n * m <= m` since it was `before`, which isl takes for
+    /// plausible because a product is just another parameter to it.
+    fn bounds_a_multiple(&self, model: &Model, before: &Set) -> Result<bool> {
+        let added = model.inputs.mentioned(&model.context.gist(before))?;
+        let exceeds =
+            |product: &Polynomial, extent| product.divide_exactly(extent).is_some_and(|times| times.degree() > 0);
+        Ok(added
+            .iter()
+            .any(|product| self.extents.iter().any(|extent| extent.degree() > 0 && exceeds(product, extent))))
     }
 }
 
@@ -122,11 +148,11 @@ fn carry(
     site: &Site,
     subscript: &Polynomial,
     extent: &Polynomial,
-    strides: &[Polynomial],
+    plan: &Plan,
     outer: usize,
     is_c: bool,
 ) -> Result<Option<i128>> {
-    let (spelled, reach) = (site.spells(strides), &site.reach);
+    let (strides, spelled, reach) = (&plan.strides, site.spells(&plan.strides), &site.reach);
     if model.inputs.affine(subscript, reach.axes.len())?.is_none() {
         let promised = is_c && spelled && site.address.links.iter().all(|link| link.in_bounds);
         return Ok((promised || model.within(subscript, extent, reach, Leave::Proof)?).then_some(0));
@@ -140,7 +166,7 @@ fn carry(
         (false, None) => tries.extend([(1, Leave::Ordinary), (-1, Leave::Ordinary)]),
         (false, Some(_)) => tries.extend(parametric.then_some((0, Leave::Possible))),
     }
-    for (carry, leave) in tries {
+    for (carry, leave) in tries.into_iter().filter(|&(_, leave)| plan.assumes || leave == Leave::Proof) {
         if model.within(&(subscript + &(extent * carry)), extent, reach, leave)? {
             return Ok(Some(carry));
         }
@@ -148,19 +174,25 @@ fn carry(
     Ok(None)
 }
 
-/// The fixed terms that all offsets share and that no stride or loop bound mentions, as in `a[start + i * n + j]`.
-fn shared_offset(model: &Model, sites: &[Site], strides: &[Polynomial]) -> Result<Polynomial> {
+/// Where the rows start. That is at the fixed terms which all offsets share and no stride or loop bound mentions, as
+/// in `a[start + i * n + j]`, and one further if the columns are counted from 1.
+fn origin(model: &mut Model, sites: &[Site], strides: &[Polynomial]) -> Result<Polynomial> {
     let mut bounds = strides.to_vec();
-    for domain in sites.iter().map(|site| site.reach.set.align_params(&model.inputs.space)) {
-        for (position, (_, parameter)) in model.inputs.parameters.values().enumerate() {
-            bounds.extend(domain.involves_dims(Dim::Param, position, 1)?.then(|| parameter.clone()));
-        }
+    for site in sites {
+        bounds.extend(model.inputs.mentioned(&site.reach.set)?);
     }
     let offsets: Vec<_> = sites.iter().map(|site| site.address.offset()).collect();
     let foreign =
         |atom: &Atom| matches!(atom, Atom::Fixed(..)) && !bounds.iter().any(|bound| bound.any(&mut |own| own == atom));
     let shared = |factors: &[Atom], scale| offsets.iter().all(|offset| offset.coefficient(factors) == scale);
-    Ok(offsets[0].filter(|factors, scale| !factors.is_empty() && factors.iter().all(foreign) && shared(factors, scale)))
+    let start = offsets[0]
+        .filter(|factors, scale| !factors.is_empty() && factors.iter().all(foreign) && shared(factors, scale));
+    let mut from_one = strides[strides.len() - 2].degree() > 0;
+    for site in sites {
+        let column = split(site, strides, &(&start + 1)).pop().unwrap_or(0.into());
+        from_one = from_one && model.is_natural(&column, &site.reach, Leave::Proof)?;
+    }
+    Ok(&start + i128::from(from_one))
 }
 
 /// Lists of strides to try, best first.

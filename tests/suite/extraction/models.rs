@@ -70,6 +70,21 @@ fn a_parameter_may_be_a_column_of_a_small_matrix() {
 }
 
 #[test]
+fn hand_made_indices_leave_the_usual_sizes_in_the_context() {
+    for (code, context) in [
+        ("for (int j = 1; j <= n; j++) for (int i = 1; i <= n; i++) a[j * m + i] += 1;", "n <= m"),
+        ("for (int i = 0; i < n; i++) for (int j = i - m; j <= i + m; j++) a[i * (2 * m + 1) + j - i + m] += 1;", ""),
+        ("for (int i = 0; i < 9; i++) for (int j = 0; j < n * m; j++) a[i * n * m + j] += 1;", ""),
+    ] {
+        let region = only(from_c(&format!("void f(int n, int m, double *a) {{ {code} }}")));
+        assert_context(&region, &format!("[n, m] -> {{ : {context} }}"));
+        assert_eq!(region.scop.arrays[0].rank(), 2, "{code}");
+    }
+    let mixed = "for (int i = 0; i < n; i++) { for (int k = 0; k < n * m; k++) a[k] += 1; a[i * m] = 0; }";
+    assert_context(&only(from_c(&format!("void f(int n, int m, double *a) {{ {mixed} }}"))), "{ : }");
+}
+
+#[test]
 fn a_padded_window_needs_no_assumption() {
     let source = "void f(int h, int w, int pad, float *restrict in, float *restrict out) {
         for (int y = 0; y < h; y++)
