@@ -190,12 +190,16 @@ impl<'a> Generator<'a> {
                 self.builder.convert(operand, *ty)
             }
             Expr::Select(operands) => {
-                let [condition, then, otherwise] = &**operands;
-                let condition = self.value(condition);
+                let [test, then, otherwise] = &**operands;
+                let condition = self.value(test);
                 if self.is_harmless(then) && self.is_harmless(otherwise) {
                     let (then, otherwise) = (self.value(then), self.value(otherwise));
                     return self.builder.append(Op::Select(condition, then, otherwise), self.builder.ty(then));
                 }
+                // The input may select on poison and ignore the result, but nothing may branch on it.
+                let mut is_data = false;
+                test.visit(&mut |expr| is_data |= matches!(expr, Expr::Load(..) | Expr::Local(..)));
+                let condition = if is_data { self.builder.freeze(condition) } else { condition };
                 self.choose(condition, |this, taken| this.value(if taken { then } else { otherwise }))
             }
             Expr::Call(function, arguments) => {

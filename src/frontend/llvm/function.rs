@@ -190,14 +190,14 @@ impl<'m, 'a> Reader<'m, 'a> {
 
     /// Every value that `tokens` name.
     pub fn mentions(&mut self, tokens: &[Token<'a>]) -> Result<Vec<ValueId>> {
-        let mut values = Vec::new();
+        let (mut values, has_address) = (Vec::new(), tokens.iter().any(|token| token.text == "blockaddress"));
         for &token in tokens {
             let names_no_value = |name| self.blocks.contains_key(name) || self.outline.types.is_named(name);
             match token.kind {
                 Kind::Global => values.push(self.global(token)),
                 Kind::Local if !self.locals.contains_key(token.name()) && names_no_value(token.name()) => {}
                 // The block of another function.
-                Kind::Local if token.depth > 0 && tokens.iter().any(|other| other.text == "blockaddress") => {}
+                Kind::Local if has_address && !self.locals.contains_key(token.name()) => {}
                 Kind::Local => values.push(self.local(token)?),
                 _ => {}
             }

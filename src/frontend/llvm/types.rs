@@ -38,10 +38,21 @@ pub(super) struct Shape {
     pub form: Form,
     /// `None` where it has no size, or one that is not known.
     pub layout: Option<Layout>,
+    /// How deep its arrays and structs nest.
+    depth: usize,
 }
 
 impl Shape {
-    const UNSIZED: Shape = Shape { form: Form::Other, layout: None };
+    const UNSIZED: Shape = Shape { form: Form::Other, layout: None, depth: 0 };
+
+    fn new(form: Form, layout: Option<Layout>) -> Shape {
+        let depth = match &form {
+            Form::Array(_, element) => element.depth + 1,
+            Form::Struct(fields) => fields.iter().map(|(_, field)| field.depth + 1).max().unwrap_or(0),
+            Form::Scalar(_) | Form::Other => 0,
+        };
+        Shape { form, layout, depth }
+    }
 
     pub fn scalar(&self) -> Option<Type> {
         if let Form::Scalar(ty) = self.form { Some(ty) } else { None }
@@ -88,8 +99,9 @@ impl Types {
         let Some(definition) = definitions.get(name.name()).filter(|_| !self.is_named(name.name())) else {
             return Ok(());
         };
+        let too_deep = || name.error(format!("types nest more than {MAX_NESTING} deep"));
         if depth + name.depth > MAX_NESTING {
-            return Err(name.error(format!("types nest more than {MAX_NESTING} deep")));
+            return Err(too_deep());
         }
         self.named.insert(name.name().to_owned(), Shape::UNSIZED);
         for inner in definition[1..].iter().filter(|token| token.kind == Kind::Local) {
@@ -98,7 +110,8 @@ impl Types {
         let mut cursor = Cursor::new(&definition[1..]);
         cursor.expect("=")?;
         cursor.expect("type")?;
-        self.named[name.name()] = self.parse(&mut cursor)?;
+        self.named[name.name()] =
+            Some(self.parse(&mut cursor)?).filter(|shape| shape.depth <= MAX_NESTING).ok_or_else(too_deep)?;
         Ok(())
     }
 
@@ -112,7 +125,7 @@ impl Types {
                 cursor.expect("[")?;
                 let (count, element) = self.repeated(cursor, "]")?;
                 let layout = element.layout.and_then(|each| Layout::padded(each.size.checked_mul(count)?, each.align));
-                Shape { form: Form::Array(count, Arc::new(element)), layout }
+                Shape::new(Form::Array(count, Arc::new(element)), layout)
             }
             "<" => self.vector_or_packed(cursor)?,
             "{" => self.structure(cursor, false)?,
@@ -140,7 +153,7 @@ impl Types {
 
     pub fn primitive(&self, word: &str) -> Option<Shape> {
         let (kind, bits) = match word {
-            "ptr" => return Some(Shape { form: Form::Scalar(Type::Ptr), layout: Layout::padded(8, 8) }),
+            "ptr" => return Some(Shape::new(Form::Scalar(Type::Ptr), Layout::padded(8, 8))),
             "void" | "label" | "metadata" | "token" | "opaque" | "target" | "x86_amx" | "x86_mmx" => {
                 return Some(Shape::UNSIZED);
             }
@@ -161,7 +174,7 @@ impl Types {
             ('f', 64) => Form::Scalar(Type::F64),
             _ => Form::Other,
         };
-        Some(Shape { form, layout: self.layout(kind, bits) })
+        Some(Shape::new(form, self.layout(kind, bits)))
     }
 
     /// Alignment is natural unless stated; an integer of more than 64 bits needs the statement.
@@ -189,7 +202,7 @@ impl Types {
         let (count, element) = self.repeated(cursor, ">")?;
         let lane = element.scalar().filter(|&lane| lane != Type::Bool && !scalable);
         let layout = lane.and_then(|lane| self.layout('v', count.checked_mul(8 * lane.bytes())?));
-        Ok(Shape { form: Form::Other, layout })
+        Ok(Shape::new(Form::Other, layout))
     }
 
     fn structure(&self, cursor: &mut Cursor, packed: bool) -> Result<Shape> {
@@ -208,6 +221,6 @@ impl Types {
             fields.push((offset, field));
         }
         let layout = whole.and_then(|whole| Layout::padded(whole.size, whole.align));
-        Ok(layout.map_or(Shape::UNSIZED, |_| Shape { form: Form::Struct(fields.into()), layout }))
+        Ok(layout.map_or(Shape::UNSIZED, |_| Shape::new(Form::Struct(fields.into()), layout)))
     }
 }

@@ -80,7 +80,9 @@ fn bitcode_gets_advice() {
 fn deep_nesting_is_refused() {
     let brackets = format!("%t = type {}i8{}", "[1 x ".repeat(100_000), "]".repeat(100_000));
     let names: String = (0..2 * MAX_NESTING).map(|k| format!("%t{k} = type {{ %t{} }}\n", k + 1)).collect();
-    for text in [brackets, names] {
+    let innermost_first =
+        format!("%t{} = type i8\n", 2 * MAX_NESTING) + &names.split_inclusive('\n').rev().collect::<String>();
+    for text in [brackets, names, innermost_first] {
         assert!(parse(text).err().unwrap().cause.contains("deep"));
     }
 }
