@@ -15,6 +15,7 @@ use crate::ssa::{BlockId, Function, Op, Provenance, Terminator, ValueId};
 pub(crate) struct Translation {
     /// Its blocks are those of its [`Syntax`], in order.
     pub function: Function,
+    pub has_loop: bool,
     /// Why no part of the function may be rewritten.
     pub obstacle: Option<String>,
 }
@@ -50,7 +51,7 @@ pub(super) fn translate(outline: &Outline, syntax: &Syntax) -> Result<Translatio
         }
     }
     reader.settle_types()?;
-    Ok(Translation { function: reader.function, obstacle: reader.obstacle })
+    Ok(Translation { function: reader.function, has_loop: false, obstacle: reader.obstacle })
 }
 
 impl<'m, 'a> Reader<'m, 'a> {

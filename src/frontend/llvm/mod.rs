@@ -31,18 +31,18 @@ pub(crate) fn text(bytes: &[u8]) -> Result<String, InputError> {
     Ok(pieces.collect())
 }
 
-/// Reads a function and makes sure that it is well formed. One with no loop gives `None`.
-pub(crate) fn with_loops(outline: &Outline, syntax: &Syntax) -> Result<Option<Translation>, InputError> {
+/// Reads a function, and makes sure that one with a loop is well formed.
+pub(crate) fn read(outline: &Outline, syntax: &Syntax) -> Result<Translation, InputError> {
     let mut translation = function::translate(outline, syntax)?;
     let graph = Graph::new(&translation.function);
-    if !verify::has_cycle(&graph) {
-        return Ok(None);
-    }
-    if outline.types.foreign {
+    translation.has_loop = verify::has_cycle(&graph);
+    if !translation.has_loop {
+        translation.obstacle = Some("it has no loop".to_owned());
+    } else if outline.types.foreign {
         translation.obstacle = Some("the target is not little-endian with 64-bit addresses".to_owned());
     }
     if translation.obstacle.is_none() {
         verify::well_formed(&translation.function, &graph, syntax)?;
     }
-    Ok(Some(translation))
+    Ok(translation)
 }

@@ -22,7 +22,7 @@ pub struct Module {
     bytes: Vec<u8>,
     text: String,
     outline: Outline,
-    /// The selected functions that have a loop, each with its position in the module.
+    /// The selected functions, or else all that have a loop, each with its position in the module.
     candidates: Vec<(usize, Translation)>,
     budget: u64,
 }
@@ -42,9 +42,12 @@ impl Module {
         let text = llvm::text(bytes)?;
         let (outline, mut candidates) = (Outline::parse(&text)?, Vec::new());
         for position in 0..outline.functions() {
-            let translation = llvm::with_loops(&outline, &outline.syntax(&text, position))?;
-            let is_selected = |name: &String| options.functions.is_empty() || options.functions.contains(name);
-            candidates.extend(translation.filter(|it| is_selected(&it.function.name)).map(|it| (position, it)));
+            let translation = llvm::read(&outline, &outline.syntax(&text, position))?;
+            if options.functions.contains(&translation.function.name)
+                || options.functions.is_empty() && translation.has_loop
+            {
+                candidates.push((position, translation));
+            }
         }
         Ok(Module { bytes: bytes.to_vec(), text, outline, candidates, budget: options.budget })
     }
@@ -103,7 +106,7 @@ impl Host for Module {
         let function = &self.candidates[candidate].1.function;
         if let Some(obstacle) = self.obstacle(candidate) {
             let line = function.blocks.iter().find_map(|block| block.line);
-            let remark = Remark::at(line, format!("the loops of `{}` are left alone: {obstacle}", function.name));
+            let remark = Remark::at(line, format!("`{}` is left alone: {obstacle}", function.name));
             return Found { regions: Vec::new(), remarks: vec![remark] };
         }
         let (extracted, mut remarks) = self.detect(function);

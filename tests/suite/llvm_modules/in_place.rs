@@ -79,6 +79,12 @@ fn a_loop_that_is_left_alone_gets_a_remark_with_its_source_line() {
 }
 
 #[test]
+fn a_selected_function_needs_no_loop() {
+    let module = Bench::new().emit(&input("pointer_phi.ll"), &["--function", "goes_on"]);
+    assert_eq!(module, std::fs::read_to_string(input("pointer_phi.ll")).unwrap());
+}
+
+#[test]
 fn a_module_with_its_own_allocator_is_left_alone() {
     let bench = Bench::new();
     let module = std::fs::read_to_string(input("pointer_phi.ll")).unwrap() + "@free = internal global i32 0\n";
