@@ -192,8 +192,11 @@ impl Binder<'_> {
                     let mut stores = Vec::new();
                     for (test, case, known) in self.choices(&self.prepared.accesses[place.target.0])?.into_iter().rev()
                     {
-                        let store = vec![Step::Store(self.place(place.target, &dynamic, case, &known)?, value.clone())];
+                        let target = self.place(place.target, &dynamic, case, &known)?;
+                        let idle = matches!(&value, Expr::Load(source, _) if *source == target);
+                        let store = if idle { Vec::new() } else { vec![Step::Store(target, value.clone())] };
                         stores = match test {
+                            Some(_) if store.is_empty() && stores.is_empty() => store,
                             Some(test) => vec![Step::If(test, store, stores)],
                             None => store,
                         };

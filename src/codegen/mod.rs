@@ -7,15 +7,17 @@ mod instance;
 mod lanes;
 pub mod llvm;
 mod program;
+mod standalone;
 mod storage;
 mod tree;
 
 pub(crate) use instance::explicit_body;
 pub use program::{Allocation, Loop, Mode, Node, Program, Setup, Value};
+pub use standalone::{Functions, Language, functions};
 
 use crate::isl::{self, Set};
 use crate::scop::frames::Frames;
-use crate::scop::{Region, Scop};
+use crate::scop::{Region, Remark, Scop};
 
 /// What generated code may use.
 #[derive(Clone, Debug)]
@@ -50,6 +52,13 @@ pub enum Error {
     /// The code is too costly to generate, cannot be guarded, or would never run.
     #[error(transparent)]
     Infeasible(#[from] isl::Error),
+}
+
+impl Error {
+    /// What it means for the region at `line`.
+    pub(crate) fn remark(&self, line: Option<u32>) -> Remark {
+        Remark::at(line, format!("the original code always runs: {self}"))
+    }
 }
 
 /// The code of `result`, which a pass made of `region`, behind a guard.

@@ -35,6 +35,7 @@ impl Program {
 
 /// A step before the new version.
 #[derive(Clone, Debug)]
+#[allow(missing_docs)]
 pub enum Setup {
     /// Names an expression of the host language.
     Host { name: String, ty: Type, text: String },

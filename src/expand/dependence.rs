@@ -33,7 +33,7 @@ pub(crate) enum Carried {
 pub(crate) struct Crossing {
     /// Iteration -> cell that is read before it is written.
     pub entering: Option<Map>,
-    /// Iteration -> cell whose value is needed later.
+    /// Iteration -> cell whose value may be needed later.
     pub escaping: Option<Map>,
 }
 
@@ -178,7 +178,7 @@ impl Dataflow {
             entering.extend(points.map(|points| sink.cells.intersect_domain(&points)));
         }
         let escaping = self.reached(sites).into_iter().flat_map(|sink| {
-            let edges = Self::leaving(sink, sites, depth).filter(|edge| edge.certain);
+            let edges = Self::leaving(sink, sites, depth);
             edges.map(|edge| edge.relation.truncate(Dim::Out, depth).reverse().then(&sink.cells))
         });
         Crossing {

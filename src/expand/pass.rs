@@ -88,7 +88,7 @@ pub fn expand(scop: &Scop, options: &Options) -> isl::Result<Expansion> {
             Ok(Plan { shared: Some(site), .. }) => remark(
                 *site,
                 format!(
-                    "partly expanded: which write a read sees depends on data, so {} shares cells",
+                    "partly expanded: which write a read sees depends on data, so {} shares its cells with other writes",
                     statement(*site)
                 ),
             ),

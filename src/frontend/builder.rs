@@ -73,9 +73,9 @@ impl Builder {
             _ => parse::<PwAff>(&self.prefixed(format_args!("{{ [({size})] }}")), "size", Culprit::Array(id)).map(Some),
         };
         let sizes = sizes.iter().map(size).collect::<Result<_, _>>()?;
-        self.arrays.entry(name.to_owned()).or_insert(ArrayId(id));
-        self.parts.arrays.push(ScopArrayInfo::new(name, Kind::Array, element, sizes));
-        Ok(&mut self.parts.arrays[id])
+        let array = self.scalar(name, Kind::Array, element);
+        array.sizes = sizes;
+        Ok(array)
     }
 
     /// Adds a scalar, which is live unless it is a PHI.

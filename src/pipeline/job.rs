@@ -3,13 +3,11 @@
 use indexmap::IndexSet;
 
 use super::{Emit, Error, Options, Output};
-use crate::arith::Math;
-use crate::codegen::llvm::Standalone;
-use crate::codegen::{self, Program};
+use crate::codegen::{self, Language};
 use crate::frontend::{self, InputError};
 use crate::report::{self, Outcome};
 use crate::rewrite::{Found, Host};
-use crate::scop::{Embedding, Names, Region, Remark, identifier};
+use crate::scop::{Region, Remark};
 use crate::{check, expand, isl, schedule};
 
 pub(super) struct Job<'a> {
@@ -41,7 +39,7 @@ impl Job<'_> {
         let expansion = expand(&region.scop, &self.options.expand)?;
         let (mut remarks, mut optimized) = (expansion.remarks.clone(), None);
         if let Some(options) = &self.options.optimize {
-            let result = schedule::optimize(&expansion, options)?;
+            let result = schedule::optimize(&expansion, options);
             remarks.retain(|remark| remark.array.as_ref().is_some_and(|array| !expansion.is_analysed(array)));
             remarks.extend(result.remarks.iter().cloned());
             optimized = Some(result);
@@ -60,37 +58,16 @@ impl Job<'_> {
         Ok(outcome)
     }
 
-    /// The code of the result, unless the original is to stay; then the outcome gets a remark.
-    fn program(&self, outcome: &mut Outcome) -> Result<Option<Program>, Error> {
-        let line = outcome.region.lines.map(|lines| lines.0);
-        match codegen::program(&outcome.region, outcome.result(), &self.options.codegen) {
-            Ok(program) => Ok(Some(program)),
-            Err(error @ codegen::Error::NoBody { .. }) => Err(self.no_code(error)),
-            Err(codegen::Error::Infeasible(cause)) => {
-                outcome.remarks.push(Remark::at(line, format!("the original code always runs: {cause}")));
-                Ok(None)
-            }
-        }
-    }
-
-    fn no_code(&self, error: codegen::Error) -> Error {
-        match error {
-            codegen::Error::NoBody { line, .. } => {
-                InputError::on_line(self.text, line.unwrap_or(1), error.to_string()).into()
-            }
-            codegen::Error::Infeasible(error) => error.into(),
-        }
-    }
-
     /// The changes to one function of `host`.
     pub(super) fn edit<H: Host>(&self, host: &H, found: Found<H::Site>) -> Result<(Product, Vec<H::Edit>), Error> {
         let (mut product, mut edits) = (Product { refusals: found.remarks, ..Product::default() }, Vec::new());
         for (region, site) in found.regions {
-            let mut outcome = self.transform(region, &mut product)?;
-            if outcome.is_changed()
-                && let Some(program) = self.program(&mut outcome)?
-            {
-                edits.push(host.version(&site, &outcome.region, outcome.result(), &program));
+            let outcome = self.transform(region, &mut product)?;
+            let (region, result) = (&outcome.region, outcome.result());
+            match outcome.is_changed().then(|| codegen::program(region, result, &self.options.codegen)) {
+                Some(Ok(program)) => edits.push(host.version(&site, region, result, &program)),
+                Some(Err(error)) => product.notes.push(error.remark(region.lines.map(|lines| lines.0))),
+                None => {}
             }
             product.notes.extend(outcome.remarks);
         }
@@ -100,7 +77,7 @@ impl Job<'_> {
     /// Every output but a rewritten file.
     pub(super) fn print(&self, regions: Vec<Region>, refusals: Vec<Remark>) -> Result<Product, Error> {
         let mut product = Product { refusals, ..Product::default() };
-        let mut outcomes =
+        let outcomes =
             regions.into_iter().map(|region| self.transform(region, &mut product)).collect::<Result<Vec<_>, _>>()?;
         let _span = tracing::info_span!("print").entered();
         let each = |print: fn(&Outcome) -> isl::Result<String>| outcomes.iter().map(print).collect::<isl::Result<_>>();
@@ -109,7 +86,8 @@ impl Job<'_> {
             Emit::Json => product.json = outcomes.iter().map(report::json).collect::<isl::Result<_>>()?,
             Emit::Ron => product.texts = each(|outcome| report::ron(outcome.result()))?,
             Emit::Html => product.texts.push(report::html(&outcomes, &product.refusals, self.text)?),
-            Emit::C | Emit::Llvm => product.texts.push(self.functions(&mut outcomes)?),
+            Emit::C => self.functions(&outcomes, Language::C, &mut product)?,
+            Emit::Llvm => self.functions(&outcomes, Language::Llvm, &mut product)?,
         }
         if matches!(self.options.emit, Emit::Ron | Emit::C | Emit::Llvm) {
             product.notes.extend(outcomes.into_iter().flat_map(|outcome| outcome.remarks));
@@ -118,24 +96,17 @@ impl Job<'_> {
     }
 
     /// One function for each region.
-    fn functions(&self, outcomes: &mut [Outcome]) -> Result<String, Error> {
-        let mut symbols: Names =
-            codegen::llvm::RUNTIME.into_iter().chain(["malloc", "memcpy", "memset"]).map(str::to_owned).collect();
-        let mut programs = Vec::new();
-        for outcome in outcomes.iter_mut() {
-            outcome.region.embedding = Embedding::default();
-            let original = codegen::fallback(&outcome.region).map_err(|error| self.no_code(error))?;
-            let wanted = identifier(&outcome.region.scop.name);
-            let symbol = symbols.fresh(&if Math::named(&wanted).is_some() { wanted + "_region" } else { wanted });
-            programs.push((symbol, original, self.program(outcome)?.unwrap_or_else(Program::never)));
-        }
-        let standalone = outcomes.iter().zip(&programs).map(|(outcome, (symbol, original, result))| Standalone {
-            symbol,
-            original: (&outcome.region.scop, original),
-            result: (outcome.result(), result),
-        });
-        let print = if self.options.emit == Emit::C { codegen::c::file } else { codegen::llvm::module };
-        Ok(print(&standalone.collect::<Vec<_>>()))
+    fn functions(&self, outcomes: &[Outcome], language: Language, product: &mut Product) -> Result<(), Error> {
+        let regions: Vec<_> = outcomes.iter().map(|outcome| (&outcome.region.scop, outcome.result())).collect();
+        let functions = codegen::functions(&regions, language, &self.options.codegen).map_err(|error| match error {
+            codegen::Error::NoBody { line, .. } => {
+                InputError::on_line(self.text, line.unwrap_or(1), error.to_string()).into()
+            }
+            codegen::Error::Infeasible(error) => Error::Isl(error),
+        })?;
+        product.texts.push(functions.text);
+        product.notes.extend(functions.remarks);
+        Ok(())
     }
 
     pub(super) fn finish(&self, products: Vec<Product>) -> Result<Output, Error> {

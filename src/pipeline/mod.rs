@@ -94,9 +94,6 @@ pub enum Error {
         /// Where they differ.
         counterexample: String,
     },
-    /// The passes made a schedule that cannot be used.
-    #[error(transparent)]
-    Contract(#[from] expand::ContractError),
     /// isl failed where nothing simpler can be done.
     #[error(transparent)]
     Isl(#[from] isl::Error),
@@ -114,20 +111,22 @@ pub fn run(
         return Err(InputError::at("", 0..0, format!("the file is larger than {} MiB", MAX_INPUT_BYTES >> 20)).into());
     }
     let job = Job { text: &String::from_utf8_lossy(input), options };
-    let read = tracing::info_span!("read");
+    let read = || tracing::info_span!("read");
     workers::apart(|| match format {
         Format::Ron | Format::Jscop if options.emit == Emit::Ssa => {
             Err(Error::Usage("only C and LLVM IR have an SSA form".into()))
         }
-        Format::Ron => job.finish(vec![job.print(read.in_scope(|| frontend::ron::parse_all(job.text))?, Vec::new())?]),
+        Format::Ron => {
+            job.finish(vec![job.print(read().in_scope(|| frontend::ron::parse_all(job.text))?, Vec::new())?])
+        }
         Format::Jscop => {
-            job.finish(vec![job.print(vec![read.in_scope(|| frontend::jscop::parse(job.text))?], Vec::new())?])
+            job.finish(vec![job.print(vec![read().in_scope(|| frontend::jscop::parse(job.text))?], Vec::new())?])
         }
         Format::C => {
-            hosted(&job, &read.in_scope(|| rewrite::c::CFile::parse(input, &options.host))?, Emit::C, progress)
+            hosted(&job, &read().in_scope(|| rewrite::c::CFile::parse(input, &options.host))?, Emit::C, progress)
         }
         Format::Llvm => {
-            hosted(&job, &read.in_scope(|| rewrite::llvm::Module::parse(input, &options.host))?, Emit::Llvm, progress)
+            hosted(&job, &read().in_scope(|| rewrite::llvm::Module::parse(input, &options.host))?, Emit::Llvm, progress)
         }
     })
 }

@@ -1,5 +1,6 @@
 //! The report for programs.
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::relation::{copied, pieces, prefix};
@@ -82,12 +83,13 @@ pub fn json(outcome: &Outcome) -> Result<serde_json::Value> {
         });
     }
     let (mut statements, mut copy_out) = (Vec::new(), Vec::new());
-    for (id, statement) in result.statements.iter().enumerate() {
+    let sources: IndexMap<_, _> = original.statements.iter().map(|source| (source.name(), source)).collect();
+    for statement in &result.statements {
         if statement.role == Role::CopyOut && !optimized {
             copy_out.push(copied(statement).text()?);
             continue;
         }
-        let source = original.statements.get(id);
+        let source = sources.get(&statement.name()).copied();
         let mut accesses = Vec::new();
         for (position, access) in statement.accesses.iter().enumerate() {
             let before = source.map(|source| relation(source, &source.accesses[position])).transpose()?;

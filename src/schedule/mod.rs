@@ -5,6 +5,7 @@
 //! recurrences into vector code, and with long ones it is interchange and tiling. A cost model picks the loop.
 
 mod cost;
+mod forward;
 mod fuse;
 mod lanes;
 mod planner;
@@ -16,7 +17,9 @@ use planner::Planner;
 pub use sizes::expand_for_speed;
 use tree::Node;
 
-use crate::expand::{self, ContractError, Expansion, Schedule};
+use crate::expand::{self, Expansion, Schedule};
+use crate::isl;
+use crate::scop::frames::SiteId;
 use crate::scop::{Remark, Scop};
 
 /// What the schedule may use.
@@ -35,7 +38,8 @@ impl Default for Options {
 /// A region that is rescheduled and folded.
 #[derive(Clone, Debug)]
 pub struct Optimized {
-    /// The result. Its first arrays and statements are those of the input.
+    /// The result. Its first arrays are those of the input, and so are its first statements, less the copies that
+    /// were forwarded.
     pub scop: Scop,
     /// For each of [`Expansion::loops`], what it became, such as `threads, 16 lanes`; empty if it is as before.
     pub loops: Vec<String>,
@@ -49,24 +53,29 @@ pub fn schedule(expansion: &Expansion, options: &Options) -> Schedule {
 }
 
 /// [`schedule`], then [`contract`](expand::contract), except that a nest whose storage does not fold keeps its order.
-pub fn optimize(expansion: &Expansion, options: &Options) -> Result<Optimized, ContractError> {
+pub fn optimize(expansion: &Expansion, options: &Options) -> Optimized {
     let mut plan = Plan::of(expansion, options);
-    loop {
-        match expand::fold(expansion, &plan.schedule())? {
-            Ok(scop) => return Ok(Optimized { scop, loops: plan.descriptions(), remarks: plan.remarks }),
-            Err(refusals) => {
-                if !refusals.iter().fold(false, |any, (statement, cause)| plan.give_up(*statement, cause) || any) {
-                    return Err(refusals[0].1.clone().into());
-                }
-            }
+    let scop = loop {
+        let refusals = match expand::fold(expansion, &plan.schedule()) {
+            Ok(Ok(scop)) => break scop,
+            Ok(Err(refusals)) => refusals,
+            Err(error) => (0..expansion.original().statements.len())
+                .map(|id| (id, isl::Error::Invalid(error.to_string())))
+                .collect(),
+        };
+        if refusals.iter().filter(|(statement, cause)| plan.give_up(*statement, cause)).count() == 0 {
+            plan.nests.fill_with(|| None);
+            break expansion.original().clone();
         }
-    }
+    };
+    Optimized { scop, loops: plan.descriptions(), remarks: plan.remarks }
 }
 
 /// The new shape of one outermost nest, and the time and loop kinds of each of its statements.
 struct Rescheduled {
     nodes: Vec<Node>,
     times: Vec<tree::Time>,
+    forwards: Vec<SiteId>,
 }
 
 struct Plan<'a> {
@@ -85,8 +94,13 @@ impl<'a> Plan<'a> {
             let statements = nest.statements();
             let size = statements.iter().map(|&id| frames.frame(id).sites.len()).sum();
             let planned = expansion.budget.attempt(size, || {
-                let Some(nodes) = Planner::new(scop, &expansion.flow, options).plan(nest)? else { return Ok(None) };
-                Ok(Some(Rescheduled { times: tree::times(frames, &nodes)?, nodes }))
+                let mut planner = Planner::new(scop, &expansion.flow, options);
+                let Some(nodes) = planner.plan(nest)? else { return Ok(None) };
+                Ok(Some(Rescheduled {
+                    times: tree::times(frames, &nodes)?,
+                    forwards: forward::worthwhile(&planner, &nodes),
+                    nodes,
+                }))
             });
             plan.nests.push(planned.unwrap_or_else(|cause| {
                 plan.remarks.push(remark(scop, statements[0], &cause));
@@ -97,7 +111,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Leaves the nest of `statement` as it was; `false` if it already is.
-    fn give_up(&mut self, statement: usize, cause: &crate::isl::Error) -> bool {
+    fn give_up(&mut self, statement: usize, cause: &isl::Error) -> bool {
         let holds = |nest: &&mut Option<Rescheduled>| {
             nest.as_ref().is_some_and(|nest| nest.times.iter().any(|time| time.statement == statement))
         };
@@ -112,7 +126,8 @@ impl<'a> Plan<'a> {
         for (nest, rescheduled) in scop.nest().iter().zip(&self.nests) {
             let unchanged;
             let (times, count) = match rescheduled {
-                Some(Rescheduled { nodes, times }) => {
+                Some(Rescheduled { nodes, times, forwards }) => {
+                    schedule.forwards.extend(forwards);
                     nodes.iter().for_each(|node| {
                         node.visit(&mut |looped| schedule.packings.extend(looped.packings.iter().cloned()))
                     });
@@ -129,6 +144,7 @@ impl<'a> Plan<'a> {
             }
             position += count;
         }
+        schedule.forwards.sort();
         schedule.packings.sort_by_key(|packing| packing.sites[0]);
         schedule
     }
@@ -150,6 +166,6 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn remark(scop: &Scop, statement: usize, cause: &crate::isl::Error) -> Remark {
+fn remark(scop: &Scop, statement: usize, cause: &isl::Error) -> Remark {
     Remark::at(scop.statements[statement].line, format!("this loop nest keeps its order: {cause}"))
 }

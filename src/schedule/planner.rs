@@ -50,7 +50,7 @@ impl<'a> Planner<'a> {
     }
 
     /// What to put in the place of an outermost nest, if anything is better.
-    pub(super) fn plan(mut self, nest: &Nest) -> Result<Option<Vec<Node>>> {
+    pub(super) fn plan(&mut self, nest: &Nest) -> Result<Option<Vec<Node>>> {
         let frames = &self.flow.frames;
         let Node::Loop(outermost) = Node::of(frames, nest, 0) else { return Ok(None) };
         self.find_free(&outermost)?;

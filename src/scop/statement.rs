@@ -130,6 +130,14 @@ impl Statement {
         self.schedule.dim(Dim::Out)
     }
 
+    /// Whether it stores, unchanged and always, what it loads.
+    pub(crate) fn is_plain_copy(&self) -> bool {
+        let copies = |body: &Body<AccessId>| matches!(&body.steps[..], [Step::Store(_, Expr::Load(..))]);
+        self.accesses.len() == 2
+            && (0..2).all(|access| self.always_makes(access))
+            && self.body.as_ref().is_some_and(copies)
+    }
+
     /// Whether each instance that the access covers makes it, on the very cell of its relation.
     pub(crate) fn always_makes(&self, access: usize) -> bool {
         fn loads(expr: &Expr<AccessId>, access: usize) -> bool {

@@ -3,7 +3,11 @@
 mod analyses;
 mod c_files;
 mod check;
+mod command;
+mod docs;
+mod expansion;
 mod extraction;
 mod llvm_modules;
 mod random_regions;
+mod scheduling;
 mod support;

@@ -69,6 +69,14 @@ impl Code {
         Code(format!("({}){}", type_name(ty), self.within(Level::Prefix)), Level::Prefix)
     }
 
+    /// A pointer without its cast to `char *`, for a context that takes any.
+    pub(super) fn unpointed(self) -> Code {
+        match self.0.strip_prefix("(char *)") {
+            Some(rest) if self.1 == Level::Prefix => Code(rest.to_owned(), Level::Prefix),
+            _ => self,
+        }
+    }
+
     fn within(self, level: Level) -> String {
         if self.1 < level { format!("({})", self.0) } else { self.0 }
     }
@@ -117,8 +125,9 @@ impl Scope<'_> {
         self.code(&unwidened(value).unwrap_or_else(|| value.clone())).within(Level::Sum)
     }
 
-    pub(super) fn pointer(&self, value: &Value) -> String {
-        self.code(value).within(Level::Prefix)
+    /// For the operand of a cast or of a product.
+    pub(super) fn operand(&self, value: &Value) -> String {
+        self.code(value).unpointed().within(Level::Prefix)
     }
 
     pub(super) fn place(&self, place: &Place<ArrayId>) -> String {
@@ -168,7 +177,10 @@ impl Scope<'_> {
             {
                 self.code(operand).converted(Type::U64).converted(*ty)
             }
-            Expr::Convert(ty, operand) => self.code(operand).converted(*ty),
+            Expr::Convert(ty, operand) if operand.ty() == Type::Ptr => self.code(operand).unpointed().converted(*ty),
+            Expr::Convert(ty, operand) => {
+                self.code(&unwidened(operand).unwrap_or_else(|| (**operand).clone())).converted(*ty)
+            }
             Expr::Select(operands) => match &**operands {
                 [test, then, Expr::Constant(otherwise)] if *otherwise == false.into() => {
                     self.binary(BinaryOp::And, test, then)
@@ -271,8 +283,13 @@ impl Scope<'_> {
             Ge => (">=", Level::Comparison),
         };
         // A shift takes its type from its left operand alone.
-        let [a, b] =
-            if matches!(op, Shl | Shr) { [self.code(left), self.code(right)] } else { self.balanced(left, right) };
+        let [a, b] = match (unwidened(left), unwidened(right)) {
+            _ if matches!(op, Shl | Shr) => [self.code(left), self.code(right)],
+            (Some(a), Some(b)) if op.is_comparison() && a.ty() == b.ty() && ty.is_signed() => {
+                [self.code(&a), self.code(&b)]
+            }
+            _ => self.balanced(left, right),
+        };
         let (first, second) = match level {
             Level::Sum => (level, Level::Product),
             Level::Product => (level, Level::Prefix),

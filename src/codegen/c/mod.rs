@@ -38,7 +38,7 @@ pub fn versioned(scop: &Scop, program: &Program, surroundings: &Surroundings) ->
     let mut lines = Lines { text: String::new(), indent: surroundings.indent.clone() };
     lines.open("");
     lines.line(format!("int {done} = 0;"));
-    let mut lines = version::write(scop, program, surroundings, None, &done, lines);
+    let mut lines = version::write(scop, program, surroundings, None, Some(&done), lines);
     lines.open(&format!("if (!{done})"));
     let before = std::mem::take(&mut lines.text);
     lines.close();
@@ -84,16 +84,18 @@ fn function(symbol: &str, Standalone { original, result, .. }: &Standalone) -> S
     Arc::make_mut(&mut host.taken).extend([expanded.clone(), ran.clone()]);
 
     let mut lines = Lines { text: String::new(), indent: "  ".into() };
-    lines.line(format!("int {expanded} = 0;"));
     if !result.1.never_runs() {
+        lines.line(format!("int {expanded} = 0;"));
         lines.open("");
-        lines = version::write(result.0, result.1, &host, Some(&signature), &expanded, lines);
+        lines = version::write(result.0, result.1, &host, Some(&signature), Some(&expanded), lines);
         lines.close();
+        lines.line(format!("if ({expanded}) return 1;"));
     }
-    lines.line(format!("if ({expanded}) return 1;"));
-    lines.line(format!("int {ran} = 0;"));
-    let mut lines = version::write(original.0, original.1, &host, Some(&signature), &ran, lines);
-    lines.line(format!("return {ran} ? 0 : -1;"));
+    // The original too can fail, if it has scratch arrays on the heap.
+    let ran = Some(ran.as_str()).filter(|_| !original.1.heap.is_empty());
+    ran.iter().for_each(|ran| lines.line(format!("int {ran} = 0;")));
+    let mut lines = version::write(original.0, original.1, &host, Some(&signature), ran, lines);
+    lines.line(ran.map_or("return 0;".into(), |ran| format!("return {ran} ? 0 : -1;")));
 
     let used: IndexSet<_> = words(&lines.text).collect();
     let idle: String = arguments

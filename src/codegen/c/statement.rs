@@ -194,7 +194,7 @@ impl Printer<'_> {
             };
             // A variable of the host may point at any type.
             let value = if value.ty() == Type::Ptr {
-                format!("(void *){}", self.scope.pointer(value))
+                format!("(void *){}", self.scope.operand(value))
             } else {
                 self.scope.text(value)
             };

@@ -33,16 +33,16 @@ pub(super) struct Signature {
     pub pointers: IndexMap<ArrayId, String>,
 }
 
-/// Writes `program`, which sets `done` if it ran.
+/// Writes `program`, which sets `done`, if there is one, when it has run.
 pub(super) fn write(
     scop: &Scop,
     program: &Program,
     host: &Surroundings,
     signature: Option<&Signature>,
-    done: &str,
+    done: Option<&str>,
     lines: Lines,
 ) -> Lines {
-    let mut names: Names = words(RESERVED).chain([done]).map(str::to_owned).collect();
+    let mut names: Names = words(RESERVED).chain(done).map(str::to_owned).collect();
     let mut fresh = |wanted: &str| names.fresh_beside(&ordinary(wanted), &host.taken);
     let accessed: IndexSet<_> = program.body.iter().flat_map(|node| node.arrays().into_keys()).collect();
     // The scalars of the host that change on the way, so that expressions with them mean something else later.
@@ -118,13 +118,13 @@ pub(super) fn write(
 
     let mut open = guard(&mut printer, &host.conditions, &setup, &threads);
     for &id in &pointers {
-        let (array, base) = (&scop[id], printer.scope.pointer(&Expr::Input(scop[id].base.clone(), Type::Ptr)));
+        let (array, base) = (&scop[id], printer.scope.operand(&Expr::Input(scop[id].base.clone(), Type::Ptr)));
         let declared = declaration(array.element, &format!("*{}", printer.scope.arrays[id.0].text));
-        printer.lines.line(format!("{declared} = (void *){};", base.trim_start_matches("(char *)")));
+        printer.lines.line(format!("{declared} = (void *){base};"));
     }
     allocate(&mut printer, &program.heap, &blocks, &thread);
     printer.nodes(&program.body);
-    printer.lines.line(format!("{done} = 1;"));
+    done.iter().for_each(|done| printer.lines.line(format!("{done} = 1;")));
     if !blocks.is_empty() {
         printer.lines.close();
         blocks.iter().for_each(|block| printer.lines.line(format!("__builtin_free({block});")));
@@ -195,7 +195,7 @@ fn guard(printer: &mut Printer, conditions: &[String], setup: &[(&Setup, String)
                 let loaded = format!(
                     "*({} *){}",
                     if *ty == Type::Ptr { "void *" } else { type_name(*ty) },
-                    scope.pointer(address)
+                    scope.operand(address)
                 );
                 let always = when.as_constant().is_some_and(|holds| holds.is_true());
                 (*ty, if always { loaded } else { format!("({}) ? {loaded} : 0", scope.text(when)) })
@@ -228,7 +228,7 @@ fn allocate(printer: &mut Printer, heap: &[Allocation], blocks: &[String], threa
         );
         match per_thread {
             Some(_) => {
-                drop(printer.slices.insert(*array, format!("{start} + {thread} * {});", printer.scope.pointer(bytes))))
+                drop(printer.slices.insert(*array, format!("{start} + {thread} * {});", printer.scope.operand(bytes))))
             }
             None => printer.lines.line(format!("{start});")),
         }

@@ -1,12 +1,14 @@
 //! The storage of one web, and the copies that join it to its array.
 
+use indexmap::IndexMap;
+
 use super::order::Reordering;
 use super::timeline::{Slot, Timeline};
 use crate::expand::dependence::Crossing;
 use crate::expand::draft::Draft;
 use crate::isl::{Aff, Dim, Map, PwAff, Result, Set};
 use crate::scop::extent::{Axis, subscripted};
-use crate::scop::frames::{Frames, SiteId};
+use crate::scop::frames::{Frames, LoopId, SiteId};
 use crate::scop::{ArrayId, LoopKind, Role, Scop};
 
 /// Accesses to one array that share their storage.
@@ -32,10 +34,16 @@ impl Web {
 /// A copy of the cells in `(iteration of the scope, buffer cell) -> cell of the array`.
 type Copy = (Role, Map);
 
+/// The arrays made so far, by home, scope and whether threads share the loops around them, each with the last
+/// loop that used it. Buffers of one shape in different loops never hold values at once, and so share an array.
+#[derive(Default)]
+pub(super) struct Pool(IndexMap<(ArrayId, usize, bool), Vec<(ArrayId, LoopId)>>);
+
 pub(super) struct Buffer {
     home: ArrayId,
     sizes: Vec<PwAff>,
     scope: usize,
+    threaded: bool,
     slot: Slot,
     /// Old iteration -> buffer cell.
     cells: Vec<(SiteId, Map)>,
@@ -102,6 +110,7 @@ impl Buffer {
         Ok(Buffer {
             home,
             scope: *scope,
+            threaded: (0..*scope).any(|depth| reordering.kind(sites[0], depth) == LoopKind::Threads),
             slot: match scope.checked_sub(1).filter(|&depth| depth >= reordering.depth) {
                 Some(depth) => Slot::Inside(reordering.new_loops(sites[0])[depth]),
                 None => Slot::Around {
@@ -129,14 +138,28 @@ impl Buffer {
         self.tight
     }
 
-    pub(super) fn apply(&self, draft: &mut Draft, timeline: &mut Timeline, scop: &Scop, frames: &Frames) {
-        let suffix = if self.has_lanes { "lanes" } else { "local" };
-        let array = draft.add_array(
-            &format!("{}_{suffix}", scop[self.home].name),
-            self.home,
-            self.sizes.clone(),
-            2 * self.scope,
-        );
+    fn array(&self, draft: &mut Draft, pool: &mut Pool) -> ArrayId {
+        let name =
+            format!("{}_{}", draft.parts.arrays[self.home.0].name, if self.has_lanes { "lanes" } else { "local" });
+        let Slot::Inside(here) = self.slot else {
+            return draft.add_array(&name, self.home, self.sizes.clone(), 2 * self.scope);
+        };
+        let made = pool.0.entry((self.home, self.scope, self.threaded)).or_default();
+        let fits = |&(array, user): &(ArrayId, LoopId)| {
+            let sizes = &draft.parts.arrays[array.0].sizes;
+            let same = |(a, b): (&PwAff, &PwAff)| a.plain_is_equal(b) == Ok(true);
+            user < here && sizes.len() == self.sizes.len() && sizes.iter().flatten().zip(&self.sizes).all(same)
+        };
+        let array = match made.iter().position(fits) {
+            Some(position) => made.remove(position).0,
+            None => draft.add_array(&name, self.home, self.sizes.clone(), 2 * self.scope),
+        };
+        made.push((array, here));
+        array
+    }
+
+    pub(super) fn apply(&self, draft: &mut Draft, pool: &mut Pool, timeline: &mut Timeline, frames: &Frames) {
+        let array = self.array(draft, pool);
         for (site, cell) in &self.cells {
             let site = &frames.sites[*site];
             let piece = draft.piece(array, &frames.frame(site.statement).on_instances(cell));

@@ -7,10 +7,12 @@
 //! loop whose iterations now overlap, and for each subscript that still varies there.
 
 mod buffer;
+mod forward;
 mod order;
 mod part;
 mod timeline;
 
+use buffer::Pool;
 use order::Reordering;
 use part::Part;
 use timeline::Timeline;
@@ -25,7 +27,10 @@ use crate::scop::{ArrayId, Invalid, LoopKind, Parts, Role, Scop};
 #[derive(Clone, Debug)]
 pub struct Schedule {
     times: Vec<(Map, Vec<LoopKind>)>,
+    /// In the order of their sites.
     pub(crate) packings: Vec<Packing>,
+    /// The writes of the plain copies that are not worth making, in order.
+    pub(crate) forwards: Vec<SiteId>,
 }
 
 /// Accesses that are to go through a buffer with the lanes of a loop last, though they could stay in place.
@@ -40,7 +45,7 @@ impl Schedule {
     /// The order that `scop` has.
     pub fn of(scop: &Scop) -> Schedule {
         let times = scop.statements.iter().map(|statement| (statement.schedule.clone(), statement.loops.clone()));
-        Schedule { times: times.collect(), packings: Vec::new() }
+        Schedule { times: times.collect(), packings: Vec::new(), forwards: Vec::new() }
     }
 
     /// Gives the statement at `position` a new time, and says how each dimension of that runs.
@@ -68,7 +73,7 @@ pub enum ContractError {
     #[error(transparent)]
     Invalid(#[from] Invalid),
     /// It breaks a dependence that expansion did not remove.
-    #[error("the schedule does not keep `{first}` before `{second}`, which both access one cell of `{array}`")]
+    #[error("the schedule breaks a dependence from `{first}` to `{second}` on `{array}`")]
     Illegal {
         /// The array, as the input names it.
         array: String,
@@ -102,12 +107,14 @@ pub(crate) fn fold(expansion: &Expansion, schedule: &Schedule) -> Result<Result<
     isl::attempt(0, || {
         let after = Frames::of(&timed, flow.frames.facts.clone())?;
         let (mut draft, mut timeline, mut refusals) = (Draft::of(scop), Timeline::default(), Vec::new());
+        let mut pool = Pool::default();
         for reordering in Reordering::all((scop, &flow.frames), (&timed, &after))? {
             let size = reordering.sites.len();
-            let part = Part { scop, flow, reordering: &reordering, packings: &schedule.packings };
-            match expansion.budget.attempt(size, || part.buffers()) {
-                Ok(buffers) => {
-                    buffers.iter().for_each(|buffer| buffer.apply(&mut draft, &mut timeline, scop, &flow.frames))
+            let part = Part { scop, flow, reordering: &reordering, schedule };
+            match expansion.budget.attempt(size, || part.storage()) {
+                Ok((buffers, forwardings)) => {
+                    forwardings.iter().for_each(|forwarding| forwarding.apply(&mut draft, flow));
+                    buffers.iter().for_each(|buffer| buffer.apply(&mut draft, &mut pool, &mut timeline, &flow.frames));
                 }
                 Err(cause) => refusals.push((reordering.statements[0], cause)),
             }
@@ -116,6 +123,11 @@ pub(crate) fn fold(expansion: &Expansion, schedule: &Schedule) -> Result<Result<
             return Ok(Err(refusals));
         }
         timeline.assign(&mut draft.parts.statements, &timed, &after);
+        // A copy whose readers all go to its source has nothing left to do.
+        let mut originals = scop.statements.iter();
+        draft.parts.statements.retain(|new| {
+            originals.next().is_none_or(|old| !old.is_plain_copy() || !new.accesses[1].pieces.is_empty())
+        });
         Ok(Ok(draft.finish()?))
     })
 }

@@ -150,7 +150,7 @@ impl<'a> Reordering<'a> {
         self.new_loops(a).iter().zip(self.new_loops(b)).take_while(|(a, b)| a == b).count()
     }
 
-    fn kind(&self, site: SiteId, depth: usize) -> LoopKind {
+    pub(super) fn kind(&self, site: SiteId, depth: usize) -> LoopKind {
         self.after.kind(self.timed, self.new_loops(site)[depth])
     }
 

@@ -3,9 +3,10 @@
 use indexmap::{IndexMap, IndexSet};
 use petgraph::unionfind::UnionFind;
 
-use super::Packing;
 use super::buffer::{Buffer, Web};
+use super::forward::Forwarding;
 use super::order::Reordering;
+use super::{Packing, Schedule};
 use crate::expand::dependence::Dataflow;
 use crate::isl::{Dim, Error, Map, Result};
 use crate::scop::frames::{SiteId, unite, within};
@@ -15,27 +16,42 @@ pub(super) struct Part<'a> {
     pub scop: &'a Scop,
     pub flow: &'a Dataflow,
     pub reordering: &'a Reordering<'a>,
-    pub packings: &'a [Packing],
+    pub schedule: &'a Schedule,
 }
 
 impl Part<'_> {
-    pub(super) fn buffers(&self) -> Result<Vec<Buffer>> {
+    pub(super) fn storage(&self) -> Result<(Vec<Buffer>, Vec<Forwarding>)> {
         let frames = &self.flow.frames;
         let mut arrays: Vec<_> = frames.sites[self.reordering.sites.clone()].iter().map(|site| site.array).collect();
         arrays.sort();
         arrays.dedup();
-        let first = self.packings.partition_point(|packing| packing.sites[0] < self.reordering.sites.start);
-        let packings =
-            self.packings[first..].iter().take_while(|packing| self.reordering.sites.contains(&packing.sites[0]));
-        let mut buffers = Vec::new();
+        let first = self.schedule.packings.partition_point(|packing| packing.sites[0] < self.reordering.sites.start);
+        let packings = self.schedule.packings[first..]
+            .iter()
+            .take_while(|packing| self.reordering.sites.contains(&packing.sites[0]));
+        let (mut buffers, mut forwardings) = (Vec::new(), Vec::new());
+        let written = self.flow.written(self.reordering.sites.clone());
         for array in arrays {
-            let sites = within(&frames.sites_of[array.0], &self.reordering.sites);
+            let mut sites = within(&frames.sites_of[array.0], &self.reordering.sites).to_vec();
+            let is_forwarded = |&write: &SiteId| {
+                self.schedule.forwards.binary_search(&write).is_ok()
+                    && !written.contains(&frames.sites[write - 1].array)
+            };
+            if self.flow.sinks[array.0].is_some() && sites.iter().any(is_forwarded) {
+                for web in self.webs(&sites).iter().filter(|web| web.sites.iter().any(is_forwarded)) {
+                    if let Some(forwarding) = Forwarding::of(self.scop, self.flow, web) {
+                        sites.retain(|site| !web.sites.contains(site));
+                        forwardings.push(forwarding);
+                    }
+                }
+            }
+            let sites = &sites[..];
             if self.broken(array, sites, self.reordering.depth.., self.reordering.depth)? {
                 buffers.extend(self.separate(array, sites)?);
                 continue;
             }
             let mut packed = IndexSet::new();
-            for packing in packings.clone().filter(|packing| frames.sites[packing.sites[0]].array == array) {
+            for packing in packings.clone().filter(|packing| packing.sites.iter().all(|site| sites.contains(site))) {
                 if let Some(buffer) = self.pack(packing)? {
                     packed.extend(packing.sites.iter().copied());
                     buffers.push(buffer);
@@ -45,7 +61,7 @@ impl Part<'_> {
                 buffers.extend(self.shrink(array, sites)?);
             }
         }
-        Ok(buffers)
+        Ok((buffers, forwardings))
     }
 
     fn broken(

@@ -41,7 +41,7 @@ impl Case {
         if !optimize {
             return expansion.scop;
         }
-        schedule::optimize(&expansion, &schedule::Options::default()).unwrap().scop
+        schedule::optimize(&expansion, &schedule::Options::default()).scop
     }
 }
 

@@ -1,0 +1,82 @@
+//! The time of the optimizer itself, as a library and as a command, beside what Polly adds to `clang -O3`.
+
+#[path = "../tests/suite/support.rs"]
+#[allow(dead_code)]
+mod support;
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use scop_expand::frontend::ron;
+use scop_expand::{expand, schedule};
+use support::{CLANG, files, project, run, tool};
+
+/// The least time of several runs, in milliseconds.
+fn time<T>(mut work: impl FnMut() -> T) -> f64 {
+    let (start, mut best) = (Instant::now(), f64::MAX);
+    for _ in (0..20).take_while(|&round| round < 2 || start.elapsed().as_secs_f64() < 0.5) {
+        let start = Instant::now();
+        std::hint::black_box(work());
+        best = best.min(1e3 * start.elapsed().as_secs_f64());
+    }
+    best
+}
+
+/// One region of `count` nests that reuse two arrays.
+fn nests(count: usize) -> String {
+    let nest = |k| {
+        format!(
+            "for (int i = 0; i < n; i++) {{\n  for (int j = 0; j < n; j++) T[j] = A[i][j] + {k};\n  \
+             for (int j = 0; j < n; j++) A[i][j] = T[n - 1 - j] * 0.5;\n}}\n"
+        )
+    };
+    let body: String = (0..count).map(nest).collect();
+    format!(
+        "void kernel(int n, double A[restrict n][n], double T[restrict n]) {{\n#pragma scop\n{body}#pragma endscop\n}}\n"
+    )
+}
+
+fn command_row(name: &str, file: &Path, with_polly: bool) {
+    let ours = |flags: &[&str]| time(|| run(tool().arg(file).arg("-I").arg(project("tests/kernels")).args(flags)));
+    let clang = |flags: &[&str]| {
+        time(|| {
+            run(Command::new(CLANG)
+                .args(["-O3", "-S", "-o", "-", "-I"])
+                .arg(project("tests/kernels"))
+                .args(flags)
+                .arg(file))
+        })
+    };
+    let polly =
+        with_polly.then(|| format!("{:.0}", clang(&["-mllvm", "-polly", "-mllvm", "-polly-parallel"]) - clang(&[])));
+    println!("| {name} | {:.0} | {:.0} | {} |", ours(&[]), ours(&["-O", "--emit", "c"]), polly.unwrap_or_default());
+}
+
+fn main() {
+    run(Command::new(project("scripts/setup")).arg("benchmarks"));
+    println!("| Library, ms | `ron::parse` | `expand` | `optimize` |\n|---|--:|--:|--:|");
+    for file in files("examples/regions", "ron") {
+        let text = std::fs::read_to_string(&file).unwrap();
+        let scop = ron::parse(&text).unwrap().scop;
+        let expanded = || expand(&scop, &Default::default()).unwrap();
+        let expansion = expanded();
+        let times =
+            [time(|| ron::parse(&text)), time(expanded), time(|| schedule::optimize(&expansion, &Default::default()))];
+        println!(
+            "| {} | {} |",
+            file.file_stem().unwrap().display(),
+            times.map(|time| format!("{time:.2}")).join(" | ")
+        );
+    }
+    println!("\n| Command, ms | Report | `-O --emit c` | Polly adds to `clang -O3` |\n|---|--:|--:|--:|");
+    for file in files("tests/kernels/speed", "c") {
+        command_row(&file.file_stem().unwrap().to_string_lossy(), &file, true);
+    }
+    let work = tempfile::tempdir().unwrap();
+    for count in [10, 100, 1000] {
+        let file = work.path().join("nests.c");
+        std::fs::write(&file, nests(count)).unwrap();
+        command_row(&format!("{count} nests in one region"), &file, count <= 10);
+    }
+}

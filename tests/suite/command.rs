@@ -1,0 +1,168 @@
+//! The manners of the command: bad input, files as people save them, output files and repeatability.
+
+use std::io::Write;
+use std::process::{Output, Stdio};
+
+use crate::support::{files, project, run, stdout, tool};
+
+const REGION: &str = r#"Scop(
+    name: "sums",
+    parameters: ["N"],
+    arrays: [
+        (name: "A", element: F64, sizes: ["N"]),
+        (name: "t", kind: Value, element: F64),
+    ],
+    statements: [
+        (
+            domain: "{ S[i] : 0 <= i < N }",
+            schedule: "{ S[i] -> [i] }",
+            body: "t = A[i]; A[i] = t * t;",
+        ),
+    ],
+)
+"#;
+
+fn with_input(input: &[u8], arguments: &[&str]) -> Output {
+    let mut child = tool()
+        .arg("-")
+        .args(arguments)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // A usage error comes before the input is read.
+    let _ = child.stdin.take().unwrap().write_all(input);
+    child.wait_with_output().unwrap()
+}
+
+#[track_caller]
+fn assert_fails(output: &Output, status: i32, parts: &[&str]) {
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(status), "{message}");
+    assert!(
+        output.stdout.is_empty() && !message.contains('\x1b') && parts.iter().all(|part| message.contains(part)),
+        "{message}"
+    );
+}
+
+#[test]
+fn bad_input_gets_its_line_an_excerpt_and_the_cause() {
+    let [open, close] = ["(", ")"].map(|bracket| bracket.repeat(100_000));
+    let cases = [
+        ("sizes: [\"N\"])", "sizes: [\"N\"", 6, "xpected"),
+        ("kind: Value", "knd: Value", 6, "did you mean `kind`?"),
+        ("kind: Value, element: F64", "kind: Value, element: F64, sizes: [3]", 6, "has sizes"),
+        ("t = A[i];", "t = B[i];", 12, "`B`"),
+        ("t = A[i];", "t = A[i][0];", 12, "takes 1 subscript"),
+        ("0 <= i < N", "0 <= i", 10, "unbounded"),
+        ("0 <= i < N", "0 <= i < M", 10, "`M` is neither"),
+        ("0 <= i < N", "0 <= i < N * N", 10, "affine"),
+        ("0 <= i < N }", "0 <= i < N } }", 10, "braces"),
+        ("0 <= i < N", "0 <= i \\0 < N", 10, "NUL"),
+        ("0 <= i < N", &format!("0 <= {open}i{close} < N"), 10, "nested"),
+        ("0 <= i < N", &format!("0 <= {}i < N", "-".repeat(100_000)), 10, "nested"),
+        ("t * t", &format!("{open}t{close}"), 12, "deep"),
+        ("-> [i]", "-> [0]", 11, "same time"),
+        ("S[i] -> [i]", "T[i] -> [i]", 11, "must start at `S[i]`"),
+        ("\"sums\"", &"[".repeat(100_000), 2, "limit"),
+    ];
+    for (good, bad, line, cause) in cases {
+        let output = with_input(REGION.replace(good, bad).as_bytes(), &["--format", "ron"]);
+        assert_fails(&output, 1, &[&format!("<stdin>:{line}:"), &format!("{line} | "), cause]);
+    }
+    assert_fails(&with_input(b"", &["--format", "ron"]), 1, &["<stdin>:1"]);
+    assert_fails(&with_input(b"{\n\"name\": 1 }", &["--format", "jscop"]), 1, &["<stdin>:2", "expected a string"]);
+    let bare = std::fs::read(project("examples/regions/may_write.ron")).unwrap();
+    assert_fails(&with_input(&bare, &["--format", "ron", "--emit", "c"]), 1, &["<stdin>:11", "no body"]);
+}
+
+#[test]
+fn bad_usage_exits_with_2() {
+    assert_fails(&with_input(b"", &[]), 2, &["--format"]);
+    assert_fails(&with_input(REGION.as_bytes(), &["--format", "ron", "--only", "a"]), 2, &["did you mean `A`?"]);
+    assert_fails(
+        &with_input(REGION.as_bytes(), &["--format", "ron", "--check", "--set", "M=1"]),
+        2,
+        &["did you mean `N`?"],
+    );
+    assert_fails(&tool().arg("absent.ron").output().unwrap(), 1, &["cannot read absent.ron"]);
+}
+
+#[test]
+fn only_and_keep_choose_arrays() {
+    let report =
+        |option| String::from_utf8(with_input(REGION.as_bytes(), &["--format", "ron", option, "t"]).stdout).unwrap();
+    assert!(report("--only").contains("t_S_expanded[N];") && !report("--only").contains("A_S_expanded"));
+    assert!(report("--keep").contains("A_S_expanded[N];") && report("--keep").contains("t: not expanded, as asked"));
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_like_a_clean_one() {
+    let folder = tempfile::Builder::new().prefix("with space é").tempdir().unwrap();
+    let report = |name: &str, bytes: &[u8]| {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+        stdout(tool().arg(folder.path().join(name)).args(["--emit", "json"]))
+    };
+    let jscop = r#"{ "name": "r", "context": "{ : }",
+        "statements": [{ "domain": "{ S[i] : 0 <= i < 9 }", "schedule": "{ S[i] -> [i] }",
+            "accesses": [{ "kind": "write", "relation": "{ S[i] -> t[] }" }] }] }
+"#;
+    for (clean, extension) in [(REGION, "ron"), (jscop, "jscop")] {
+        let saved = format!("\u{feff}{}", clean.trim_end().replace("    ", "\t").replace('\n', "\r\n"));
+        let expected = report(&format!("clean.{extension}"), clean.as_bytes());
+        assert_eq!(report(&format!("saved.{}", extension.to_uppercase()), saved.as_bytes()), expected);
+    }
+    let latin1 = [REGION.as_bytes(), b"// caf\xe9"].concat();
+    assert_eq!(report("latin1.ron", &latin1), report("clean.ron", REGION.as_bytes()));
+}
+
+#[test]
+fn a_failed_run_leaves_the_output_file_as_it_was() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("out.c");
+    std::fs::write(&out, "old").unwrap();
+    let arguments = ["--format", "ron", "--emit", "c", "-o", out.to_str().unwrap()];
+    assert_fails(&with_input(b"Scop(", &arguments), 1, &[]);
+    assert_eq!(std::fs::read_to_string(&out).unwrap(), "old");
+    assert!(with_input(REGION.as_bytes(), &arguments).status.success());
+    assert!(std::fs::read_to_string(&out).unwrap().contains("int sums("));
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    assert!(run(tool().arg(project("examples/regions/phi_chain.ron")).stdout(writer)).stderr.is_empty());
+}
+
+#[test]
+fn output_depends_on_neither_the_run_nor_the_threads_nor_the_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let function = |k| {
+        format!(
+            "void f{k}(int n, double *a, double *b) {{ double t; for (int i = 0; i < n; i++) {{ t = {k}; for (int j = 0; j < n; j++) t = t * a[i] + j; b[i] = t; }} }}\n"
+        )
+    };
+    let many = folder.path().join("many.c");
+    std::fs::write(&many, (0..6).map(function).collect::<String>()).unwrap();
+    for (file, emit) in [
+        (&many, "report"),
+        (&many, "json"),
+        (&many, "c"),
+        (&many, "ron"),
+        (&files("examples/regions", "ron")[1], "llvm"),
+    ] {
+        let output = |jobs, cwd: &std::path::Path| {
+            stdout(tool().current_dir(cwd).arg(file).args(["-O", "--emit", emit, "--jobs", jobs]))
+        };
+        assert_eq!(output("1", folder.path()), output("4", &project("")));
+    }
+}
+
+#[test]
+fn the_version_names_the_build_of_isl_and_completions_name_the_options() {
+    assert!(stdout(tool().arg("--version")).contains("IMath-32"));
+    assert!(stdout(tool().args(["--completions", "bash"])).contains("--max-memory"));
+}

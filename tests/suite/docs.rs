@@ -1,0 +1,6 @@
+//! The manual's commands print what it shows. `TRYCMD=overwrite` brings the pages up to date.
+
+#[test]
+fn every_console_block_is_true() {
+    trycmd::TestCases::new().register_bin("sed", std::path::Path::new("/bin/sed")).case("README.md").case("docs/*.md");
+}

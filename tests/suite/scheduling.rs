@@ -1,0 +1,160 @@
+//! What `-O` makes of each kind of loop, and schedules that a caller brings. Every result is proved and run.
+
+use scop_expand::expand::ContractError;
+use scop_expand::frontend::ron;
+use scop_expand::{Builder, Kind, LoopKind, Schedule, Scop, Type, check, contract, expand, report};
+use serde_json::Value;
+
+use crate::support::{files, project, stdout, tool};
+
+fn optimized(file: &std::path::Path) -> Value {
+    let json =
+        stdout(tool().arg(file).arg("-I").arg(project("tests/kernels")).args(["-O", "--check", "--emit", "json"]));
+    serde_json::from_str::<Value>(&json).unwrap()["scops"][0].take()
+}
+
+/// What each loop became, and the new arrays.
+fn plan(body: &str) -> (Vec<String>, Vec<String>) {
+    let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    let head = "void kernel(int n, int m, double a[restrict n][m], double b[restrict n][m], double out[restrict n])";
+    std::fs::write(
+        &file,
+        format!("{head} {{ double t, sum = 0, row[m + 1];\n#pragma scop\n{body}\n#pragma endscop\n}}"),
+    )
+    .unwrap();
+    let region = optimized(file.path());
+    let items = |key: &str| region[key].as_array().unwrap().iter();
+    let new = items("arrays").filter(|array| array["expands"].is_string());
+    let declaration = |array: &Value| format!("{}{}", array["name"], array["sizes"]).replace('"', "");
+    (
+        items("loops").map(|each| each["became"].as_str().unwrap_or_default().to_owned()).collect(),
+        new.map(declaration).collect(),
+    )
+}
+
+#[test]
+fn the_outer_loop_of_every_kernel_gets_threads_and_no_storage_grows_with_it() {
+    for file in [files("tests/kernels/speed", "c"), files("tests/kernels/held_out", "c")].concat() {
+        let region = optimized(&file);
+        let loops = region["loops"].as_array().unwrap();
+        let freed = loops.iter().find(|each| each["freedom"] == "freed").unwrap();
+        assert!(freed["became"].as_str().unwrap().starts_with("threads"), "{}", file.display());
+        let arrays = region["arrays"].as_array().unwrap();
+        assert!(
+            arrays.iter().all(|array| array["expands"].is_null() || array["private"].is_number()),
+            "{}",
+            file.display()
+        );
+    }
+}
+
+#[test]
+fn a_recurrence_gets_the_lanes_of_the_loop_around_it() {
+    let (loops, arrays) = plan(
+        "for (int i = 0; i < n; i++) { t = 0; for (int j = 0; j < m; j++) t = t * out[i] + a[0][j]; out[i] = t; }",
+    );
+    assert_eq!((loops, arrays), (vec!["threads, 32 lanes".into(), String::new()], vec!["t_lanes[32]".into()]));
+}
+
+#[test]
+fn a_sum_at_the_end_of_the_body_stays_in_order_behind_the_threads() {
+    let (loops, arrays) = plan(
+        "for (int i = 0; i < n; i++) { t = 0; for (int j = 0; j < m; j++) t = t * out[i] + a[0][j]; sum += t; } out[0] = sum;",
+    );
+    assert!(loops[0].starts_with("threads"));
+    assert_eq!(arrays, ["t_lanes[1024]"]);
+}
+
+#[test]
+fn fusion_shrinks_a_row_to_a_scalar() {
+    let (loops, arrays) = plan(
+        "for (int i = 0; i < n; i++) { for (int j = 0; j < m; j++) row[j] = a[i][j] + 1; for (int j = 0; j < m; j++) b[i][j] = row[j] * row[j]; }",
+    );
+    assert_eq!(loops, ["threads", "lanes, fused", "lanes, fused"]);
+    assert_eq!(arrays, ["row_local[]"]);
+}
+
+#[test]
+fn a_plain_copy_is_forwarded_unless_its_source_changes() {
+    let reverse = |to| {
+        format!(
+            "for (int i = 0; i < n; i++) {{ for (int j = 0; j < m; j++) row[j] = a[i][j]; for (int j = 0; j < m; j++) {to}[i][j] = row[m - 1 - j]; }}"
+        )
+    };
+    assert!(plan(&reverse("b")).1.is_empty());
+    assert_eq!(plan(&reverse("a").repeat(3)).1, ["row_local[m]"], "three nests share one buffer");
+}
+
+#[test]
+fn a_strided_input_that_is_reused_is_packed() {
+    let region = optimized(&project("tests/kernels/speed/kmeans.c"));
+    assert!(region["arrays"].as_array().unwrap().iter().any(|array| array["name"] == "x_lanes"));
+}
+
+#[test]
+fn a_dependence_that_only_an_empty_loop_has_does_not_count() {
+    let (loops, _) = plan(
+        "for (int i = 0; i < n; i++) { for (int j = 0; j < m; j++) row[j] = a[i][j] * 2; out[i] = row[0]; row[0] = i; }",
+    );
+    assert!(loops[0].starts_with("threads"));
+}
+
+#[test]
+fn a_value_that_a_later_nest_may_read_is_not_made_private() {
+    let (_, arrays) = plan(
+        "for (int i = 0; i < m; i++) row[i] = 0;
+         for (int i = 0; i < m; i++) if (a[0][i] > 1) row[i] = a[0][i];
+         for (int i = 0; i < m; i++) b[0][i] = row[m - 1 - i];",
+    );
+    assert!(arrays.is_empty());
+}
+
+#[test]
+fn a_file_with_nothing_to_gain_comes_back_as_it_is() {
+    let file = project("tests/kernels/traps/conditional_carry.c");
+    let output = stdout(tool().arg(&file).arg("-I").arg(project("tests/kernels")).args(["-O", "--emit", "c"]));
+    assert_eq!(output, std::fs::read_to_string(file).unwrap());
+}
+
+/// `scop` with each time passed through `change`.
+fn reordered(scop: &Scop, change: &str, loops: &[LoopKind]) -> Result<Scop, ContractError> {
+    let mut schedule = Schedule::of(scop);
+    for (position, statement) in scop.statements.iter().enumerate() {
+        schedule.set(position, statement.schedule.then(&change.parse().unwrap()), loops);
+    }
+    let result = contract(&expand(scop, &Default::default()).unwrap(), &schedule)?;
+    assert_eq!(check::check(scop, &result, &Default::default()).unwrap().unproved, None);
+    Ok(result)
+}
+
+fn extra_bytes(scop: &Scop, result: &Scop) -> String {
+    report::bytes(&result.arrays[scop.arrays.len()..]).unwrap()
+}
+
+#[test]
+fn a_callers_schedule_gets_the_storage_that_it_needs() {
+    let mut region = Builder::new("pairs", &["N"]).unwrap();
+    region.array("A", Type::F64, &["N"]).unwrap();
+    region.scalar("t", Kind::Value, Type::F64);
+    region.statement("{ S[i] : 0 <= i < N }", "{ S[i] -> [i, 0] }", "t = A[i] + 1;").unwrap();
+    region.statement("{ T[i] : 0 <= i < N }", "{ T[i] -> [i, 1] }", "A[i] = t * t;").unwrap();
+    let scop = region.finish().unwrap();
+    let bytes = |change, loops| extra_bytes(&scop, &reordered(&scop, change, loops).unwrap());
+    assert_eq!(bytes("{ [i, s] -> [i, s] }", &[]), "0");
+    assert_eq!(bytes("{ [i, s] -> [i, s] }", &[LoopKind::Threads]), "8");
+    assert_eq!(bytes("{ [i, s] -> [-i, s] }", &[]), "8");
+    assert_eq!(bytes("{ [i, s] -> [floor(i / 4), s, i] }", &[]), "32");
+    assert_eq!(bytes("{ [i, s] -> [s, i] }", &[]), "8 * N");
+    assert!(matches!(reordered(&scop, "{ [i, s] -> [i, -s] }", &[]), Err(ContractError::Illegal { .. })));
+    assert!(matches!(reordered(&scop, "{ [i, s] -> [i] }", &[]), Err(ContractError::Invalid(_))));
+}
+
+#[test]
+fn a_schedule_that_no_folding_suits_keeps_the_maximal_expansion() {
+    let scop = ron::parse(
+        r#"Scop(name: "skewed", parameters: ["N"], arrays: [(name: "A", element: F64, sizes: ["N + 1"])], statements: [
+            (domain: "{ S[t, i] : 0 <= t < N and 0 <= i < N }", schedule: "{ S[t, i] -> [t, i] }", body: "A[i] = A[i + 1] * 0.5;")])"#,
+    );
+    let scop = scop.unwrap().scop;
+    assert_eq!(extra_bytes(&scop, &reordered(&scop, "{ [t, i] -> [t, -i] }", &[]).unwrap()), "8 * N * N");
+}
