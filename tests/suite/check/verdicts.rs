@@ -71,7 +71,7 @@ fn strips_of_a_strided_loop_raise_no_false_alarm() {
         ],
     );
     let expansion = expand::expand(&original, &expand::Options::default()).unwrap();
-    let optimized = schedule::optimize(&expansion, &schedule::Options::default()).unwrap();
+    let optimized = schedule::optimize(&expansion, &schedule::Options::default());
     assert!(optimized.loops[0].contains("lanes"));
     assert_eq!(check::prove(&original, &optimized.scop, Options::default().budget), Ok(None));
 }
