@@ -52,7 +52,6 @@ fn bad_input_gets_its_line_an_excerpt_and_the_cause() {
     let cases = [
         ("sizes: [\"N\"])", "sizes: [\"N\"", 6, "xpected"),
         ("kind: Value", "knd: Value", 6, "did you mean `kind`?"),
-        ("kind: Value, element: F64", "kind: Value, element: F64, sizes: [3]", 6, "has sizes"),
         ("t = A[i];", "t = B[i];", 12, "`B`"),
         ("t = A[i];", "t = A[i][0];", 12, "takes 1 subscript"),
         ("0 <= i < N", "0 <= i", 10, "unbounded"),

@@ -156,5 +156,5 @@ fn a_schedule_that_no_folding_suits_keeps_the_maximal_expansion() {
             (domain: "{ S[t, i] : 0 <= t < N and 0 <= i < N }", schedule: "{ S[t, i] -> [t, i] }", body: "A[i] = A[i + 1] * 0.5;")])"#,
     );
     let scop = scop.unwrap().scop;
-    assert_eq!(extra_bytes(&scop, &reordered(&scop, "{ [t, i] -> [t, -i] }", &[]).unwrap()), "8 * N * N");
+    assert_eq!(extra_bytes(&scop, &reordered(&scop, "{ [t, i] -> [-i, t] }", &[]).unwrap()), "8 * N * N");
 }
