@@ -90,7 +90,6 @@ fn generate(region: &Region, scop: &Scop, options: &Options, guarded: bool) -> R
             options
                 .budget
                 .with_parameters(scop.parameters.len())
-                .times(5)
                 .attempt(accesses, || generator.outermost(nest))?,
         );
     }

@@ -10,13 +10,14 @@ use super::instance::Prepared;
 use super::storage::Placement;
 use super::{Loop, Mode, Node, Options, Value};
 use crate::arith::{BinaryOp, Type};
-use crate::isl::{AstBuild, AstExpr, AstNode, AstOp, Dim, Error, Id, Map, Result, Set, UnionMap};
+use crate::isl::{self, AstBuild, AstExpr, AstNode, AstOp, Dim, Error, Id, Map, Result, Set, UnionMap};
 use crate::scop::extent::Axis;
 use crate::scop::frames::{Frames, LoopId};
 use crate::scop::{Expr, LoopKind, Nest, Role, Scop};
 
 /// The most copies of an innermost loop; conditions that would need more stay inside it.
 const MAX_VERSIONS: usize = 12;
+const STEPS_PER_BUDGET: u64 = 10;
 /// isl's name for the counter of the loop that it is generating.
 const COUNTER: &str = "#counter";
 
@@ -65,16 +66,23 @@ impl<'a> Generator<'a> {
 
     /// The code of one outermost nest.
     pub(super) fn outermost(&mut self, nest: &Nest) -> Result<Vec<Node>> {
-        let prepare = |id: usize| Ok((id, Prepared::new(&self.scop.statements[id], self.frames.frame(id))?));
+        let prepare =
+            |id: usize| Ok((id, self.step(|| Prepared::new(&self.scop.statements[id], self.frames.frame(id)))?));
         self.prepared = nest.statements().into_iter().map(prepare).collect::<Result<_>>()?;
         self.sequence(std::slice::from_ref(nest), 0, &self.frames.facts)
+    }
+
+    /// One statement or one loop gets a small budget of its own: where isl's numbers grow, a single operation
+    /// takes hundreds of times as long, and the budget of a whole nest would last for minutes.
+    fn step<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        isl::attempt(self.options.budget.0.div_ceil(STEPS_PER_BUDGET), work)
     }
 
     fn sequence(&mut self, nests: &[Nest], depth: usize, known: &Set) -> Result<Vec<Node>> {
         let mut nodes = Vec::new();
         for nest in nests {
             match nest {
-                Nest::Statement(id) => nodes.extend(self.prepared[id].code(self.translator, known)?),
+                Nest::Statement(id) => nodes.extend(self.step(|| self.prepared[id].code(self.translator, known))?),
                 Nest::Loop { body, .. } => nodes.extend(self.level(nest, body, depth, known)?),
             }
         }
@@ -111,7 +119,7 @@ impl<'a> Generator<'a> {
         let option = Id::new(if versions.len() == 1 { "atomic" } else { "separate" });
         let one = known.space().tuple(1);
         let options = Map::universe(&one.to(&one)).with_tuple(Dim::Out, &option).to_union();
-        let ast = AstBuild::new(known).with_options(&options).scan(&schedule, COUNTER)?;
+        let ast = self.step(|| AstBuild::new(known).with_options(&options).scan(&schedule, COUNTER))?;
         let counter = self.counter(&statements, depth)?;
         self.convert(&ast, &Level { id, depth, body, kind, counter, versions, known }, false)
     }

@@ -12,10 +12,11 @@ pub(super) struct Derived {
     pub excluded: Set,
 }
 
-pub(super) fn derive(mut body: Body<ArrayId>, domain: &Set, arrays: &[ScopArrayInfo]) -> Result<Derived> {
+/// Unless `exact`, every condition counts as one that depends on data, which is coarser and as safe.
+pub(super) fn derive(mut body: Body<ArrayId>, domain: &Set, arrays: &[ScopArrayInfo], exact: bool) -> Result<Derived> {
     sink_common_stores(&mut body.steps, &mut body.locals);
     let excluded = Set::empty(&domain.space().params());
-    let mut walk = Walk { domain, arrays, locals: vec![None; body.locals.len()], accesses: Vec::new(), excluded };
+    let mut walk = Walk { domain, arrays, exact, locals: vec![None; body.locals.len()], accesses: Vec::new(), excluded };
     let everywhere = Reach { instances: Set::universe(&domain.space()), certain: true };
     let steps = walk.steps(&body.steps, &everywhere)?;
     Ok(Derived { body: Body { locals: body.locals, steps }, accesses: walk.accesses, excluded: walk.excluded })
@@ -66,6 +67,7 @@ impl Reach {
 struct Walk<'a> {
     domain: &'a Set,
     arrays: &'a [ScopArrayInfo],
+    exact: bool,
     /// The value of each local, while it is affine.
     locals: Vec<Option<PwAff>>,
     accesses: Vec<Access>,
@@ -139,6 +141,7 @@ impl Walk<'_> {
     fn outcomes(&mut self, condition: &Expr<ArrayId>) -> Result<[Reach; 2]> {
         let all = Set::universe(&self.domain.space());
         let holds = match condition {
+            _ if !self.exact => None,
             Expr::Constant(constant) => Some(if constant.is_true() { all.clone() } else { all.complement() }),
             Expr::Unary(UnaryOp::Not, operand) => return self.outcomes(operand).map(|[holds, fails]| [fails, holds]),
             Expr::Select(operands) => {

@@ -9,7 +9,7 @@ use crate::isl::{self, Dim, Id, Map, Set};
 use crate::scop::{Culprit, Invalid, identifier};
 
 /// The isl operations that one set, map or body may take to read.
-pub(super) const READING_BUDGET: u64 = 5_000_000;
+pub(super) const READING_BUDGET: u64 = 1_000_000;
 
 /// The shapes read so far.
 #[derive(Clone, Debug, Default)]

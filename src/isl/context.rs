@@ -104,9 +104,9 @@ pub fn attempt<T, E: From<Error>>(
 pub struct Budget(pub u64);
 
 impl Default for Budget {
-    /// About a fifth of a second.
+    /// About a quarter of a second.
     fn default() -> Budget {
-        Budget(2_000_000)
+        Budget(1_000_000)
     }
 }
 

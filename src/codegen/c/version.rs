@@ -102,7 +102,7 @@ pub(super) fn write(
 
     let helpers = [(BinaryOp::Min, "MIN"), (BinaryOp::Max, "MAX"), (BinaryOp::FloorDiv, "FLOOR_DIV")];
     scope.macros = helpers.into_iter().map(|(op, name)| (op, fresh(name))).collect();
-    let [directive, thread, threads] = ["PRAGMA", "THREAD", "THREADS"].map(|name| fresh(name));
+    let [directive, thread, threads] = ["PRAGMA", "THREAD", "THREADS"].map(&mut fresh);
     let blocks: Vec<_> = program.heap.iter().map(|heap| fresh(&format!("{}_block", scop[heap.array].name))).collect();
     let iterators: IndexSet<_> =
         scop.statements.iter().filter(|s| s.role == Role::Source).flat_map(|s| s.iterators()).collect();
