@@ -182,7 +182,8 @@ impl Binder<'_> {
                     }
                     condition => {
                         let (then, otherwise) = (self.steps(then)?, self.steps(otherwise)?);
-                        bound.extend((then.len() + otherwise.len() > 0).then_some(Step::If(condition, then, otherwise)));
+                        bound
+                            .extend((then.len() + otherwise.len() > 0).then_some(Step::If(condition, then, otherwise)));
                     }
                 },
                 Step::Store(place, value) => {

@@ -16,7 +16,8 @@ pub(super) struct Derived {
 pub(super) fn derive(mut body: Body<ArrayId>, domain: &Set, arrays: &[ScopArrayInfo], exact: bool) -> Result<Derived> {
     sink_common_stores(&mut body.steps, &mut body.locals);
     let excluded = Set::empty(&domain.space().params());
-    let mut walk = Walk { domain, arrays, exact, locals: vec![None; body.locals.len()], accesses: Vec::new(), excluded };
+    let mut walk =
+        Walk { domain, arrays, exact, locals: vec![None; body.locals.len()], accesses: Vec::new(), excluded };
     let everywhere = Reach { instances: Set::universe(&domain.space()), certain: true };
     let steps = walk.steps(&body.steps, &everywhere)?;
     Ok(Derived { body: Body { locals: body.locals, steps }, accesses: walk.accesses, excluded: walk.excluded })

@@ -105,7 +105,11 @@ impl Builder {
             arrays: &self.parts.arrays,
         };
         let body = parse_body(body, &scope).map_err(invalid)?;
-        let derive = |exact| isl::attempt(READING_BUDGET, || accesses::derive(body.clone(), &statement.domain, &self.parts.arrays, exact));
+        let derive = |exact| {
+            isl::attempt(READING_BUDGET, || {
+                accesses::derive(body.clone(), &statement.domain, &self.parts.arrays, exact)
+            })
+        };
         let derived = derive(true).or_else(|_| derive(false)).map_err(|error| invalid(error.to_string()))?;
         if statement.domain.is_bounded()? && !derived.excluded.is_empty()? {
             self.parts.context = self.parts.context.subtract(&derived.excluded).coalesce();
