@@ -204,8 +204,6 @@ impl Translator {
     /// A division, a remainder, a minimum or a maximum.
     pub(super) fn combine(&self, op: BinaryOp, left: &Sum, right: &Sum) -> Sum {
         let (a, b) = (self.value(left), self.value(right));
-        let unsigned = matches!(&a, Expr::Convert(_, parameter) if !parameter.ty().is_signed());
-        let op = if op == BinaryOp::FloorDiv && unsigned { BinaryOp::Div } else { op };
         let folded = a.as_constant().zip(b.as_constant()).and_then(|(a, b)| a.binary(op, b)?.as_integer());
         let magnitude = match op {
             BinaryOp::Min | BinaryOp::Max => left.magnitude.max(right.magnitude),
