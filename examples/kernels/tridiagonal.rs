@@ -27,7 +27,7 @@ pub fn kernel(systems: usize, n: usize, off: &[f64], diagonal: &[f64], x: &mut [
 
 fn main() {
     let size = |position, default| std::env::args().nth(position).map_or(default, |text| text.parse().unwrap());
-    let (systems, n) = (size(1, 20_000), size(2, 100));
+    let (systems, n) = (size(1, 2_000), size(2, 100));
     let wave = |base: f64| (0..systems * n).map(|k| base + (k % 23) as f64 / 23.0).collect::<Vec<_>>();
     let (off, diagonal, mut scratch) = (wave(-0.5), wave(4.0), vec![0.0; size(3, n)]);
     let (mut x, mut best) = (Vec::new(), f64::INFINITY);

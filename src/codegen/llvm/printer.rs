@@ -33,9 +33,11 @@ pub(crate) struct Context<'a> {
     pub attributes: &'a str,
     /// The debug location of calls.
     pub location: Option<u32>,
-    /// What now stands for the text of an `External`, if that has changed.
-    pub renamed: Option<&'a dyn Fn(&str) -> Option<String>>,
+    pub renamed: Option<Renaming<'a>>,
 }
+
+/// What now stands for the text of an `External`, if that has changed.
+type Renaming<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Prints code for one module.
 pub(crate) struct Printer<'a> {
