@@ -1,4 +1,4 @@
-//! Routes one call inside isl through `src/isl/optimum.rs`, which explains why.
+//! Routes one call inside isl through `src/isl/faults.rs`, which explains why.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -87,7 +87,11 @@ fn generate(region: &Region, scop: &Scop, options: &Options, guarded: bool) -> R
     for nest in scop.nest() {
         let accesses = nest.statements().iter().map(|&id| frames.frame(id).sites.len()).sum();
         body.extend(
-            options.budget.with_parameters(scop.parameters.len()).attempt(accesses, || generator.outermost(nest))?,
+            options
+                .budget
+                .with_parameters(scop.parameters.len())
+                .times(3)
+                .attempt(accesses, || generator.outermost(nest))?,
         );
     }
     let program = Program { body: placement.declare(None, body), ..Program::default() };

@@ -14,8 +14,8 @@ mod affine;
 mod ast;
 mod context;
 mod extra;
+mod faults;
 mod foreign;
-mod optimum;
 mod relation;
 
 pub use affine::{Aff, MultiAff, PwAff, PwMultiAff};

@@ -104,7 +104,6 @@ methods! { take Set:
     preimage = isl_set_preimage_multi_aff(function: &MultiAff) -> Set;
     params = isl_set_params() -> Set;
     from_params = isl_set_from_params() -> Set;
-    coalesce = isl_set_coalesce() -> Set;
     make_disjoint = isl_set_make_disjoint() -> Set;
     detect_equalities = isl_set_detect_equalities() -> Set;
     remove_redundancies = isl_set_remove_redundancies() -> Set;
@@ -201,7 +200,6 @@ methods! { take Map:
     subtract = isl_map_subtract(other: &Map) -> Map;
     subtract_domain = isl_map_subtract_domain(set: &Set) -> Map;
     subtract_range = isl_map_subtract_range(set: &Set) -> Map;
-    coalesce = isl_map_coalesce() -> Map;
     detect_equalities = isl_map_detect_equalities() -> Map;
     gist_domain = isl_map_gist_domain(context: &Set) -> Map;
     gist_params = isl_map_gist_params(context: &Set) -> Map;

@@ -9,6 +9,8 @@ const CALL: f64 = 20.0;
 const LATENCY: f64 = 3.5;
 const DIVISION_LATENCY: f64 = 13.0;
 const ACCESS: f64 = 0.5;
+/// A vector from a new row of a matrix, which comes from beyond the first cache.
+const ROW_ACCESS: f64 = 1.5;
 /// One element moved into or out of a vector by itself.
 const LANE_ACCESS: f64 = 1.2;
 /// An access that opens a cache line in each iteration.
@@ -55,9 +57,10 @@ pub(super) fn vector(work: &Work, traffic: &[Traffic], trips: f64) -> f64 {
     let scalar = work.calls > 0.0 || traffic.iter().any(|access| access.masked && access.stride >= Stride::Far);
     let lanes = if scalar { 1.0 } else { lanes };
     let access = |access: &Traffic| match access.stride {
-        _ if access.misses => MISS,
         Stride::Invariant => 0.0,
+        Stride::Unit if access.misses => ROW_ACCESS / lanes,
         Stride::Unit => ACCESS / lanes,
+        _ if access.misses => MISS,
         Stride::Far | Stride::Random => LANE_ACCESS,
     };
     (work.operations * OPERATION + work.divisions * DIVISION) / lanes

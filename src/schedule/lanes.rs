@@ -196,9 +196,10 @@ impl<'a> Lanes<'a> {
     /// Lanes too long for registers would load and store their sums in every step of a reduction: take several.
     fn jammed(&self, mut looped: Loop, width: i64) -> Loop {
         let (frames, id) = (&self.planner.flow.frames, looped.sources[0]);
+        let depth = frames.loops[id].depth;
         let sums = |site: SiteId| {
-            frames.sites[site].kind.writes()
-                && self.planner.profile.stride(site, frames.loops[id].depth) == Stride::Invariant
+            let carried = self.planner.flow.edges_into(site).any(|edge| edge.carried && edge.shared == depth);
+            carried && self.planner.profile.stride(site, depth) == Stride::Invariant
         };
         let long = width >= MAX_WIDTH || self.planner.profile.bound(self.id).is_none() && self.depth > 0;
         if let [Node::Loop(lanes)] = &mut looped.body[..]
@@ -224,11 +225,18 @@ impl<'a> Lanes<'a> {
             Node::Statement(id) => {
                 let traffic = |site| {
                     let (stride, innermost) = (self.stride(site), frames.around(site).len() - 1);
-                    self.planner.traffic_of(
-                        site,
-                        stride,
-                        stride == Stride::Far && profile.stride(site, innermost) == Stride::Far && !self.unrolls_all,
-                    )
+                    let step = (innermost > self.depth && !self.unrolls_all).then(|| profile.stride(site, innermost));
+                    match (stride, step) {
+                        // It stays in a register.
+                        (Stride::Unit, Some(Stride::Invariant)) => {
+                            self.planner.traffic_of(site, Stride::Invariant, false)
+                        }
+                        _ => self.planner.traffic_of(
+                            site,
+                            stride,
+                            step == Some(Stride::Far) && !self.laid_out.contains(&site),
+                        ),
+                    }
                 };
                 let traffic: Vec<_> = frames.frame(*id).sites.clone().map(traffic).collect();
                 (node.clone(), cost::vector(&profile.work[id], &traffic, profile.trips(self.id)))

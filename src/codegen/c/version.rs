@@ -242,7 +242,7 @@ fn macros(printer: &Printer, program: &Program, thread: &str, threads: &str) -> 
         let meaning = match op {
             BinaryOp::Min => "(a) < (b) ? (a) : (b)",
             BinaryOp::Max => "(a) > (b) ? (a) : (b)",
-            _ => "(a) / (b) - ((a) % (b) < 0)",
+            _ => "((a) - ((a) % (b) + (b)) % (b)) / (b)",
         };
         define += &format!("#define {name}(a, b) ({meaning})\n");
         names.push(name.as_str());

@@ -1,6 +1,7 @@
-//! Parametric optima.
+//! The operations that need care in isl 0.27: coalescing, which can crash where strides hide an equality, and
+//! parametric optima.
 //!
-//! isl 0.27 looks for outputs that are a quotient or a remainder in constraints that it takes to be sorted, without
+//! For an optimum, isl looks for outputs that are a quotient or a remainder in constraints that it takes to be sorted, without
 //! sorting them, and can then lose solutions of strided maps. `build.rs` has the linker put the function below in
 //! that place. Cargo does not pass the flag on to programs that use the library; for those, exposing hidden
 //! equalities first avoids every case that is known.
@@ -54,7 +55,8 @@ impl Map {
     }
 }
 
-macro_rules! optima {
+/// Binds methods that first expose the hidden equalities of their receiver.
+macro_rules! exposing {
     ($name:ident: $($method:ident = $function:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {
         impl $name {$(
             #[doc = concat!("`", stringify!($function), "`.")]
@@ -67,14 +69,16 @@ macro_rules! optima {
     };
 }
 
-optima! { Set:
+exposing! { Set:
+    coalesce = isl_set_coalesce() -> Set;
     lexmin = isl_set_lexmin() -> Set;
     lexmax = isl_set_lexmax() -> Set;
     dim_min = isl_set_dim_min(position: usize) -> PwAff;
     dim_max = isl_set_dim_max(position: usize) -> PwAff;
     to_function = isl_pw_multi_aff_from_set() -> PwMultiAff;
 }
-optima! { Map:
+exposing! { Map:
+    coalesce = isl_map_coalesce() -> Map;
     lexmin = isl_map_lexmin() -> Map;
     lexmax = isl_map_lexmax() -> Map;
     to_function = isl_pw_multi_aff_from_map() -> PwMultiAff;
