@@ -19,6 +19,9 @@ pub(super) fn prepared(scop: &Scop, mut looped: Loop) -> Node {
             }
         }
         prepare(scop, looped.counter, &mut looped.body);
+        if let Some(merged) = super::accumulate::in_locals(&looped.body) {
+            looped.body = vec![merged];
+        }
     }
     Node::For(Box::new(looped))
 }

@@ -1,5 +1,6 @@
 //! From a region to code: one loop tree, printed as C or as LLVM IR.
 
+mod accumulate;
 pub mod c;
 mod guard;
 mod index;

@@ -9,8 +9,6 @@ const CALL: f64 = 20.0;
 const LATENCY: f64 = 3.5;
 const DIVISION_LATENCY: f64 = 13.0;
 const ACCESS: f64 = 0.5;
-/// A vector from a new row of a matrix, which comes from beyond the first cache.
-const ROW_ACCESS: f64 = 1.5;
 /// One element moved into or out of a vector by itself.
 const LANE_ACCESS: f64 = 1.2;
 /// An access that opens a cache line in each iteration.
@@ -58,7 +56,6 @@ pub(super) fn vector(work: &Work, traffic: &[Traffic], trips: f64) -> f64 {
     let lanes = if scalar { 1.0 } else { lanes };
     let access = |access: &Traffic| match access.stride {
         Stride::Invariant => 0.0,
-        Stride::Unit if access.misses => ROW_ACCESS / lanes,
         Stride::Unit => ACCESS / lanes,
         _ if access.misses => MISS,
         Stride::Far | Stride::Random => LANE_ACCESS,

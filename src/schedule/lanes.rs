@@ -231,11 +231,7 @@ impl<'a> Lanes<'a> {
                         (Stride::Unit, Some(Stride::Invariant)) => {
                             self.planner.traffic_of(site, Stride::Invariant, false)
                         }
-                        _ => self.planner.traffic_of(
-                            site,
-                            stride,
-                            step == Some(Stride::Far) && !self.laid_out.contains(&site),
-                        ),
+                        _ => self.planner.traffic_of(site, stride, stride == Stride::Far && step == Some(Stride::Far)),
                     }
                 };
                 let traffic: Vec<_> = frames.frame(*id).sites.clone().map(traffic).collect();

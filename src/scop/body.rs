@@ -126,6 +126,12 @@ impl<T> Expr<T> {
         }
     }
 
+    /// The loads that every evaluation makes.
+    pub fn certain_loads(&self) -> Vec<&Expr<T>> {
+        let always = if let Expr::Select(operands) = self { vec![&operands[0]] } else { self.operands() };
+        always.into_iter().flat_map(Expr::certain_loads).chain(matches!(self, Expr::Load(..)).then_some(self)).collect()
+    }
+
     /// Visits every subexpression, operands first.
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Expr<T>)) {
         self.operands().into_iter().for_each(|operand| operand.visit(visit));

@@ -140,15 +140,9 @@ impl Statement {
 
     /// Whether each instance that the access covers makes it, on the very cell of its relation.
     pub(crate) fn always_makes(&self, access: usize) -> bool {
-        fn loads(expr: &Expr<AccessId>, access: usize) -> bool {
-            match expr {
-                Expr::Load(place, _) if place.target.0 == access => true,
-                Expr::Select(operands) => loads(&operands[0], access),
-                _ => expr.operands().into_iter().any(|operand| loads(operand, access)),
-            }
-        }
+        let is_it = |load: &Expr<AccessId>| matches!(load, Expr::Load(place, _) if place.target.0 == access);
         let unconditional =
-            |body: &Body<AccessId>| body.steps.iter().flat_map(Step::operands).any(|expr| loads(expr, access));
+            |body: &Body<AccessId>| body.steps.iter().flat_map(Step::operands).flat_map(Expr::certain_loads).any(is_it);
         let Access { kind, dynamic, .. } = &self.accesses[access];
         *kind == AccessKind::Write
             || (*kind == AccessKind::Read && dynamic.is_empty() && self.body.as_ref().is_none_or(unconditional))

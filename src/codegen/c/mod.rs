@@ -1,6 +1,7 @@
 //! The C back end: C99 for an LP64 target, with no header.
 
 mod expression;
+mod hoist;
 mod statement;
 mod version;
 
@@ -128,9 +129,7 @@ pub(crate) fn body(scop: &Scop, iterators: &[String], body: &Body<ArrayId>) -> S
     let is_free = |name: &str| {
         scop.find_array(name).is_none() && !inputs.contains(name) && words(RESERVED).all(|word| word != name)
     };
-    let (lines, slices) = (Lines::default(), IndexMap::new());
-    let mut printer =
-        Printer { scope, lines, elements: Vec::new(), is_free: &is_free, directive: String::new(), slices };
+    let mut printer = Printer::new(scope, Lines::default(), scop, &is_free, String::new());
     printer.body(body);
     printer.lines.text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
 }

@@ -2,10 +2,12 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::expression::{Scope, declaration};
-use crate::arith::Type;
+use super::expression::{Code, Scope, declaration};
+use super::hoist;
+use super::version::{ordinary, words};
+use crate::arith::{BinaryOp, Type};
 use crate::codegen::{Loop, Mode, Node};
-use crate::scop::{ArrayId, Body, Expr, Step};
+use crate::scop::{ArrayId, Body, Expr, Scop, Step};
 
 /// Indented lines.
 #[derive(Default)]
@@ -46,13 +48,27 @@ pub(super) struct Printer<'a> {
     pub directive: String,
     /// The declarations of this thread's part of each array that threads have their own of.
     pub slices: IndexMap<ArrayId, String>,
+    on_stack: IndexSet<ArrayId>,
+    in_threads: bool,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    pub(super) fn new(
+        scope: Scope<'a>,
+        lines: Lines,
+        scop: &Scop,
+        is_free: &'a dyn Fn(&str) -> bool,
+        directive: String,
+    ) -> Self {
+        let (elements, (slices, on_stack)) =
+            (scop.arrays.iter().map(|array| array.element).collect(), Default::default());
+        Printer { scope, lines, elements, is_free, directive, slices, on_stack, in_threads: false }
+    }
+
     fn fresh(&self, wanted: &str) -> String {
         let in_scope =
             |name: &String| self.scope.counters.values().chain(&self.scope.locals).any(|other| other == name);
-        let wanted = &super::version::ordinary(wanted);
+        let wanted = &ordinary(wanted);
         let candidates = std::iter::once(wanted.to_owned()).chain((2..).map(|suffix| format!("{wanted}_{suffix}")));
         candidates.into_iter().find(|name| (self.is_free)(name) && !in_scope(name)).unwrap_or_default()
     }
@@ -66,7 +82,7 @@ impl Printer<'_> {
         while let [node, later @ ..] = rest {
             rest = later;
             match node {
-                Node::For(looped) => self.counted(looped),
+                Node::For(looped) => self.hoisted(looped),
                 Node::If(condition, then, otherwise) => {
                     self.branch(&self.scope.text(condition), then, otherwise, Self::nodes)
                 }
@@ -77,6 +93,7 @@ impl Printer<'_> {
                     self.lines.close();
                 }
                 Node::Declare(array, extents) => {
+                    self.on_stack.insert(*array);
                     let name = self.scope.arrays[array.0].text.clone();
                     let declarator = extents.iter().fold(name.clone(), |text, extent| format!("{text}[{extent}]"));
                     let initial = match later {
@@ -112,6 +129,37 @@ impl Printer<'_> {
         self.lines.close();
     }
 
+    fn hoisted(&mut self, looped: &Loop) {
+        let worthwhile = matches!(looped.mode, Mode::Lanes)
+            && self.in_threads
+            && hoist::stored(looped).iter().any(|array| !self.on_stack.contains(array));
+        let (loads, body) = if worthwhile { hoist::uniform_loads(looped) } else { Default::default() };
+        if loads.is_empty() {
+            return self.counted(looped);
+        }
+        // A loop that does not run loads nothing.
+        let runs = looped.first.clone().binary(BinaryOp::Lt, looped.end.clone());
+        let always = looped
+            .first
+            .as_constant()
+            .zip(looped.end.as_constant())
+            .is_some_and(|(first, end)| first.as_integer() < end.as_integer());
+        self.lines.open(&if always { String::new() } else { format!("if ({})", self.scope.text(&runs)) });
+        let outer = self.scope.counters.len();
+        for (position, load) in loads.iter().enumerate() {
+            let Expr::Load(place, ty) = load else { continue };
+            let name = self
+                .fresh(&format!("{}_cell", words(&self.scope.arrays[place.target.0].text).last().unwrap_or_default()));
+            self.lines.line(format!("{} = {};", declaration(*ty, &name), self.scope.text(load)));
+            self.scope.inputs.insert(hoist::input(position), Code::atom(&name));
+            // Among the counters, the name stays taken for as long as it is in scope.
+            self.scope.counters.insert(usize::MAX - position, name);
+        }
+        self.counted(&Loop { body, ..looped.clone() });
+        self.scope.counters.truncate(outer);
+        self.lines.close();
+    }
+
     fn counted(&mut self, looped: &Loop) {
         match &looped.mode {
             Mode::Serial => {}
@@ -134,7 +182,10 @@ impl Printer<'_> {
             used.iter().filter_map(|array| self.slices.get(array)).for_each(|slice| self.lines.line(slice));
         }
         self.scope.counters.insert(looped.counter, name);
+        let outer = self.in_threads;
+        self.in_threads |= matches!(looped.mode, Mode::Threads { .. });
         self.nodes(&looped.body);
+        self.in_threads = outer;
         self.scope.counters.pop();
         self.lines.close();
     }

@@ -111,10 +111,9 @@ pub(super) fn write(
         let clashes = host.taken.contains(name) && (signature.is_some() || !iterators.contains(name));
         !clashes && !mentioned.contains(name) && !names.contains(name) && ordinary(name) == name
     };
-    let elements = scop.arrays.iter().map(|array| array.element).collect();
     let Lines { text: before, indent } = lines;
     let lines = Lines { text: String::new(), indent };
-    let mut printer = Printer { scope, lines, elements, is_free: &is_free, directive, slices: IndexMap::new() };
+    let mut printer = Printer::new(scope, lines, scop, &is_free, directive);
 
     let mut open = guard(&mut printer, &host.conditions, &setup, &threads);
     for &id in &pointers {

@@ -1,0 +1,57 @@
+//! Loads that are the same in every lane. gcc repeats them in a loop that stores through a pointer, because
+//! `restrict` does not reach into the function that it makes of a parallel loop.
+
+use crate::codegen::{Loop, Node, Value};
+use crate::scop::{ArrayId, Expr, Place, Step};
+
+/// The name under which the load at `position` of [`uniform_loads`] is an input.
+pub(super) fn input(position: usize) -> String {
+    format!("#{position}")
+}
+
+/// The arrays that a loop writes.
+pub(super) fn stored(looped: &Loop) -> Vec<ArrayId> {
+    let mut stored = Vec::new();
+    for node in &looped.body {
+        node.visit(&mut |node| {
+            if let Node::Instance(body) = node {
+                body.visit_steps(&mut |step| {
+                    stored.extend(if let Step::Store(place, _) = step { Some(place.target) } else { None })
+                });
+            }
+        });
+    }
+    stored
+}
+
+/// The loads that every iteration of `looped` makes from one cell of an array that it does not write, and its
+/// body with inputs in their place.
+pub(super) fn uniform_loads(looped: &Loop) -> (Vec<Value>, Vec<Node>) {
+    let stored = stored(looped);
+    let is_uniform = |place: &Place<ArrayId>| {
+        let mut uniform = !place.subscripts.is_empty() && !stored.contains(&place.target);
+        for subscript in &place.subscripts {
+            subscript.visit(&mut |expr| {
+                uniform &= !matches!(expr, Expr::Load(..) | Expr::Local(..)) && *expr != Expr::Iterator(looped.counter)
+            });
+        }
+        uniform
+    };
+    let (mut loads, mut nodes) = (Vec::new(), looped.body.clone());
+    for node in &mut nodes {
+        let Node::Instance(body) = node else { continue };
+        for step in &mut body.steps {
+            let (Step::Assign(_, value) | Step::Store(_, value) | Step::If(value, ..)) = step;
+            for load in value.certain_loads() {
+                if matches!(load, Expr::Load(place, _) if is_uniform(place)) && !loads.contains(load) {
+                    loads.push(load.clone());
+                }
+            }
+            let known = |expr: Value| {
+                loads.iter().position(|load| *load == expr).map_or(expr.clone(), |at| Expr::Input(input(at), expr.ty()))
+            };
+            *value = value.rewrite(&|expr| if matches!(expr, Expr::Load(..)) { known(expr) } else { expr });
+        }
+    }
+    (loads, nodes)
+}
