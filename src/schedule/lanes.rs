@@ -19,6 +19,8 @@ const MAX_STRAIGHT_LINE: f64 = 128.0;
 const PACKING_REUSE: [f64; 2] = [1.9, 2.5];
 /// The steps of a reduction that one pass over long lanes takes at once.
 const JAM: i64 = 4;
+/// An access counts for the width if the most frequent one runs at most this many times as often.
+const HOT: f64 = 8.0;
 const MAX_WIDTH: i64 = 256;
 
 pub(super) struct Lanes<'a> {
@@ -120,7 +122,7 @@ impl<'a> Lanes<'a> {
         let (frames, profile) = (&self.planner.flow.frames, &self.planner.profile);
         let sites = self.planner.free[&self.id].sites.clone();
         let most = sites.clone().map(|site| self.uses_and_cells(site).0).fold(1.0, f64::max);
-        let hot: Vec<_> = sites.filter(|&site| self.uses_and_cells(site).0 * 4.0 >= most).collect();
+        let hot: Vec<_> = sites.filter(|&site| self.uses_and_cells(site).0 * HOT >= most).collect();
         let bytes = hot.iter().map(|&site| profile.work[&frames.sites[site].statement].bytes).max().unwrap_or(8);
         let vector = (VECTOR_BYTES / bytes) as i64;
         let streams = |stride| {
