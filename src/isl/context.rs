@@ -98,6 +98,20 @@ pub fn attempt<T, E: From<Error>>(
     }
 }
 
+/// The result of `work`, or `None` with the error forgotten if it is the first to fail, and not for its budget.
+pub(super) fn optional<T>(work: impl FnOnce() -> T) -> Option<T> {
+    let context = context();
+    // SAFETY: the context lives as long as the thread.
+    unsafe {
+        let (before, result) = (isl_ctx_last_error(context), work());
+        if before != ERROR_NONE || matches!(isl_ctx_last_error(context), ERROR_NONE | ERROR_QUOTA) {
+            return Some(result);
+        }
+        isl_ctx_reset_error(context);
+        None
+    }
+}
+
 /// The isl operations that a stage may spend on one array or loop nest, for every hundred accesses in it, so that
 /// a long program is not mistaken for a hard one. Past it, that part is left alone with a remark. 0 is no limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,4 +1,4 @@
-//! The operations that need care in isl 0.27: coalescing, which can crash where strides hide an equality, and
+//! The operations that need care in isl 0.27: coalescing, which can fail or crash where strides hide an equality, and
 //! parametric optima.
 //!
 //! For an optimum, isl looks for outputs that are a quotient or a remainder in constraints that it takes to be sorted, without
@@ -9,6 +9,7 @@
 use std::ffi::c_int;
 
 use super::binding::Raw;
+use super::context::optional;
 use super::{Dim, Map, PwAff, PwMultiAff, Set};
 
 /// `isl_maybe_isl_aff`.
@@ -44,12 +45,26 @@ unsafe extern "C" fn __wrap_isl_basic_map_try_find_any_output_div_mod(map: Raw, 
 }
 
 impl Set {
+    /// `isl_set_coalesce`; the set as it is where that fails, since it only simplifies.
+    #[must_use = "isl operations return their result"]
+    pub fn coalesce(&self) -> Set {
+        let this = &self.exposed();
+        optional(|| call!(take isl_set_coalesce(this: &Set) -> Set)).unwrap_or_else(|| self.clone())
+    }
+
     fn exposed(&self) -> Set {
         if self.involves_locals() == Ok(true) { self.detect_equalities() } else { self.clone() }
     }
 }
 
 impl Map {
+    /// `isl_map_coalesce`; the map as it is where that fails.
+    #[must_use = "isl operations return their result"]
+    pub fn coalesce(&self) -> Map {
+        let this = &self.exposed();
+        optional(|| call!(take isl_map_coalesce(this: &Map) -> Map)).unwrap_or_else(|| self.clone())
+    }
+
     fn exposed(&self) -> Map {
         if self.wrap().involves_locals() == Ok(true) { self.detect_equalities() } else { self.clone() }
     }
@@ -70,7 +85,6 @@ macro_rules! exposing {
 }
 
 exposing! { Set:
-    coalesce = isl_set_coalesce() -> Set;
     lexmin = isl_set_lexmin() -> Set;
     lexmax = isl_set_lexmax() -> Set;
     dim_min = isl_set_dim_min(position: usize) -> PwAff;
@@ -78,7 +92,6 @@ exposing! { Set:
     to_function = isl_pw_multi_aff_from_set() -> PwMultiAff;
 }
 exposing! { Map:
-    coalesce = isl_map_coalesce() -> Map;
     lexmin = isl_map_lexmin() -> Map;
     lexmax = isl_map_lexmax() -> Map;
     to_function = isl_pw_multi_aff_from_map() -> PwMultiAff;

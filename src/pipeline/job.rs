@@ -29,14 +29,21 @@ pub(super) struct Product {
 }
 
 impl Job<'_> {
-    /// Expands, optimizes and checks one region.
-    fn transform(&self, region: Region, product: &mut Product) -> Result<Outcome, Error> {
+    /// Expands, optimizes and checks one region, unless isl fails on it.
+    fn transform(&self, region: Region, product: &mut Product) -> Result<Option<Outcome>, Error> {
         let _span = tracing::info_span!("region", name = region.scop.name).entered();
         let line = region.lines.map(|lines| lines.0);
         product.arrays.extend(region.scop.arrays.iter().map(|array| array.name.clone()));
         product.parameters.extend(region.scop.parameters.iter().map(|parameter| parameter.name.clone()));
         let expand = if self.options.optimize.is_some() { schedule::expand_for_speed } else { expand::expand };
-        let expansion = expand(&region.scop, &self.options.expand)?;
+        let expansion = match expand(&region.scop, &self.options.expand) {
+            Ok(expansion) => expansion,
+            Err(error) if line.is_none() => return Err(error.into()),
+            Err(error) => {
+                product.refusals.push(Remark::at(line, format!("isl failed on this region: {error}")));
+                return Ok(None);
+            }
+        };
         let (mut remarks, mut optimized) = (expansion.remarks.clone(), None);
         if let Some(options) = &self.options.optimize {
             let result = schedule::optimize(&expansion, options);
@@ -55,14 +62,14 @@ impl Job<'_> {
                 verdict.to_string().lines().map(|part| Remark::at(line, format!("{}: {part}", name.escape_debug()))),
             );
         }
-        Ok(outcome)
+        Ok(Some(outcome))
     }
 
     /// The changes to one function of `host`.
     pub(super) fn edit<H: Host>(&self, host: &H, found: Found<H::Site>) -> Result<(Product, Vec<H::Edit>), Error> {
         let (mut product, mut edits) = (Product { refusals: found.remarks, ..Product::default() }, Vec::new());
         for (region, site) in found.regions {
-            let outcome = self.transform(region, &mut product)?;
+            let Some(outcome) = self.transform(region, &mut product)? else { continue };
             let (region, result) = (&outcome.region, outcome.result());
             match outcome.is_changed().then(|| codegen::program(region, result, &self.options.codegen)) {
                 Some(Ok(program)) => edits.push(host.version(&site, region, result, &program)),
@@ -77,8 +84,10 @@ impl Job<'_> {
     /// Every output but a rewritten file.
     pub(super) fn print(&self, regions: Vec<Region>, refusals: Vec<Remark>) -> Result<Product, Error> {
         let mut product = Product { refusals, ..Product::default() };
-        let outcomes =
-            regions.into_iter().map(|region| self.transform(region, &mut product)).collect::<Result<Vec<_>, _>>()?;
+        let outcomes = regions
+            .into_iter()
+            .filter_map(|region| self.transform(region, &mut product).transpose())
+            .collect::<Result<Vec<_>, _>>()?;
         let _span = tracing::info_span!("print").entered();
         let each = |print: fn(&Outcome) -> isl::Result<String>| outcomes.iter().map(print).collect::<isl::Result<_>>();
         match self.options.emit {
