@@ -2,6 +2,7 @@
 
 mod accumulate;
 pub mod c;
+mod counter;
 mod guard;
 mod index;
 mod instance;
@@ -11,6 +12,7 @@ mod program;
 mod standalone;
 mod storage;
 mod tree;
+mod work;
 
 pub(crate) use instance::explicit_body;
 pub use program::{Allocation, Loop, Mode, Node, Program, Setup, Value};

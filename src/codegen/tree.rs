@@ -5,15 +5,15 @@
 
 use indexmap::IndexMap;
 
+use super::counter::Counter;
 use super::index::{Sum, Translator, inside, loop_parameter};
 use super::instance::Prepared;
 use super::storage::Placement;
-use super::{Loop, Mode, Node, Options, Value};
-use crate::arith::{BinaryOp, Type};
+use super::{Loop, Mode, Node, Options, Value, work};
+use crate::arith::Type;
 use crate::isl::{self, AstBuild, AstExpr, AstNode, AstOp, Dim, Error, Id, Map, Result, Set, UnionMap};
-use crate::scop::extent::Axis;
 use crate::scop::frames::{Frames, LoopId};
-use crate::scop::{Expr, LoopKind, Nest, Role, Scop};
+use crate::scop::{Expr, LoopKind, Nest, Scop};
 
 /// The most copies of an innermost loop; conditions that would need more stay inside it.
 const MAX_VERSIONS: usize = 12;
@@ -41,16 +41,6 @@ struct Level<'a> {
     /// Disjoint sets of iterations, each of which gets code of its own.
     versions: Vec<Set>,
     known: &'a Set,
-}
-
-/// How a loop relates to the iterators of the source.
-#[derive(Default)]
-struct Counter {
-    name: Option<String>,
-    /// The schedule holds the iterator's negative.
-    counts_down: bool,
-    /// If the loop steps over strips: a statement with lanes, and their depth and number.
-    lanes: Option<(usize, usize, i64)>,
 }
 
 impl<'a> Generator<'a> {
@@ -120,7 +110,7 @@ impl<'a> Generator<'a> {
         let one = known.space().tuple(1);
         let options = Map::universe(&one.to(&one)).with_tuple(Dim::Out, &option).to_union();
         let ast = self.step(|| AstBuild::new(known).with_options(&options).scan(&schedule, COUNTER))?;
-        let counter = self.counter(&statements, depth)?;
+        let counter = Counter::of(self.scop, self.frames, &self.prepared, &statements, depth)?;
         self.convert(&ast, &Level { id, depth, body, kind, counter, versions, known }, false)
     }
 
@@ -146,36 +136,6 @@ impl<'a> Generator<'a> {
             seen.push(condition);
         }
         Ok(versions)
-    }
-
-    fn counter(&self, statements: &[usize], depth: usize) -> Result<Counter> {
-        let mut counter = Counter::default();
-        for &id in statements.iter().filter(|&&id| self.scop.statements[id].role == Role::Source) {
-            let Some(iterators) = self.prepared[&id].iterators() else { continue };
-            let loops = &self.frames.frame(id).loops;
-            for (position, name) in self.scop.statements[id].iterators().into_iter().enumerate() {
-                let iterator = iterators.at(position);
-                let factor = |depth| iterator.parameter_coefficient(&loop_parameter(depth));
-                let Some(own) = factor(depth)?.filter(|&own| own != 0) else { continue };
-                let mut suffix = "";
-                for (other, &outer) in loops.iter().enumerate().filter(|&(other, _)| other != depth) {
-                    let Some(theirs) = factor(other)?.filter(|&theirs| theirs != 0) else { continue };
-                    if other > depth && own.abs() > theirs.abs() {
-                        suffix = "_strip";
-                        if self.frames.kind(self.scop, outer) != LoopKind::Serial {
-                            counter.lanes.get_or_insert((id, other, own.abs() / theirs.abs()));
-                        }
-                    } else if own.abs() < theirs.abs() {
-                        suffix = "_lane";
-                    }
-                }
-                if counter.name.is_none() {
-                    (counter.name, counter.counts_down) = (Some(name + suffix), own < 0);
-                }
-                break;
-            }
-        }
-        Ok(counter)
     }
 
     /// `looped` says whether isl's nodes lie inside its loop; an iteration that it peels off does not.
@@ -245,7 +205,9 @@ impl<'a> Generator<'a> {
             return Ok(nodes);
         }
         let mode = match level.kind {
-            LoopKind::Threads => self.threads(level)?,
+            LoopKind::Threads => {
+                work::threads(self.scop, self.frames, level.id, self.translator, level.known, self.options)?
+            }
             LoopKind::Lanes => Mode::Lanes,
             _ => Mode::Serial,
         };
@@ -291,46 +253,6 @@ impl<'a> Generator<'a> {
         self.in_threads = outer;
         self.translator.bind(&Id::new(COUNTER), counter);
         Ok(nodes)
-    }
-
-    /// Estimates the work from the box around the iterations of the deepest statements.
-    fn threads(&self, level: &Level) -> Result<Mode> {
-        if self.options.thread_work == 0 {
-            return Ok(Mode::Threads { worthwhile: Expr::Constant(true.into()), uneven: false });
-        }
-        let statements = &self.frames.loops[level.id].statements;
-        let is_source = |id: usize| self.scop.statements[id].role == Role::Source;
-        let depth_of = |id: &&usize| if is_source(**id) { self.frames.frame(**id).loops.len() } else { 0 };
-        let deepest = self.frames.frame(*statements.iter().max_by_key(depth_of).ok_or_else(unexpected)?);
-        let accesses: usize = statements
-            .iter()
-            .filter(|id| depth_of(id) == deepest.loops.len())
-            .map(|&id| self.frames.frame(id).sites.len())
-            .sum();
-        let mut iterations = inside(&deepest.iterations, level.depth);
-        let (mut needed, mut work) = (self.options.thread_work as f64 / accesses.max(1) as f64, None::<Value>);
-        for dim in 0..iterations.dim(Dim::Out) {
-            let size = self.translator.piecewise(&Axis::of(&iterations, dim)?.size, level.known)?.convert(Type::F64);
-            match size.as_constant() {
-                Some(size) => needed /= size.as_float().max(1.0),
-                None => work = Some(work.map_or(size.clone(), |work| work.binary(BinaryOp::Mul, size))),
-            }
-        }
-        let enough = |work: Value| work.binary(BinaryOp::Ge, Expr::integer(Type::F64, needed.ceil() as i128));
-        for (dim, &id) in deepest.loops[level.depth..].iter().enumerate().skip(1).rev() {
-            if matches!(self.frames.kind(self.scop, id), LoopKind::Lanes | LoopKind::Unrolled) {
-                iterations = iterations.project_out(Dim::Out, dim, 1);
-            }
-        }
-        let apart = iterations.eliminate(Dim::Out, 0, 1).intersect(&iterations.eliminate(
-            Dim::Out,
-            1,
-            iterations.dim(Dim::Out) - 1,
-        ));
-        Ok(Mode::Threads {
-            worthwhile: work.map_or(Expr::Constant((needed <= 1.0).into()), enough),
-            uneven: !apart.is_subset(&iterations)?,
-        })
     }
 }
 

@@ -37,7 +37,6 @@ methods! { take Aff:
     floor = isl_aff_floor() -> Aff;
     modulo = isl_aff_mod_val(divisor: i128) -> Aff;
     add_dims = isl_aff_add_dims(kind: Dim, count: usize) -> Aff;
-    pullback = isl_aff_pullback_multi_aff(inner: &MultiAff) -> Aff;
     align_params = isl_aff_align_params(model: &Space) -> Aff;
     project_domain_on_params = isl_aff_project_domain_on_params() -> Aff;
     with_coefficient = isl_aff_set_coefficient_val(kind: Dim, position: usize, value: i128) -> Aff;
@@ -86,7 +85,6 @@ methods! { take PwAff:
     min = isl_pw_aff_min(other: &PwAff) -> PwAff;
     max = isl_pw_aff_max(other: &PwAff) -> PwAff;
     union_add = isl_pw_aff_union_add(other: &PwAff) -> PwAff;
-    union_max = isl_pw_aff_union_max(other: &PwAff) -> PwAff;
     eq_set = isl_pw_aff_eq_set(other: &PwAff) -> Set;
     ne_set = isl_pw_aff_ne_set(other: &PwAff) -> Set;
     lt_set = isl_pw_aff_lt_set(other: &PwAff) -> Set;
@@ -99,7 +97,6 @@ methods! { take PwAff:
     insert_domain = isl_pw_aff_insert_domain(domain: &Space) -> PwAff;
     project_domain_on_params = isl_pw_aff_project_domain_on_params() -> PwAff;
     add_dims = isl_pw_aff_add_dims(kind: Dim, count: usize) -> PwAff;
-    pullback = isl_pw_aff_pullback_multi_aff(inner: &MultiAff) -> PwAff;
     align_params = isl_pw_aff_align_params(model: &Space) -> PwAff;
     gist = isl_pw_aff_gist(context: &Set) -> PwAff;
     gist_params = isl_pw_aff_gist_params(context: &Set) -> PwAff;

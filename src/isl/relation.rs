@@ -104,7 +104,6 @@ methods! { take Set:
     preimage = isl_set_preimage_multi_aff(function: &MultiAff) -> Set;
     params = isl_set_params() -> Set;
     from_params = isl_set_from_params() -> Set;
-    make_disjoint = isl_set_make_disjoint() -> Set;
     detect_equalities = isl_set_detect_equalities() -> Set;
     remove_redundancies = isl_set_remove_redundancies() -> Set;
     remove_divs = isl_set_remove_divs() -> Set;
@@ -143,7 +142,6 @@ methods! { keep Set:
     is_empty = isl_set_is_empty() -> Result<bool>;
     involves_locals = isl_set_involves_locals() -> Result<bool>;
     is_bounded = isl_set_is_bounded() -> Result<bool>;
-    is_wrapping = isl_set_is_wrapping() -> Result<bool>;
     is_subset = isl_set_is_subset(other: &Set) -> Result<bool>;
     is_equal = isl_set_is_equal(other: &Set) -> Result<bool>;
     is_disjoint = isl_set_is_disjoint(other: &Set) -> Result<bool>;
@@ -186,7 +184,6 @@ methods! { take Map:
     domain = isl_map_domain() -> Set;
     range = isl_map_range() -> Set;
     params = isl_map_params() -> Set;
-    deltas = isl_map_deltas() -> Set;
     wrap = isl_map_wrap() -> Set;
     domain_map = isl_map_domain_map() -> Map;
     range_map = isl_map_range_map() -> Map;
@@ -204,7 +201,6 @@ methods! { take Map:
     gist_domain = isl_map_gist_domain(context: &Set) -> Map;
     gist_params = isl_map_gist_params(context: &Set) -> Map;
     lex_lt_map = isl_map_lex_lt_map(other: &Map) -> Map;
-    lex_gt_map = isl_map_lex_gt_map(other: &Map) -> Map;
     equate = isl_map_equate(kind: Dim, position: usize, other_kind: Dim, other_position: usize) -> Map;
     order_lt = isl_map_order_lt(kind: Dim, position: usize, other_kind: Dim, other_position: usize) -> Map;
     order_gt = isl_map_order_gt(kind: Dim, position: usize, other_kind: Dim, other_position: usize) -> Map;
@@ -214,7 +210,6 @@ methods! { take Map:
     project_out = isl_map_project_out(kind: Dim, first: usize, count: usize) -> Map;
     move_dims = isl_map_move_dims(to: Dim, position: usize, from: Dim, first: usize, count: usize) -> Map;
     flatten_domain = isl_map_flatten_domain() -> Map;
-    flatten_range = isl_map_flatten_range() -> Map;
     align_params = isl_map_align_params(model: &Space) -> Map;
     with_tuple = isl_map_set_tuple_id(kind: Dim, id: &Id) -> Map;
     without_tuple = isl_map_reset_tuple_id(kind: Dim) -> Map;

@@ -165,3 +165,11 @@ fn the_version_names_the_build_of_isl_and_completions_name_the_options() {
     assert!(stdout(tool().arg("--version")).contains("IMath-32"));
     assert!(stdout(tool().args(["--completions", "bash"])).contains("--max-memory"));
 }
+
+#[test]
+fn a_remainder_that_isl_cannot_coalesce_is_still_expanded() {
+    let source =
+        "void f(unsigned u, double *b, long w) { for (unsigned long i = 0; i < u; i++) b[((int)i + -1) % 3] = w; }";
+    let output = with_input(source.as_bytes(), &["--format", "c", "--emit", "c", "--check"]);
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("_expanded"));
+}

@@ -5,8 +5,8 @@ use crate::codegen::{Loop, Node, Value};
 use crate::scop::{ArrayId, Expr, Place, Step};
 
 /// The name under which the load at `position` of [`uniform_loads`] is an input.
-pub(super) fn input(position: usize) -> String {
-    format!("#{position}")
+pub(super) fn input(looped: &Loop, position: usize) -> String {
+    format!("#{}.{position}", looped.counter)
 }
 
 /// The arrays that a loop writes.
@@ -48,7 +48,10 @@ pub(super) fn uniform_loads(looped: &Loop) -> (Vec<Value>, Vec<Node>) {
                 }
             }
             let known = |expr: Value| {
-                loads.iter().position(|load| *load == expr).map_or(expr.clone(), |at| Expr::Input(input(at), expr.ty()))
+                loads
+                    .iter()
+                    .position(|load| *load == expr)
+                    .map_or(expr.clone(), |at| Expr::Input(input(looped, at), expr.ty()))
             };
             *value = value.rewrite(&|expr| if matches!(expr, Expr::Load(..)) { known(expr) } else { expr });
         }

@@ -151,9 +151,9 @@ impl<'a> Printer<'a> {
             let name = self
                 .fresh(&format!("{}_cell", words(&self.scope.arrays[place.target.0].text).last().unwrap_or_default()));
             self.lines.line(format!("{} = {};", declaration(*ty, &name), self.scope.text(load)));
-            self.scope.inputs.insert(hoist::input(position), Code::atom(&name));
+            self.scope.inputs.insert(hoist::input(looped, position), Code::atom(&name));
             // Among the counters, the name stays taken for as long as it is in scope.
-            self.scope.counters.insert(usize::MAX - position, name);
+            self.scope.counters.insert(usize::MAX - outer - position, name);
         }
         self.counted(&Loop { body, ..looped.clone() });
         self.scope.counters.truncate(outer);
