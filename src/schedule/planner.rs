@@ -89,6 +89,7 @@ impl<'a> Planner<'a> {
         if (nodes == looped.body.len() || looped.body[..nodes].iter().any(|node| matches!(node, Node::Loop(_))))
             && let Carried::Reuse(arrays) = flow.carried_among(id, &sites)?
             && flow.is_cheap_to_separate(id, &arrays)?
+            && !self.shares_with_free_loop(id, &arrays)
         {
             self.free.insert(id, Free { arrays, nodes, sites });
         }
@@ -96,6 +97,23 @@ impl<'a> Planner<'a> {
             .body
             .iter()
             .try_for_each(|node| if let Node::Loop(inner) = node { self.find_free(inner) } else { Ok(()) })
+    }
+
+    /// Whether a value of `arrays` passes between a loop and the rest of a free loop around it. Their storage then
+    /// belongs to that outer loop, and the iterations of this one share it.
+    fn shares_with_free_loop(&self, id: LoopId, arrays: &[ArrayId]) -> bool {
+        let (flow, info) = (self.flow, &self.flow.frames.loops[id]);
+        let around = &flow.frames.frame(info.statements[0]).loops[..info.depth];
+        let Some(&outer) = around.iter().find(|outer| self.free.contains_key(*outer)) else { return false };
+        let crosses = |&read: &SiteId| {
+            flow.edges_into(read).any(|edge| {
+                let touches = info.sites.contains(&read) || info.sites.contains(&edge.source);
+                touches
+                    && (flow.frames.loops[outer].depth..=info.depth).contains(&edge.shared)
+                    && flow.frames.loops[outer].sites.contains(&edge.source)
+            })
+        };
+        arrays.iter().flat_map(|&array| flow.sites_in(array, outer)).any(crosses)
     }
 
     /// The best form of a loop of the input; `threads` says whether they are still to be had.

@@ -110,6 +110,14 @@ fn a_value_that_a_later_nest_may_read_is_not_made_private() {
 }
 
 #[test]
+fn an_inner_loop_whose_last_value_is_used_stays_serial_under_the_threads() {
+    let (loops, _) = plan(
+        "for (int i = 0; i < n; i++) { t = 0; for (int j = 0; j < m; j++) b[i][j] = t = a[i][j] * 2; out[i] = t; }",
+    );
+    assert!(loops[0].starts_with("threads") && loops[1].is_empty());
+}
+
+#[test]
 fn a_file_with_nothing_to_gain_comes_back_as_it_is() {
     let file = project("tests/kernels/traps/conditional_carry.c");
     let output = stdout(tool().arg(&file).arg("-I").arg(project("tests/kernels")).args(["-O", "--emit", "c"]));

@@ -7,7 +7,7 @@ use super::hoist;
 use super::version::{ordinary, words};
 use crate::arith::{BinaryOp, Type};
 use crate::codegen::{Loop, Mode, Node};
-use crate::scop::{ArrayId, Body, Expr, Scop, Step};
+use crate::scop::{ArrayId, Body, Expr, Scop, Step, Storage};
 
 /// Indented lines.
 #[derive(Default)]
@@ -60,8 +60,10 @@ impl<'a> Printer<'a> {
         is_free: &'a dyn Fn(&str) -> bool,
         directive: String,
     ) -> Self {
-        let (elements, (slices, on_stack)) =
-            (scop.arrays.iter().map(|array| array.element).collect(), Default::default());
+        let elements = scop.arrays.iter().map(|array| array.element).collect();
+        let stacked =
+            scop.arrays_by_id().filter(|(id, array)| array.storage != Storage::Program && scope.arrays[id.0].shaped);
+        let (slices, on_stack) = (IndexMap::new(), stacked.map(|(id, _)| id).collect());
         Printer { scope, lines, elements, is_free, directive, slices, on_stack, in_threads: false }
     }
 
@@ -93,7 +95,6 @@ impl<'a> Printer<'a> {
                     self.lines.close();
                 }
                 Node::Declare(array, extents) => {
-                    self.on_stack.insert(*array);
                     let name = self.scope.arrays[array.0].text.clone();
                     let declarator = extents.iter().fold(name.clone(), |text, extent| format!("{text}[{extent}]"));
                     let initial = match later {
