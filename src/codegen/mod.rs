@@ -1,13 +1,13 @@
 //! From a region to code: one loop tree, printed as C or as LLVM IR.
 
 mod accumulate;
-pub mod c;
+pub(crate) mod c;
 mod counter;
 mod guard;
 mod index;
 mod instance;
 mod lanes;
-pub mod llvm;
+pub(crate) mod llvm;
 mod program;
 mod standalone;
 mod storage;
@@ -70,7 +70,7 @@ pub fn program(region: &Region, result: &Scop, options: &Options) -> Result<Prog
 }
 
 /// The code of `region` itself, for all parameter values and with no guard.
-pub fn fallback(region: &Region) -> Result<Program, Error> {
+fn fallback(region: &Region) -> Result<Program, Error> {
     let options = Options { threads: false, budget: isl::Budget::default().times(10), ..Options::default() };
     generate(region, &region.scop, &options, false)
 }

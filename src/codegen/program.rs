@@ -4,7 +4,7 @@
 //! parameter, an invariant, or a name that [`Setup`] defines.
 
 use crate::arith::Type;
-use crate::scop::{ArrayId, Body, Expr};
+use crate::scop::{ArrayId, Body, Expr, Scop};
 
 /// An expression of generated code.
 pub type Value = Expr<ArrayId>;
@@ -24,13 +24,23 @@ pub struct Program {
 
 impl Program {
     /// The program of a result for which there is no code, so that the original always runs.
-    pub fn never() -> Program {
+    pub(super) fn never() -> Program {
         Program { setup: vec![Setup::Require(Expr::Constant(false.into()))], ..Program::default() }
     }
 
     pub(super) fn never_runs(&self) -> bool {
         self.setup.iter().any(|step| matches!(step, Setup::Require(Expr::Constant(holds)) if !holds.is_true()))
     }
+}
+
+/// One region to print as a function of its own.
+pub(super) struct Standalone<'a> {
+    /// The function's symbol.
+    pub symbol: &'a str,
+    /// The input and its code.
+    pub original: (&'a Scop, &'a Program),
+    /// The result and its code. Its first arrays are those of the input.
+    pub result: (&'a Scop, &'a Program),
 }
 
 /// A step before the new version.

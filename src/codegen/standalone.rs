@@ -1,6 +1,6 @@
 //! Regions as functions of their own.
 
-use super::llvm::Standalone;
+use super::program::Standalone;
 use super::{Error, Options, Program, c, fallback, llvm, program};
 use crate::arith::Math;
 use crate::scop::{Embedding, Names, Region, Remark, Scop, identifier};

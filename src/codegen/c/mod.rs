@@ -14,7 +14,7 @@ use statement::{Lines, Printer};
 use version::{RESERVED, Signature, ordinary, words};
 
 use super::Program;
-use super::llvm::Standalone;
+use super::program::Standalone;
 use crate::arith::Type;
 use crate::scop::{ArrayId, Body, Names, Scop};
 
@@ -48,7 +48,7 @@ pub fn versioned(scop: &Scop, program: &Program, surroundings: &Surroundings) ->
 }
 
 /// A file with one function for each region.
-pub fn file(regions: &[Standalone]) -> String {
+pub(super) fn file(regions: &[Standalone]) -> String {
     let mut symbols: Names = words(RESERVED).map(str::to_owned).collect();
     regions
         .iter()

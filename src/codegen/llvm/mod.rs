@@ -16,9 +16,9 @@ use generator::Generator;
 pub(crate) use hosted::{Departure, Hosted};
 pub(crate) use printer::{Context, Printer, Surroundings};
 
-use super::Program;
+use super::program::Standalone;
 use crate::arith::Type;
-use crate::scop::{Kind, Scop};
+use crate::scop::Kind;
 use crate::ssa::{Op, Terminator};
 
 const ALLOCATE: &str = "aligned_alloc";
@@ -31,23 +31,10 @@ const LIFETIME_START: &str = "llvm.lifetime.start.p0";
 const LIFETIME_END: &str = "llvm.lifetime.end.p0";
 
 /// The functions of the C library and of OpenMP that generated code may call, apart from those of `<math.h>`.
-pub const RUNTIME: [&str; 6] = [ALLOCATE, FREE, PARALLEL, MAX_THREADS, THREAD_NUMBER, TEAM_SIZE];
-
-/// One region to print as a function of its own.
-pub struct Standalone<'a> {
-    /// The function's symbol.
-    pub symbol: &'a str,
-    /// The input and its code.
-    pub original: (&'a Scop, &'a Program),
-    /// The result and its code. Its first arrays are those of the input.
-    pub result: (&'a Scop, &'a Program),
-}
+pub(crate) const RUNTIME: [&str; 6] = [ALLOCATE, FREE, PARALLEL, MAX_THREADS, THREAD_NUMBER, TEAM_SIZE];
 
 /// A module with one function for each region.
-///
-/// A function takes the parameters and the invariants by value, then a pointer for each array of the input, scalars
-/// too. It returns 1 if the new version ran, and 0 if the original did.
-pub fn module(regions: &[Standalone]) -> String {
+pub(super) fn module(regions: &[Standalone]) -> String {
     let mut printer = Printer::new(Surroundings::default());
     let mut text = String::new();
     for region in regions {
