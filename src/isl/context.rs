@@ -140,8 +140,8 @@ impl Budget {
     }
 }
 
-/// isl's version and integer library, such as `isl-0.27-IMath-32`.
+/// The build of isl, which ends in its integer library: `IMath-32` is the fast one.
 pub fn version() -> String {
     // SAFETY: `isl_version` returns a static string.
-    unsafe { copy_text(isl_version()) }.unwrap_or_default().trim().to_owned()
+    unsafe { copy_text(isl_version()) }.unwrap_or_default().trim().replace("UNKNOWN", "isl")
 }
