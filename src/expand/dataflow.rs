@@ -50,7 +50,7 @@ pub(super) fn sinks(frames: &Frames, array: ArrayId, live_out: bool) -> Result<V
     let mut sinks = Vec::new();
     for read in reads {
         let cells = &frames.sites[read].cells;
-        let one_cell = cells.plain_is_single_valued()? || cells.is_single_valued()?;
+        let one_cell = cells.is_single_valued()?;
         let cells = if one_cell { cells.clone() } else { cells.range_map().flatten_domain() };
         sinks.push(Search::new(&writes, Some(read), cells).run()?);
     }

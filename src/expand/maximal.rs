@@ -189,7 +189,7 @@ impl<'a> Planner<'a> {
         for pieces in plan.sites.values_mut() {
             *pieces = merged(pieces.drain(..));
             for (position, (_, cell)) in pieces.iter().enumerate() {
-                let mut once = cell.plain_is_single_valued()? || cell.is_single_valued()?;
+                let mut once = cell.is_single_valued()?;
                 for (_, other) in &pieces[..position] {
                     once &= cell.domain().is_disjoint(&other.domain())?;
                 }

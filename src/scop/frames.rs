@@ -196,11 +196,7 @@ impl Frames {
         let piece = site.access_in(scop).pieces.iter().find(|piece| piece.array == site.array);
         let Some(piece) = piece.filter(|_| scop[site.array].rank() > 0) else { return Ok(Vec::new()) };
         let relation = self.frame(site.statement).on_iterations(&piece.relation);
-        let pieces = if relation.plain_is_single_valued()? || relation.is_single_valued()? {
-            relation.to_function().pieces()?
-        } else {
-            Vec::new()
-        };
+        let pieces = if relation.is_single_valued()? { relation.to_function().pieces()? } else { Vec::new() };
         Ok(pieces.first().map_or(Vec::new(), |(_, cell)| (0..cell.dim(Dim::Out)).map(|dim| cell.at(dim)).collect()))
     }
 
