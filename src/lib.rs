@@ -48,6 +48,6 @@ pub mod scop;
 pub mod ssa;
 
 pub use arith::Type;
-pub use expand::{Expansion, Schedule, contract, expand};
+pub use expand::{Analysis, Expansion, Schedule, contract, expand};
 pub use frontend::Builder;
 pub use scop::{Kind, LoopKind, Scop};

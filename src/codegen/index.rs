@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::Value;
 use crate::arith::{BinaryOp, Constant, Type};
-use crate::isl::{Aff, AstBuild, AstExpr, AstOp, Dim, Error, Id, PwAff, Result, Set};
+use crate::isl::{Aff, AstExpr, AstOp, Dim, Error, Id, PwAff, Result, Set, syntax};
 use crate::scop::{Expr, Input};
 
 /// The magnitude that generated code requires a 64-bit parameter to stay within.
@@ -131,31 +131,12 @@ impl Translator {
 
     /// A function of the parameters, where `known` holds.
     pub(super) fn affine(&self, function: &Aff, known: &Set) -> Result<Value> {
-        let through_isl = || Ok(self.value(&self.sum(&AstBuild::new(known).value(&function.to_piecewise())?, 1)?));
-        if function.involves_dims(Dim::Div, 0, function.dim(Dim::Div))? {
-            return through_isl();
-        }
-        let Some(constant) = function.constant_term()? else { return through_isl() };
-        let mut terms = Vec::new();
-        for position in 0..function.dim(Dim::Param) {
-            match function.coefficient(Dim::Param, position)? {
-                None => return through_isl(),
-                Some(0) => {}
-                Some(factor) => terms.push((function.dim_name(Dim::Param, position).unwrap_or_default(), factor)),
-            }
-        }
-        terms.sort_by_key(|(name, _)| !name.starts_with('#'));
-        let add = |sum: Sum, (name, factor): &(String, i64)| Ok(sum.plus((*factor).into(), self.name(name)?));
-        Ok(self.value(&terms.iter().try_fold(Sum::constant(constant.into()), add)?))
+        Ok(self.value(&self.sum(&syntax::affine(function, known)?, 1)?))
     }
 
     /// A piecewise function of the parameters, where `known` holds and it is defined.
     pub(super) fn piecewise(&self, function: &PwAff, known: &Set) -> Result<Value> {
-        match &function.pieces()?[..] {
-            [] => Ok(Expr::integer(Type::I64, 0)),
-            [(_, only)] => self.affine(only, known),
-            _ => Ok(self.value(&self.sum(&AstBuild::new(known).value(function)?, 1)?)),
-        }
+        Ok(self.value(&self.sum(&syntax::value(function, known)?, 1)?))
     }
 
     /// The test for `set` where `known` holds, unless it always passes.
@@ -163,7 +144,7 @@ impl Translator {
         if set.plain_is_universe()? || known.is_subset(set)? {
             return Ok(None);
         }
-        self.condition(&AstBuild::new(known).test(&set.gist_params(known).coalesce())?).map(Some)
+        self.condition(&syntax::test(set, known)?).map(Some)
     }
 
     /// `factor` times an integer expression.

@@ -11,15 +11,13 @@ use super::instance::Prepared;
 use super::storage::Placement;
 use super::{Loop, Mode, Node, Options, Value, work};
 use crate::arith::Type;
-use crate::isl::{self, AstBuild, AstExpr, AstNode, AstOp, Dim, Error, Id, Map, Result, Set, UnionMap};
+use crate::isl::{self, AstExpr, AstNode, COUNTER, Dim, Id, Result, Set, syntax};
 use crate::scop::frames::{Frames, LoopId};
 use crate::scop::{Expr, LoopKind, Nest, Scop};
 
 /// The most copies of an innermost loop; conditions that would need more stay inside it.
 const MAX_VERSIONS: usize = 12;
 const STEPS_PER_BUDGET: u64 = 10;
-/// isl's name for the counter of the loop that it is generating.
-const COUNTER: &str = "#counter";
 
 pub(super) struct Generator<'a> {
     scop: &'a Scop,
@@ -28,6 +26,8 @@ pub(super) struct Generator<'a> {
     options: &'a Options,
     translator: &'a mut Translator,
     prepared: IndexMap<usize, Prepared<'a>>,
+    /// The iterations of each loop so far.
+    values: IndexMap<LoopId, Set>,
     in_threads: bool,
 }
 
@@ -51,7 +51,8 @@ impl<'a> Generator<'a> {
         options: &'a Options,
         translator: &'a mut Translator,
     ) -> Self {
-        Generator { scop, frames, placement, options, translator, prepared: IndexMap::new(), in_threads: false }
+        let (prepared, values) = Default::default();
+        Generator { scop, frames, placement, options, translator, prepared, values, in_threads: false }
     }
 
     /// The code of one outermost nest.
@@ -87,29 +88,19 @@ impl<'a> Generator<'a> {
             LoopKind::Lanes if self.placement.has_heap_inside(id) => LoopKind::Serial,
             kind => kind,
         };
-        let own = |&statement: &usize| {
-            inside(&self.frames.frame(statement).iterations.truncate(depth + 1), depth + 1).params()
-        };
-        let Some(all) = Set::unite(statements.iter().map(own)).map(|all| all.intersect(known).coalesce()) else {
-            return Ok(Vec::new());
-        };
+        let values = self.values.entry(id).or_insert_with(|| inside(&self.frames.iterations(id), depth + 1).params());
+        let all = values.intersect(known).coalesce();
         if all.is_empty()? {
             return Ok(Vec::new());
         }
         let innermost = body.iter().all(|nest| matches!(nest, Nest::Statement(_)));
         let versions =
             if innermost && kind != LoopKind::Threads { self.versions(all, &statements)? } else { vec![all] };
-        let mut schedule = UnionMap::empty(&known.space());
-        for (version, iterations) in versions.iter().enumerate() {
+        let values = |iterations: &Set| {
             let position = iterations.find_parameter(&loop_parameter(depth));
-            let values = iterations.from_params().move_dims(Dim::Out, 0, Dim::Param, position, 1);
-            schedule = schedule.add(&values.identity().with_tuple(Dim::In, &Id::new(&version.to_string())));
-        }
-        // `atomic` keeps one loop; `separate` splits it wherever the version changes.
-        let option = Id::new(if versions.len() == 1 { "atomic" } else { "separate" });
-        let one = known.space().tuple(1);
-        let options = Map::universe(&one.to(&one)).with_tuple(Dim::Out, &option).to_union();
-        let ast = self.step(|| AstBuild::new(known).with_options(&options).scan(&schedule, COUNTER))?;
+            iterations.from_params().move_dims(Dim::Out, 0, Dim::Param, position, 1)
+        };
+        let ast = self.step(|| syntax::scan(&versions.iter().map(values).collect::<Vec<_>>(), known))?;
         let counter = Counter::of(self.scop, self.frames, &self.prepared, &statements, depth)?;
         self.convert(&ast, &Level { id, depth, body, kind, counter, versions, known }, false)
     }
@@ -149,12 +140,9 @@ impl<'a> Generator<'a> {
                         (self.convert(then, level, looped)?, self.convert(otherwise, level, looped)?);
                     nodes.extend(branch(condition, then, otherwise));
                 }
-                AstNode::For { first, condition, step, body } => {
-                    nodes.extend(self.counted(first, condition, step, body, level)?)
-                }
-                AstNode::Instance { name, coordinates } => {
-                    let version = name.parse().ok().and_then(|version: usize| level.versions.get(version));
-                    let (Some(version), [value]) = (version, &coordinates[..]) else { return Err(unexpected()) };
+                AstNode::For { first, end, step, body } => nodes.extend(self.counted(first, end, *step, body, level)?),
+                AstNode::Visit { part, value } => {
+                    let version = &level.versions[*part];
                     let value = self.translator.sum(value, 1)?;
                     self.translator.bind(&loop_parameter(level.depth), value);
                     let iteration = self.iteration(level, version)?;
@@ -183,18 +171,14 @@ impl<'a> Generator<'a> {
     fn counted(
         &mut self,
         first: &AstExpr,
-        condition: &AstExpr,
-        step: &AstExpr,
+        end: &AstExpr,
+        step: i64,
         body: &[AstNode],
         level: &Level,
     ) -> Result<Vec<Node>> {
-        let (AstExpr::Op(op @ (AstOp::Le | AstOp::Lt), operands), &AstExpr::Integer(step)) = (condition, step) else {
-            return Err(unexpected());
-        };
-        let [AstExpr::Name(_), bound] = &operands[..] else { return Err(unexpected()) };
         let sign = if level.counter.counts_down && !level.kind.is_parallel() { -1 } else { 1 };
         let first = self.translator.sum(first, sign)?;
-        let end = self.translator.sum(&past(bound, *op == AstOp::Le), sign)?;
+        let end = self.translator.sum(end, sign)?;
         let name = Id::new(COUNTER);
         if let (LoopKind::Unrolled, Some(first), Some(end)) = (level.kind, first.as_constant(), end.as_constant()) {
             let mut nodes = Vec::new();
@@ -253,20 +237,6 @@ impl<'a> Generator<'a> {
         self.in_threads = outer;
         self.translator.bind(&Id::new(COUNTER), counter);
         Ok(nodes)
-    }
-}
-
-fn unexpected() -> Error {
-    Error::Invalid("isl generated a loop of an unexpected form".into())
-}
-
-/// The first value that a loop does not reach.
-fn past(bound: &AstExpr, inclusive: bool) -> AstExpr {
-    match bound {
-        AstExpr::Op(AstOp::Min, bounds) => {
-            AstExpr::Op(AstOp::Min, bounds.iter().map(|bound| past(bound, inclusive)).collect())
-        }
-        _ => AstExpr::Op(AstOp::Add, vec![bound.clone(), AstExpr::Integer(inclusive.into())]),
     }
 }
 

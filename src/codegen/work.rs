@@ -8,7 +8,7 @@ use crate::scop::extent::Axis;
 use crate::scop::frames::{Frames, LoopId, LoopInfo};
 use crate::scop::{Expr, LoopKind, Role, Scop};
 
-/// Estimates the work from the box around the iterations of the deepest statements.
+/// Estimates the work from the box around the instances of the deepest statements.
 pub(super) fn threads(
     scop: &Scop,
     frames: &Frames,
@@ -23,22 +23,25 @@ pub(super) fn threads(
     let LoopInfo { depth, ref statements, .. } = frames.loops[id];
     let is_source = |id: usize| scop.statements[id].role == Role::Source;
     let depth_of = |id: &&usize| if is_source(**id) { frames.frame(**id).loops.len() } else { 0 };
-    let deepest = frames.frame(*statements.iter().max_by_key(depth_of).expect("a loop holds a statement"));
+    let &statement = statements.iter().max_by_key(depth_of).expect("a loop holds a statement");
+    let deepest = frames.frame(statement);
     let accesses: usize = statements
         .iter()
         .filter(|id| depth_of(id) == deepest.loops.len())
         .map(|&id| frames.frame(id).sites.len())
         .sum();
-    let mut iterations = inside(&deepest.iterations, depth);
+    let outer = deepest.iteration.truncate(Dim::Out, depth).intersect_domain(&scop.statements[statement].domain);
+    let instances = inside(&outer.reverse().wrap().flatten(), depth);
     let (mut needed, mut work) = (options.thread_work as f64 / accesses.max(1) as f64, None::<Value>);
-    for dim in 0..iterations.dim(Dim::Out) {
-        let size = translator.piecewise(&Axis::of(&iterations, dim)?.size, known)?.convert(Type::F64);
+    for dim in 0..instances.dim(Dim::Out) {
+        let size = translator.piecewise(&Axis::of(&instances, dim)?.size, known)?.convert(Type::F64);
         match size.as_constant() {
             Some(size) => needed /= size.as_float().max(1.0),
             None => work = Some(work.map_or(size.clone(), |work| work.binary(BinaryOp::Mul, size))),
         }
     }
     let enough = |work: Value| work.binary(BinaryOp::Ge, Expr::integer(Type::F64, needed.ceil() as i128));
+    let mut iterations = inside(&deepest.iterations, depth);
     for (dim, &id) in deepest.loops[depth..].iter().enumerate().skip(1).rev() {
         if matches!(frames.kind(scop, id), LoopKind::Lanes | LoopKind::Unrolled) {
             iterations = iterations.project_out(Dim::Out, dim, 1);

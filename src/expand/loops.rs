@@ -1,6 +1,6 @@
 //! What expansion does for each loop, in the words of the source.
 
-use super::Expansion;
+use super::Analysis;
 use super::dependence::Carried;
 use crate::isl::{self, Dim, Id, Map};
 use crate::scop::frames::{Frames, LoopId};
@@ -39,7 +39,7 @@ pub enum Freedom {
     Unknown,
 }
 
-impl Expansion {
+impl Analysis {
     /// The loops of the input, each before those inside it.
     pub fn loops(&self) -> Vec<LoopReport> {
         let _span = tracing::info_span!("loops").entered();

@@ -1,25 +1,13 @@
 //! The expansion of a whole region.
 
-use super::dataflow;
-use super::dependence::Dataflow;
+use super::analysis::{Analysis, Options, analyse, remark};
 use super::draft::{Draft, with_constant};
 use super::maximal::{Plan, Planner};
-use crate::isl::{self, Budget, Dim, Map, Set};
+use crate::isl::{self, Dim, Map, Set};
 use crate::scop::frames::{Frames, SiteId};
 use crate::scop::{ArrayId, Remark, Role, Scop};
 
-/// What to expand, and how hard to try.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The names of the arrays to expand; all if empty.
-    pub only: Vec<String>,
-    /// The names of arrays to leave alone.
-    pub keep: Vec<String>,
-    /// The work that each array may take.
-    pub budget: Budget,
-}
-
-/// A region and its maximal expansion.
+/// A region's maximal expansion. It stands for its [`Analysis`] wherever one is asked for.
 #[derive(Clone, Debug)]
 pub struct Expansion {
     /// The expanded region. Its first arrays and statements are those of the input, with the same accesses on
@@ -27,84 +15,61 @@ pub struct Expansion {
     pub scop: Scop,
     /// One for each array that is written and was not fully expanded.
     pub remarks: Vec<Remark>,
-    pub(crate) original: Scop,
-    pub(crate) flow: Dataflow,
-    pub(crate) budget: Budget,
+    /// What it was made from.
+    pub analysis: Analysis,
 }
 
-impl Expansion {
-    /// Whether the flow of values through the named array is known.
-    pub(crate) fn is_analysed(&self, array: &str) -> bool {
-        self.original.find_array(array).is_some_and(|id| self.flow.sinks[id.0].is_some())
-    }
-
-    /// The input.
-    pub fn original(&self) -> &Scop {
-        &self.original
+impl std::ops::Deref for Expansion {
+    type Target = Analysis;
+    fn deref(&self) -> &Analysis {
+        &self.analysis
     }
 }
 
 /// Gives each value that `scop` writes a cell of its own, as far as its reads can be told apart statically.
 /// An array on which isl fails or passes the budget stays as it is, with a remark.
 pub fn expand(scop: &Scop, options: &Options) -> isl::Result<Expansion> {
+    let analysis = analyse(scop, options)?;
+    let (scop, remarks) = expanded(&analysis)?;
+    Ok(Expansion { scop, remarks, analysis })
+}
+
+/// The maximal expansion and its remarks.
+pub(crate) fn expanded(analysis: &Analysis) -> isl::Result<(Scop, Vec<Remark>)> {
     let _span = tracing::info_span!("expand").entered();
-    let frames = isl::attempt(0, || Frames::of(scop, scop.facts()?))?;
-    let budget = options.budget.with_parameters(scop.parameters.len());
-    let mut planner = Planner::new(scop, &frames);
-    let mut draft = Draft::of(scop);
-    let (mut remarks, mut all_sinks, mut copies) = (Vec::new(), Vec::new(), Vec::new());
-    for (id, array) in scop.arrays_by_id() {
-        let sites = &frames.sites_of[id.0];
-        let Some(&write) = sites.iter().find(|&&site| frames.sites[site].kind.writes()) else {
-            all_sinks.push(None);
-            continue;
+    let (scop, frames) = (&analysis.original, &analysis.flow.frames);
+    let (mut planner, mut draft) = (Planner::new(scop, frames), Draft::of(scop));
+    let (mut remarks, mut copies) = (analysis.left_alone.clone(), Vec::new());
+    for (id, _) in scop.arrays_by_id() {
+        let Some((sinks, write)) = analysis.flow.sinks[id.0].as_ref().zip(frames.first_write(id)) else { continue };
+        let plan = analysis.budget.attempt(frames.sites_of[id.0].len(), || planner.plan(id, sinks));
+        let shortfall = match &plan {
+            Ok(plan) => shortfall(scop, frames, plan),
+            Err(error) => Some((write, format!("not expanded: {error}"))),
         };
-        let mut remark = |site: SiteId, message: String| {
-            let line = scop.statements[frames.sites[site].statement].line;
-            remarks.push(Remark { array: Some(array.name.clone()), line, message });
-        };
-        if options.keep.contains(&array.name) || !(options.only.is_empty() || options.only.contains(&array.name)) {
-            remark(write, "not expanded, as asked".into());
-            all_sinks.push(None);
-            continue;
-        }
-        let sinks = tracing::debug_span!("dataflow", array = array.name)
-            .in_scope(|| budget.attempt(sites.len(), || dataflow::sinks(&frames, id, array.live_out)));
-        let plan = sinks
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(|sinks| budget.attempt(sites.len(), || planner.plan(id, sinks)));
-        let statement = |site: SiteId| scop.statements[frames.sites[site].statement].name();
-        match &plan {
-            Err(error) => remark(write, format!("not expanded: {error}")),
-            Ok(Plan { in_place: Some(site), .. }) => remark(
-                *site,
-                format!(
-                    "{} still writes in place: which write a read sees depends on data, and it may be one from \
-                     any iteration or from before the region",
-                    statement(*site)
-                ),
-            ),
-            Ok(Plan { shared: Some(site), .. }) => remark(
-                *site,
-                format!(
-                    "partly expanded: which write a read sees depends on data, so {} shares its cells with other writes",
-                    statement(*site)
-                ),
-            ),
-            Ok(_) => {}
-        }
-        if let Ok(plan) = plan {
-            copies.extend(apply(&mut draft, scop, &frames, id, plan));
-        }
-        all_sinks.push(sinks.ok());
+        remarks.extend(shortfall.map(|(site, message)| remark(scop, frames, site, message)));
+        copies.extend(plan.into_iter().flat_map(|plan| apply(&mut draft, scop, frames, id, plan)));
     }
+    remarks.sort_by_key(|remark| remark.array.as_ref().and_then(|array| scop.find_array(array)));
     let expanded = isl::attempt(0, || {
         copy_out(&mut draft, copies)?;
         draft.finish()
     })?;
-    let flow = Dataflow::new(frames, all_sinks);
-    Ok(Expansion { scop: expanded, remarks, original: scop.clone(), flow, budget })
+    Ok((expanded, remarks))
+}
+
+/// The first write that gets no cells of its own, and why.
+fn shortfall(scop: &Scop, frames: &Frames, plan: &Plan) -> Option<(SiteId, String)> {
+    const CAUSE: &str = "which write a read sees depends on data";
+    let site = plan.in_place.or(plan.shared)?;
+    let statement = scop.statements[frames.sites[site].statement].name();
+    let message = match plan.in_place {
+        Some(_) => format!(
+            "{statement} still writes in place: {CAUSE}, and it may be one from any iteration or from before the region"
+        ),
+        None => format!("partly expanded: {CAUSE}, so {statement} shares its cells with other writes"),
+    };
+    Some((site, message))
 }
 
 /// The last values of `home` that `scratch` holds: cell of `home` -> cell of `scratch`.

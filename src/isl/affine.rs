@@ -46,6 +46,8 @@ methods! { take Aff:
 methods! { keep Aff:
     dim = isl_aff_dim(kind: Dim) -> usize;
     dim_name = isl_aff_get_dim_name(kind: Dim, position: usize) -> Option<String>;
+    denominator = isl_aff_get_denominator_val() -> Result<Option<i64>>;
+    division = isl_aff_get_div(position: usize) -> Aff;
     is_constant = isl_aff_is_cst() -> Result<bool>;
     constant_term = isl_aff_get_constant_val() -> Result<Option<i64>>;
     coefficient = isl_aff_get_coefficient_val(kind: Dim, position: usize) -> Result<Option<i64>>;
@@ -64,6 +66,11 @@ methods! { keep MultiAff:
 }
 
 impl MultiAff {
+    /// The function of each output.
+    pub fn outputs(&self) -> Vec<Aff> {
+        (0..self.dim(Dim::Out)).map(|position| self.at(position)).collect()
+    }
+
     /// The function from the set space `domain` to an unnamed tuple of `outputs`.
     pub fn of(domain: &Space, outputs: &[Aff]) -> MultiAff {
         let zero = MultiAff::zero(&domain.to(&domain.tuple(outputs.len())));

@@ -4,7 +4,10 @@ use std::ffi::c_int;
 
 use super::binding::Returned;
 use super::context::last_error;
-use super::{Error, Id, PwAff, Result, Set, UnionMap};
+use super::{Dim, Error, Id, Map, PwAff, Result, Set, UnionMap};
+
+/// The name of a loop's counter in its expressions.
+pub const COUNTER: &str = "#counter";
 
 object!(/** Generates code that is valid where a set of parameter values holds. */ AstBuild: isl_ast_build_copy, isl_ast_build_free);
 object!(RawExpr: isl_ast_expr_copy, isl_ast_expr_free);
@@ -24,7 +27,7 @@ pub enum AstOp {
     Add,
     Sub,
     Mul,
-    /// A division that is exact or has a dividend of at least 0.
+    /// A division that rounds toward 0.
     Div,
     FloorDiv,
     /// A remainder of a dividend of at least 0, or one that is only compared with 0.
@@ -49,11 +52,11 @@ pub enum AstExpr {
 /// A statement.
 #[derive(Debug)]
 pub enum AstNode {
-    /// Counts up from `first` by `step` while `condition`, an upper bound on the counter, holds.
+    /// Counts up from `first` by `step` while below `end`.
     For {
         first: AstExpr,
-        condition: AstExpr,
-        step: AstExpr,
+        end: AstExpr,
+        step: i64,
         body: Vec<AstNode>,
     },
     If {
@@ -61,10 +64,10 @@ pub enum AstNode {
         then: Vec<AstNode>,
         otherwise: Vec<AstNode>,
     },
-    /// An instance of the named statement.
-    Instance {
-        name: String,
-        coordinates: Vec<AstExpr>,
+    /// One value of the part at this position.
+    Visit {
+        part: usize,
+        value: AstExpr,
     },
 }
 
@@ -81,29 +84,32 @@ impl Returned for Tag {
 constructors! { AstBuild: new = isl_ast_build_from_context(context: &Set); }
 methods! { take AstBuild: with_options = isl_ast_build_set_options(options: &UnionMap) -> AstBuild; }
 
-impl AstBuild {
-    /// The loops that visit the domain of `schedule`, which has one output, with a counter of this name.
-    pub fn scan(&self, schedule: &UnionMap, counter: &str) -> Result<Vec<AstNode>> {
-        let (this, counter) = (self, &Id::new(counter));
-        let counters = &call!(take isl_id_list_from_id(counter: &Id) -> IdList);
-        let build = &call!(take isl_ast_build_set_iterators(this: &AstBuild, counters: &IdList) -> AstBuild);
-        let schedule = Given(schedule);
-        nodes(
-            &call!(keep isl_ast_build_node_from_schedule_map(build: &AstBuild, schedule: Given<&UnionMap>) -> RawNode),
-        )
-    }
+/// The loops that visit the values of `parts` in rising order, where `known` holds. The parts are disjoint and have
+/// one dimension, and each gets loops of its own.
+pub(super) fn scan(parts: &[Set], known: &Set) -> Result<Vec<AstNode>> {
+    let named = |(part, values): (usize, &Set)| values.identity().with_tuple(Dim::In, &Id::new(&part.to_string()));
+    let schedule = parts.iter().enumerate().map(named).fold(UnionMap::empty(&known.space()), |all, map| all.add(&map));
+    // `atomic` keeps one loop; `separate` splits it wherever the part changes.
+    let (option, one) = (Id::new(if parts.len() == 1 { "atomic" } else { "separate" }), known.space().tuple(1));
+    let build =
+        &AstBuild::new(known).with_options(&Map::universe(&one.to(&one)).with_tuple(Dim::Out, &option).to_union());
+    let counter = &Id::new(COUNTER);
+    let counters = &call!(take isl_id_list_from_id(counter: &Id) -> IdList);
+    let build = &call!(take isl_ast_build_set_iterators(build: &AstBuild, counters: &IdList) -> AstBuild);
+    let schedule = Given(&schedule);
+    nodes(&call!(keep isl_ast_build_node_from_schedule_map(build: &AstBuild, schedule: Given<&UnionMap>) -> RawNode))
+}
 
-    /// The value of a function of the parameters, wherever it is defined.
-    pub fn value(&self, function: &PwAff) -> Result<AstExpr> {
-        let (this, function) = (self, Given(function));
-        expr(&call!(keep isl_ast_build_expr_from_pw_aff(this: &AstBuild, function: Given<&PwAff>) -> RawExpr))
-    }
+/// The value of a function of the parameters, wherever it is defined and `known` holds.
+pub(super) fn value(function: &PwAff, known: &Set) -> Result<AstExpr> {
+    let (build, function) = (&AstBuild::new(known), Given(function));
+    expr(&call!(keep isl_ast_build_expr_from_pw_aff(build: &AstBuild, function: Given<&PwAff>) -> RawExpr))
+}
 
-    /// The test that the parameters lie in `set`.
-    pub fn test(&self, set: &Set) -> Result<AstExpr> {
-        let (this, set) = (self, Given(set));
-        expr(&call!(keep isl_ast_build_expr_from_set(this: &AstBuild, set: Given<&Set>) -> RawExpr))
-    }
+/// The test that the parameters lie in `set`, where `known` holds.
+pub(super) fn test(set: &Set, known: &Set) -> Result<AstExpr> {
+    let (build, set) = (&AstBuild::new(known), Given(set));
+    expr(&call!(keep isl_ast_build_expr_from_set(build: &AstBuild, set: Given<&Set>) -> RawExpr))
 }
 
 /// An argument that is taken by a function that keeps its others.
@@ -140,12 +146,21 @@ fn expr(raw: &RawExpr) -> Result<AstExpr> {
 
 fn nodes(raw: &RawNode) -> Result<Vec<AstNode>> {
     let node = match call!(keep isl_ast_node_get_type(raw: &RawNode) -> Tag).0 {
-        1 => AstNode::For {
-            first: expr(&call!(keep isl_ast_node_for_get_init(raw: &RawNode) -> RawExpr))?,
-            condition: expr(&call!(keep isl_ast_node_for_get_cond(raw: &RawNode) -> RawExpr))?,
-            step: expr(&call!(keep isl_ast_node_for_get_inc(raw: &RawNode) -> RawExpr))?,
-            body: nodes(&call!(keep isl_ast_node_for_get_body(raw: &RawNode) -> RawNode))?,
-        },
+        1 => {
+            let condition = expr(&call!(keep isl_ast_node_for_get_cond(raw: &RawNode) -> RawExpr))?;
+            let step = expr(&call!(keep isl_ast_node_for_get_inc(raw: &RawNode) -> RawExpr))?;
+            let (AstExpr::Op(op @ (AstOp::Le | AstOp::Lt), operands), AstExpr::Integer(step)) = (condition, step)
+            else {
+                return Err(unexpected());
+            };
+            let [AstExpr::Name(_), bound] = &operands[..] else { return Err(unexpected()) };
+            AstNode::For {
+                first: expr(&call!(keep isl_ast_node_for_get_init(raw: &RawNode) -> RawExpr))?,
+                end: past(bound, op == AstOp::Le),
+                step,
+                body: nodes(&call!(keep isl_ast_node_for_get_body(raw: &RawNode) -> RawNode))?,
+            }
+        }
         2 => AstNode::If {
             condition: expr(&call!(keep isl_ast_node_if_get_cond(raw: &RawNode) -> RawExpr))?,
             then: nodes(&call!(keep isl_ast_node_if_get_then_node(raw: &RawNode) -> RawNode))?,
@@ -159,8 +174,10 @@ fn nodes(raw: &RawNode) -> Result<Vec<AstNode>> {
             return Ok(children.iter().map(nodes).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
         }
         5 => match expr(&call!(keep isl_ast_node_user_get_expr(raw: &RawNode) -> RawExpr))? {
-            AstExpr::Op(AstOp::Call, mut coordinates) if !coordinates.is_empty() => match coordinates.remove(0) {
-                AstExpr::Name(name) => AstNode::Instance { name, coordinates },
+            AstExpr::Op(AstOp::Call, call) => match &call[..] {
+                [AstExpr::Name(name), value] => {
+                    AstNode::Visit { part: name.parse().map_err(|_| unexpected())?, value: value.clone() }
+                }
                 _ => return Err(last_error()),
             },
             _ => return Err(last_error()),
@@ -168,4 +185,18 @@ fn nodes(raw: &RawNode) -> Result<Vec<AstNode>> {
         _ => return Err(last_error()),
     };
     Ok(vec![node])
+}
+
+fn unexpected() -> Error {
+    Error::Invalid("isl generated a loop of an unexpected form".into())
+}
+
+/// The first value that a loop does not reach.
+fn past(bound: &AstExpr, inclusive: bool) -> AstExpr {
+    match bound {
+        AstExpr::Op(AstOp::Min, bounds) => {
+            AstExpr::Op(AstOp::Min, bounds.iter().map(|bound| past(bound, inclusive)).collect())
+        }
+        _ => AstExpr::Op(AstOp::Add, vec![bound.clone(), AstExpr::Integer(inclusive.into())]),
+    }
 }

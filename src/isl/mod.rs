@@ -13,12 +13,15 @@ mod binding;
 mod affine;
 mod ast;
 mod context;
-mod extra;
+mod convex;
 mod faults;
+mod flow;
 mod foreign;
+mod points;
 mod relation;
+pub(crate) mod syntax;
 
 pub use affine::{Aff, MultiAff, PwAff, PwMultiAff};
-pub(crate) use ast::{AstBuild, AstExpr, AstNode, AstOp};
+pub(crate) use ast::{AstExpr, AstNode, AstOp, COUNTER};
 pub use context::{Budget, Error, Result, attempt, version};
-pub use relation::{BasicSet, Dim, Id, Map, Set, Space, UnionMap, UnionSet};
+pub use relation::{BasicSet, Constraint, Dim, Id, Map, Set, Space, UnionMap, UnionSet};

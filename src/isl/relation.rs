@@ -4,7 +4,6 @@ use std::ffi::{CString, c_char, c_int};
 
 use super::binding::{Argument, Context, Raw};
 use super::context::context;
-use super::extra::Constraint;
 use super::{Aff, MultiAff, PwAff, Result};
 
 /// A kind of dimension.
@@ -29,6 +28,7 @@ impl Argument for Dim {
 
 object!(/** A name of a tuple, dimension or parameter. */ Id: isl_id_copy, isl_id_free, isl_id_to_str);
 object!(/** The names and dimensions of a set or map. */ Space: isl_space_copy, isl_space_free, isl_space_to_str);
+object!(/** An equality or an inequality. */ Constraint: isl_constraint_copy, isl_constraint_free);
 object!(/** A conjunction of constraints. */ BasicSet: isl_basic_set_copy, isl_basic_set_free);
 object!(/** A set of integer tuples. */ Set: isl_set_copy, isl_set_free, isl_set_to_str, isl_set_read_from_str);
 object!(/** A relation between integer tuples. */ Map: isl_map_copy, isl_map_free, isl_map_to_str, isl_map_read_from_str);
@@ -70,6 +70,7 @@ methods! { take Space:
     add_param = isl_space_add_param_id(id: &Id) -> Space;
     add_unnamed_tuple = isl_space_add_unnamed_tuple_ui(dims: usize) -> Space;
     add_named_tuple = isl_space_add_named_tuple_id_ui(id: &Id, dims: usize) -> Space;
+    add_dims = isl_space_add_dims(kind: Dim, count: usize) -> Space;
     params = isl_space_params() -> Space;
     domain = isl_space_domain() -> Space;
     range = isl_space_range() -> Space;
@@ -83,12 +84,25 @@ methods! { keep Space:
     has_equal_tuples = isl_space_has_equal_tuples(other: &Space) -> Result<bool>;
 }
 
+constructors! { Constraint:
+    equality = isl_equality_from_aff(zero: &Aff);
+    inequality = isl_inequality_from_aff(natural: &Aff);
+}
+methods! { keep Constraint:
+    expression = isl_constraint_get_aff() -> Aff;
+    is_equality = isl_constraint_is_equality() -> Result<bool>;
+}
+
+collector!(BasicSet: constraints = isl_basic_set_foreach_constraint -> (constraint: Constraint));
 methods! { take BasicSet:
     to_set = isl_set_from_basic_set() -> Set;
     add_constraint = isl_basic_set_add_constraint(constraint: &Constraint) -> BasicSet;
 }
 constructors! { BasicSet: universe = isl_basic_set_universe(space: &Space); }
-methods! { keep BasicSet: dim = isl_basic_set_dim(kind: Dim) -> usize; }
+methods! { keep BasicSet:
+    dim = isl_basic_set_dim(kind: Dim) -> usize;
+    is_identical = isl_basic_set_plain_is_equal(other: &BasicSet) -> Result<bool>;
+}
 
 constructors! { Set:
     universe = isl_set_universe(space: &Space);
@@ -96,8 +110,6 @@ constructors! { Set:
 }
 methods! { take Set:
     union = isl_set_union(other: &Set) -> Set;
-    intersect = isl_set_intersect(other: &Set) -> Set;
-    intersect_params = isl_set_intersect_params(params: &Set) -> Set;
     subtract = isl_set_subtract(other: &Set) -> Set;
     complement = isl_set_complement() -> Set;
     apply = isl_set_apply(map: &Map) -> Set;
@@ -109,8 +121,6 @@ methods! { take Set:
     remove_divs = isl_set_remove_divs() -> Set;
     compute_divs = isl_set_compute_divs() -> Set;
     simple_hull = isl_set_simple_hull() -> BasicSet;
-    gist = isl_set_gist(context: &Set) -> Set;
-    gist_params = isl_set_gist_params(context: &Set) -> Set;
     sample = isl_set_sample() -> BasicSet;
     dim_min_value = isl_set_dim_min_val(position: usize) -> Result<Option<i64>>;
     dim_max_value = isl_set_dim_max_val(position: usize) -> Result<Option<i64>>;
@@ -142,10 +152,8 @@ methods! { keep Set:
     is_empty = isl_set_is_empty() -> Result<bool>;
     involves_locals = isl_set_involves_locals() -> Result<bool>;
     is_bounded = isl_set_is_bounded() -> Result<bool>;
-    is_subset = isl_set_is_subset(other: &Set) -> Result<bool>;
     is_equal = isl_set_is_equal(other: &Set) -> Result<bool>;
     is_disjoint = isl_set_is_disjoint(other: &Set) -> Result<bool>;
-    plain_is_equal = isl_set_plain_is_equal(other: &Set) -> Result<bool>;
     plain_is_universe = isl_set_plain_is_universe() -> Result<bool>;
     involves_dims = isl_set_involves_dims(kind: Dim, first: usize, count: usize) -> Result<bool>;
     plain_fixed_value = isl_set_plain_get_val_if_fixed(kind: Dim, position: usize) -> Result<Option<i64>>;
@@ -156,6 +164,11 @@ impl Set {
     pub fn unite(sets: impl IntoIterator<Item = Set>) -> Option<Set> {
         sets.into_iter()
             .reduce(|all, set| if all.plain_is_equal(&set) == Ok(true) { all } else { all.union(&set).coalesce() })
+    }
+
+    /// The constraints, if the set is one conjunction with no division.
+    pub fn plain_constraints(&self) -> Result<Option<Vec<Constraint>>> {
+        self.conjunction().map(|only| only.constraints()).transpose()
     }
 
     /// The position of a parameter that the set has.
@@ -188,7 +201,6 @@ methods! { take Map:
     domain_map = isl_map_domain_map() -> Map;
     range_map = isl_map_range_map() -> Map;
     range_product = isl_map_range_product(other: &Map) -> Map;
-    flat_range_product = isl_map_flat_range_product(other: &Map) -> Map;
     union = isl_map_union(other: &Map) -> Map;
     intersect = isl_map_intersect(other: &Map) -> Map;
     intersect_domain = isl_map_intersect_domain(set: &Set) -> Map;
@@ -227,7 +239,6 @@ methods! { keep Map:
     is_disjoint = isl_map_is_disjoint(other: &Map) -> Result<bool>;
     is_single_valued = isl_map_is_single_valued() -> Result<bool>;
     is_injective = isl_map_is_injective() -> Result<bool>;
-    plain_is_equal = isl_map_plain_is_equal(other: &Map) -> Result<bool>;
     plain_is_single_valued = isl_map_plain_is_single_valued() -> Result<bool>;
     involves_dims = isl_map_involves_dims(kind: Dim, first: usize, count: usize) -> Result<bool>;
     plain_fixed_value = isl_map_plain_get_val_if_fixed(kind: Dim, position: usize) -> Result<Option<i64>>;

@@ -8,7 +8,7 @@ use crate::frontend::{self, InputError};
 use crate::report::{self, Outcome};
 use crate::rewrite::{Found, Host};
 use crate::scop::{Region, Remark};
-use crate::{check, expand, isl, schedule};
+use crate::{check, isl};
 
 pub(super) struct Job<'a> {
     pub text: &'a str,
@@ -35,27 +35,18 @@ impl Job<'_> {
         let line = region.lines.map(|lines| lines.0);
         product.arrays.extend(region.scop.arrays.iter().map(|array| array.name.clone()));
         product.parameters.extend(region.scop.parameters.iter().map(|parameter| parameter.name.clone()));
-        let expand = if self.options.optimize.is_some() { schedule::expand_for_speed } else { expand::expand };
-        let expansion = match expand(&region.scop, &self.options.expand) {
-            Ok(expansion) => expansion,
+        let outcome = match Outcome::new(region, &self.options.expand, self.options.optimize.as_ref()) {
+            Ok(outcome) => outcome,
             Err(error) if line.is_none() => return Err(error.into()),
             Err(error) => {
                 product.refusals.push(Remark::at(line, format!("isl failed on this region: {error}")));
                 return Ok(None);
             }
         };
-        let (mut remarks, mut optimized) = (expansion.remarks.clone(), None);
-        if let Some(options) = &self.options.optimize {
-            let result = schedule::optimize(&expansion, options);
-            remarks.retain(|remark| remark.array.as_ref().is_some_and(|array| !expansion.is_analysed(array)));
-            remarks.extend(result.remarks.iter().cloned());
-            optimized = Some(result);
-        }
-        let outcome = Outcome { region, expansion, optimized, remarks };
         if let Some(options) = &self.options.check {
             let name = &outcome.region.scop.name;
             let verdict =
-                tracing::info_span!("check").in_scope(|| check::check(&outcome.region.scop, outcome.result(), options));
+                tracing::info_span!("check").in_scope(|| check::check(&outcome.region.scop, &outcome.result, options));
             let verdict = verdict
                 .map_err(|failure| Error::Check { region: name.clone(), counterexample: failure.to_string() })?;
             product.notes.extend(
@@ -70,7 +61,7 @@ impl Job<'_> {
         let (mut product, mut edits) = (Product { refusals: found.remarks, ..Product::default() }, Vec::new());
         for (region, site) in found.regions {
             let Some(outcome) = self.transform(region, &mut product)? else { continue };
-            let (region, result) = (&outcome.region, outcome.result());
+            let (region, result) = (&outcome.region, &outcome.result);
             match outcome.is_changed().then(|| codegen::program(region, result, &self.options.codegen)) {
                 Some(Ok(program)) => edits.push(host.version(&site, region, result, &program)),
                 Some(Err(error)) => product.notes.push(error.remark(region.lines.map(|lines| lines.0))),
@@ -93,7 +84,7 @@ impl Job<'_> {
         match self.options.emit {
             Emit::Report | Emit::Ssa => product.texts = each(report::text)?,
             Emit::Json => product.json = outcomes.iter().map(report::json).collect::<isl::Result<_>>()?,
-            Emit::Ron => product.texts = each(|outcome| report::ron(outcome.result()))?,
+            Emit::Ron => product.texts = each(|outcome| report::ron(&outcome.result))?,
             Emit::Html => product.texts.push(report::html(&outcomes, &product.refusals, self.text)?),
             Emit::C => self.functions(&outcomes, Language::C, &mut product)?,
             Emit::Llvm => self.functions(&outcomes, Language::Llvm, &mut product)?,
@@ -106,7 +97,7 @@ impl Job<'_> {
 
     /// One function for each region.
     fn functions(&self, outcomes: &[Outcome], language: Language, product: &mut Product) -> Result<(), Error> {
-        let regions: Vec<_> = outcomes.iter().map(|outcome| (&outcome.region.scop, outcome.result())).collect();
+        let regions: Vec<_> = outcomes.iter().map(|outcome| (&outcome.region.scop, &outcome.result)).collect();
         let functions = codegen::functions(&regions, language, &self.options.codegen).map_err(|error| match error {
             codegen::Error::NoBody { line, .. } => {
                 InputError::on_line(self.text, line.unwrap_or(1), error.to_string()).into()

@@ -66,7 +66,7 @@ struct Loop<'a> {
 
 /// One element of the `scops` list.
 pub fn json(outcome: &Outcome) -> Result<serde_json::Value> {
-    let (original, result, optimized) = (&outcome.region.scop, outcome.result(), outcome.optimized.is_some());
+    let (original, result, optimized) = (&outcome.region.scop, &outcome.result, outcome.is_optimized());
     let (facts, prefix) = (result.facts()?, prefix(result));
     let relation = |statement, access| -> Result<_> {
         Ok(format!("{prefix}{{ {} }}", pieces(statement, &facts, access)?.join("; ")))

@@ -26,8 +26,8 @@ pub fn text(outcome: &Outcome) -> Result<String> {
             report.extend(lines.iter().map(|line| format!("  {line}\n")));
         }
     };
-    section("New arrays", arrays(original, outcome.result())?);
-    section("Accesses", accesses(original, outcome.result())?);
+    section("New arrays", arrays(original, &outcome.result)?);
+    section("Accesses", accesses(original, &outcome.result)?);
     section("Loops", loops(outcome)?);
     section("Extra bytes", totals(outcome)?);
     section("Remarks", outcome.remarks.iter().map(Remark::to_string).collect());
@@ -111,9 +111,9 @@ fn loops(outcome: &Outcome) -> Result<Vec<String>> {
 
 fn totals(outcome: &Outcome) -> Result<Vec<String>> {
     let original = &outcome.region.scop;
-    let mut lines = vec![format!("maximal: {}", bytes(added(original, &outcome.expansion.scop))?)];
-    if let Some(optimized) = &outcome.optimized {
-        lines.push(format!("folded:  {} for each thread", bytes(added(original, &optimized.scop))?));
+    let mut lines = vec![format!("maximal: {}", bytes(added(original, &*outcome.maximal()?))?)];
+    if outcome.is_optimized() {
+        lines.push(format!("folded:  {} for each thread", bytes(added(original, &outcome.result))?));
     }
     Ok(lines)
 }

@@ -14,10 +14,10 @@ mod sizes;
 mod tree;
 
 use planner::Planner;
-pub use sizes::expand_for_speed;
+pub use sizes::analyse_for_speed;
 use tree::Node;
 
-use crate::expand::{self, Expansion, Schedule};
+use crate::expand::{self, Analysis, Schedule};
 use crate::isl;
 use crate::scop::frames::SiteId;
 use crate::scop::{Remark, Scop};
@@ -41,31 +41,29 @@ pub struct Optimized {
     /// The result. Its first arrays are those of the input, and so are its first statements, less the copies that
     /// were forwarded.
     pub scop: Scop,
-    /// For each of [`Expansion::loops`], what it became, such as `threads, 16 lanes`; empty if it is as before.
+    /// For each of [`Analysis::loops`], what it became, such as `threads, 16 lanes`; empty if it is as before.
     pub loops: Vec<String>,
     /// One for each loop nest that was given up.
     pub remarks: Vec<Remark>,
 }
 
 /// A fast order for the region's statements. A nest where the cost model sees no gain keeps its own.
-pub fn schedule(expansion: &Expansion, options: &Options) -> Schedule {
-    Plan::of(expansion, options).schedule()
+pub fn schedule(analysis: &Analysis, options: &Options) -> Schedule {
+    Plan::of(analysis, options).schedule()
 }
 
 /// [`schedule`], then [`contract`](expand::contract), except that a nest whose storage does not fold keeps its order.
-pub fn optimize(expansion: &Expansion, options: &Options) -> Optimized {
-    let mut plan = Plan::of(expansion, options);
+pub fn optimize(analysis: &Analysis, options: &Options) -> Optimized {
+    let mut plan = Plan::of(analysis, options);
     let scop = loop {
-        let refusals = match expand::fold(expansion, &plan.schedule()) {
+        let refusals = match expand::fold(analysis, &plan.schedule()) {
             Ok(Ok(scop)) => break scop,
             Ok(Err(refusals)) => refusals,
-            Err(error) => (0..expansion.original().statements.len())
-                .map(|id| (id, isl::Error::Invalid(error.to_string())))
-                .collect(),
+            Err(error) => (0..analysis.original().statements.len()).map(|id| (id, error.clone())).collect(),
         };
         if refusals.iter().filter(|(statement, cause)| plan.give_up(*statement, cause)).count() == 0 {
             plan.nests.fill_with(|| None);
-            break expansion.original().clone();
+            break analysis.original().clone();
         }
     };
     Optimized { scop, loops: plan.descriptions(), remarks: plan.remarks }
@@ -79,22 +77,22 @@ struct Rescheduled {
 }
 
 struct Plan<'a> {
-    expansion: &'a Expansion,
+    analysis: &'a Analysis,
     /// For each outermost nest.
     nests: Vec<Option<Rescheduled>>,
     remarks: Vec<Remark>,
 }
 
 impl<'a> Plan<'a> {
-    fn of(expansion: &'a Expansion, options: &Options) -> Plan<'a> {
+    fn of(analysis: &'a Analysis, options: &Options) -> Plan<'a> {
         let _span = tracing::info_span!("schedule").entered();
-        let (scop, frames) = (expansion.original(), &expansion.flow.frames);
-        let mut plan = Plan { expansion, nests: Vec::new(), remarks: Vec::new() };
+        let (scop, frames) = (analysis.original(), &analysis.flow.frames);
+        let mut plan = Plan { analysis, nests: Vec::new(), remarks: Vec::new() };
         for nest in scop.nest() {
             let statements = nest.statements();
             let size = statements.iter().map(|&id| frames.frame(id).sites.len()).sum();
-            let planned = expansion.budget.attempt(size, || {
-                let mut planner = Planner::new(scop, &expansion.flow, options);
+            let planned = analysis.budget.attempt(size, || {
+                let mut planner = Planner::new(scop, &analysis.flow, options);
                 let Some(nodes) = planner.plan(nest)? else { return Ok(None) };
                 Ok(Some(Rescheduled {
                     times: tree::times(frames, &nodes)?,
@@ -116,12 +114,12 @@ impl<'a> Plan<'a> {
             nest.as_ref().is_some_and(|nest| nest.times.iter().any(|time| time.statement == statement))
         };
         let found = self.nests.iter_mut().find(holds).and_then(Option::take).is_some();
-        self.remarks.extend(found.then(|| remark(self.expansion.original(), statement, cause)));
+        self.remarks.extend(found.then(|| remark(self.analysis.original(), statement, cause)));
         found
     }
 
     fn schedule(&self) -> Schedule {
-        let (scop, frames) = (self.expansion.original(), &self.expansion.flow.frames);
+        let (scop, frames) = (self.analysis.original(), &self.analysis.flow.frames);
         let (mut schedule, mut position) = (Schedule::of(scop), 0);
         for (nest, rescheduled) in scop.nest().iter().zip(&self.nests) {
             let unchanged;
@@ -138,10 +136,7 @@ impl<'a> Plan<'a> {
                     (&unchanged, 1)
                 }
             };
-            for time in times {
-                let (map, kinds) = time.flat(frames, position);
-                schedule.set(time.statement, map, &kinds);
-            }
+            times.iter().for_each(|time| time.enter(frames, position, &mut schedule));
             position += count;
         }
         schedule.forwards.sort();
@@ -150,7 +145,7 @@ impl<'a> Plan<'a> {
     }
 
     fn descriptions(&self) -> Vec<String> {
-        let mut words = vec![Vec::new(); self.expansion.flow.frames.loops.len()];
+        let mut words = vec![Vec::new(); self.analysis.flow.frames.loops.len()];
         for node in self.nests.iter().flatten().flat_map(|nest| &nest.nodes) {
             node.visit(&mut |looped| {
                 for (word, &source) in

@@ -1,33 +1,33 @@
 //! Assumptions about sizes. An empty inner loop lets values through that a real run overwrites, so a model for
 //! all parameter values shows dependences that no run worth speeding up has.
 
-use crate::expand::{self, Expansion};
+use crate::expand::{self, Analysis};
 use crate::isl::{self, Dim, Result, Set};
 use crate::scop::{Parts, Scop};
 
 /// The least sizes to try, in turn.
 const LEAST_SIZES: [i128; 3] = [1, 2, 4];
 
-/// The expansion of `scop` for sizes that are not negative and, if that frees a loop or spares a copy, not tiny.
+/// The analysis of `scop` for sizes that are not negative and, if that frees a loop or spares a copy, not tiny.
 /// For other sizes generated code runs the original.
-pub fn expand_for_speed(scop: &Scop, options: &expand::Options) -> Result<Expansion> {
+pub fn analyse_for_speed(scop: &Scop, options: &expand::Options) -> Result<Analysis> {
     let accesses = scop.statements.iter().map(|statement| statement.accesses.len()).sum();
     let sizes = options.budget.attempt(accesses, || sizes(scop)).unwrap_or_default();
     let at_least = |least| {
         sizes.iter().fold(Set::universe(&scop.parameter_space()), |set, &size| set.lower_bound(Dim::Param, size, least))
     };
-    let expand = |least| {
+    let analyse = |least| {
         let context = scop.context.intersect(&at_least(least));
         if context.is_empty()? {
-            expand::expand(scop, options)
+            expand::analyse(scop, options)
         } else {
-            expand::expand(&Scop::derived(Parts { context, ..Parts::clone(scop) })?, options)
+            expand::analyse(&Scop::derived(Parts { context, ..Parts::clone(scop) })?, options)
         }
     };
-    let expansion = expand(0)?;
-    match options.budget.attempt(accesses, || least_size(&expansion, &at_least)) {
-        Ok(Some(least)) if !sizes.is_empty() => expand(least),
-        _ => Ok(expansion),
+    let analysis = analyse(0)?;
+    match options.budget.attempt(accesses, || least_size(&analysis, &at_least)) {
+        Ok(Some(least)) if !sizes.is_empty() => analyse(least),
+        _ => Ok(analysis),
     }
 }
 
@@ -53,8 +53,8 @@ fn sizes(scop: &Scop) -> Result<Vec<usize>> {
 }
 
 /// The least size from which on no loop carries a value, and no temporary is read unset, for want of iterations.
-fn least_size(expansion: &Expansion, at_least: &dyn Fn(i128) -> Set) -> isl::Result<Option<i128>> {
-    let (flow, assumptions, mut needed) = (&expansion.flow, LEAST_SIZES.map(at_least), None);
+fn least_size(analysis: &Analysis, at_least: &dyn Fn(i128) -> Set) -> isl::Result<Option<i128>> {
+    let (flow, assumptions, mut needed) = (&analysis.flow, LEAST_SIZES.map(at_least), None);
     let mut note = |points: Set| -> Result<bool> {
         let vanishes = |least: usize| points.intersect_params(&assumptions[least]).is_empty();
         let gone = vanishes(LEAST_SIZES.len() - 1)?;
@@ -67,7 +67,7 @@ fn least_size(expansion: &Expansion, at_least: &dyn Fn(i128) -> Set) -> isl::Res
     for (array, sink) in flow
         .sinks
         .iter()
-        .zip(&expansion.original().arrays)
+        .zip(&analysis.original().arrays)
         .flat_map(|(sinks, array)| sinks.iter().flatten().map(move |sink| (array, sink)))
     {
         for (edge, read) in sink.edges.iter().filter(|edge| edge.carried).filter_map(|edge| Some((edge, sink.site?))) {

@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use crate::expand::Packing;
-use crate::isl::{Aff, Dim, Map, MultiAff, Result, Set};
+use crate::expand::{Packing, Schedule};
+use crate::isl::{Aff, BasicSet, Constraint, Dim, Map, Result, Set, Space};
 use crate::scop::frames::{Frames, LoopId};
 use crate::scop::{LoopKind, Nest};
 
@@ -86,22 +86,74 @@ pub(super) struct Time {
     pub statement: usize,
     /// Its position in each list around it.
     positions: Vec<usize>,
-    /// The value of each loop around it, as a function of its old iteration.
-    loops: Vec<(Aff, LoopKind)>,
+    loops: Vec<Around>,
+}
+
+/// A loop around a statement.
+struct Around {
+    /// The depth of the old loop.
+    source: usize,
+    /// As a function of the old iteration: the old loop's value, or its number if it is cut into strips.
+    number: Aff,
+    span: Span,
+    kind: LoopKind,
+}
+
+impl Around {
+    fn value(&self) -> Aff {
+        match self.span {
+            Span::Whole => self.number.clone(),
+            Span::Strips(width) => self.number.scale_down(width.into()).floor(),
+            Span::Strip(width) => self.number.modulo(width.into()),
+        }
+    }
 }
 
 impl Time {
-    /// Instance -> time, and the kinds of the dimensions, if the outermost list starts at `first`.
-    pub(super) fn flat(&self, frames: &Frames, first: usize) -> (Map, Vec<LoopKind>) {
+    /// Gives the statement its time in `schedule`, where the outermost list starts at `first`.
+    pub(super) fn enter(&self, frames: &Frames, first: usize, schedule: &mut Schedule) {
         let frame = frames.frame(self.statement);
-        let (space, mut values, mut kinds) = (frame.iterations.space(), Vec::new(), Vec::new());
+        let (space, mut functions, mut kinds) = (frame.iterations.space(), Vec::new(), Vec::new());
         for (depth, position) in self.positions.iter().enumerate() {
-            values.push(Aff::constant(&space, (position + if depth == 0 { first } else { 0 }) as i128));
+            functions.push(Aff::constant(&space, (position + if depth == 0 { first } else { 0 }) as i128));
             kinds.push(LoopKind::Serial);
-            values.extend(self.loops.get(depth).map(|(value, _)| value.clone()));
-            kinds.extend(self.loops.get(depth).map(|(_, kind)| kind));
+            functions.extend(self.loops.get(depth).map(Around::value));
+            kinds.extend(self.loops.get(depth).map(|around| around.kind));
         }
-        (frame.on_instances(&MultiAff::of(&space, &values).to_map()), kinds)
+        schedule.set(self.statement, frame.on_instances(&self.relation(&space, &functions)), &kinds);
+        schedule.functions.insert(self.statement, functions);
+    }
+
+    /// Iteration -> time. `number = width * strip + lane` needs no division, which would slow all that follows.
+    fn relation(&self, iterations: &Space, functions: &[Aff]) -> Map {
+        let (inputs, outputs) = (iterations.dim(Dim::Out), functions.len());
+        let both = iterations.add_dims(Dim::Out, outputs);
+        let (output, lifted) =
+            (|dim| Aff::variable(&both, inputs + dim), |value: &Aff| value.add_dims(Dim::In, outputs));
+        let mut constraints = Vec::new();
+        for (dim, function) in functions.iter().enumerate() {
+            let around = self.loops.get(dim / 2).filter(|_| dim % 2 == 1);
+            let strips = |width| {
+                let source = around?.source;
+                self.loops.iter().position(|outer| outer.source == source && outer.span == Span::Strips(width))
+            };
+            let cut = around.and_then(|around| match around.span {
+                Span::Strips(width) | Span::Strip(width) => Some((around, width, 2 * strips(width)? + 1)),
+                Span::Whole => None,
+            });
+            let Some((around, width, strip)) = cut else {
+                constraints.push(Constraint::equality(&output(dim).sub(&lifted(function))));
+                continue;
+            };
+            let lane = lifted(&around.number).sub(&output(strip).scale(width.into()));
+            match strip == dim {
+                true => constraints
+                    .extend([&lane, &lane.neg().add_constant((width - 1).into())].map(Constraint::inequality)),
+                false => constraints.push(Constraint::equality(&output(dim).sub(&lane))),
+            }
+        }
+        let pairs = constraints.iter().fold(BasicSet::universe(&both), |pairs, each| pairs.add_constraint(each));
+        Map::from_domain(&pairs.to_set()).move_dims(Dim::Out, 0, Dim::In, inputs, outputs)
     }
 }
 
@@ -132,8 +184,7 @@ impl<'a> Walk<'a> {
             self.positions.push(position);
             match node {
                 Node::Statement(id) => {
-                    let loops =
-                        self.around.clone().into_iter().map(|looped| Ok((self.value(*id, looped)?, looped.kind)));
+                    let loops = self.around.clone().into_iter().map(|looped| self.loop_of(*id, looped));
                     let loops = loops.collect::<Result<_>>()?;
                     self.times.push(Time { statement: *id, positions: self.positions.clone(), loops });
                 }
@@ -148,23 +199,18 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn value(&mut self, statement: usize, looped: &Loop) -> Result<Aff> {
-        let (frame, depth) = (self.frames.frame(statement), self.frames.loops[looped.sources[0]].depth);
-        let (Span::Strips(width) | Span::Strip(width)) = looped.span else {
-            return Ok(Aff::variable(&frame.iterations.space(), depth));
-        };
-        let key = frame.loops[depth];
-        if !self.numberings.contains_key(&key) {
-            self.numberings.insert(key, numbering(self.frames, key)?);
-        }
-        let number = self.numberings[&key]
-            .add_dims(Dim::In, frame.loops.len() - depth - 1)
-            .align_params(&frame.iterations.space());
-        Ok(if looped.span == Span::Strips(width) {
-            number.scale_down(width.into()).floor()
+    fn loop_of(&mut self, statement: usize, looped: &Loop) -> Result<Around> {
+        let (frame, source) = (self.frames.frame(statement), self.frames.loops[looped.sources[0]].depth);
+        let (space, key) = (frame.iterations.space(), frame.loops[source]);
+        let number = if looped.span == Span::Whole {
+            Aff::variable(&space, source)
         } else {
-            number.modulo(width.into())
-        })
+            if !self.numberings.contains_key(&key) {
+                self.numberings.insert(key, numbering(self.frames, key)?);
+            }
+            self.numberings[&key].add_dims(Dim::In, frame.loops.len() - source - 1).align_params(&space)
+        };
+        Ok(Around { source, number, span: looped.span, kind: looped.kind })
     }
 }
 

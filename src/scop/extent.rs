@@ -54,12 +54,9 @@ impl Axis {
 
 /// The two ends of a one-dimensional set that states each in one constraint.
 fn plain_bounds(values: &Set) -> Result<Option<(Aff, Aff)>> {
-    let [conjunction] = &values.disjuncts()?[..] else { return Ok(None) };
-    if conjunction.dim(Dim::Div) > 0 {
-        return Ok(None);
-    }
+    let Some(constraints) = values.plain_constraints()? else { return Ok(None) };
     let (mut lower, mut upper) = (Vec::new(), Vec::new());
-    for constraint in conjunction.constraints()? {
+    for constraint in constraints {
         let expression = constraint.expression();
         let rest = || expression.with_coefficient(Dim::In, 0, 0).project_domain_on_params();
         let (bound, side, other) = match expression.coefficient(Dim::In, 0)? {

@@ -31,7 +31,9 @@ pub(crate) struct Frame {
     pub loops: Vec<LoopId>,
     pub iterations: Set,
     pub sites: Range<SiteId>,
-    /// Instance -> iteration.
+    /// Instance -> iteration, for instances that do not exist too.
+    pub values: Map,
+    /// The same, on few enough of those that no two share an iteration.
     pub iteration: Map,
     /// The statement's name, if its iterators are its loops.
     plain: Option<Id>,
@@ -42,7 +44,8 @@ impl Frame {
     pub(crate) fn of_iterators(statement: &Statement) -> Frame {
         let iteration = Set::universe(&statement.domain.space()).identity().without_tuple(Dim::Out);
         let plain = Some(Id::new(&statement.name()));
-        Frame { loops: Vec::new(), iterations: statement.domain.without_tuple(), sites: 0..0, iteration, plain }
+        let (iterations, values) = (statement.domain.without_tuple(), iteration.clone());
+        Frame { loops: Vec::new(), iterations, sites: 0..0, values, iteration, plain }
     }
 
     /// Whether the statement's iterators are its loops.
@@ -145,6 +148,7 @@ impl Frames {
             loops: around.to_vec(),
             iterations,
             sites: first..first,
+            values: iteration.clone(),
             iteration: if injective { iteration } else { iteration.intersect_domain(&statement.domain) },
             plain: plain.then(|| Id::new(&statement.name())),
         };
@@ -169,7 +173,7 @@ impl Frames {
     }
 
     /// `schedule` with only the dimensions of these loops.
-    pub(crate) fn loop_values(&self, schedule: &Map, loops: &[LoopId]) -> Map {
+    fn loop_values(&self, schedule: &Map, loops: &[LoopId]) -> Map {
         let (mut values, mut end) = (schedule.clone(), schedule.dim(Dim::Out));
         for start in loops.iter().rev().map(|&outer| self.loops[outer].dim + 1).chain([0]) {
             values = values.project_out(Dim::Out, start, end.saturating_sub(start));
@@ -197,7 +201,7 @@ impl Frames {
         let Some(piece) = piece.filter(|_| scop[site.array].rank() > 0) else { return Ok(Vec::new()) };
         let relation = self.frame(site.statement).on_iterations(&piece.relation);
         let pieces = if relation.is_single_valued()? { relation.to_function().pieces()? } else { Vec::new() };
-        Ok(pieces.first().map_or(Vec::new(), |(_, cell)| (0..cell.dim(Dim::Out)).map(|dim| cell.at(dim)).collect()))
+        Ok(pieces.first().map_or(Vec::new(), |(_, cell)| cell.outputs()))
     }
 
     /// The frame of a statement, unless it never runs.
@@ -214,6 +218,11 @@ impl Frames {
     pub(crate) fn kind(&self, scop: &Scop, id: LoopId) -> LoopKind {
         let LoopInfo { dim, statements, .. } = &self.loops[id];
         statements.iter().map(|&statement| scop.statements[statement].loops[*dim]).min().unwrap_or_default()
+    }
+
+    /// The first site that may write an array.
+    pub(crate) fn first_write(&self, array: ArrayId) -> Option<SiteId> {
+        self.sites_of[array.0].iter().copied().find(|&site| self.sites[site].kind.writes())
     }
 
     /// The loops around a site.

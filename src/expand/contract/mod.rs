@@ -13,13 +13,14 @@ mod part;
 mod timeline;
 
 use buffer::Pool;
+use indexmap::IndexMap;
 use order::Reordering;
 use part::Part;
 use timeline::Timeline;
 
-use super::Expansion;
+use super::Analysis;
 use super::draft::{Draft, with_constant};
-use crate::isl::{self, Map};
+use crate::isl::{self, Aff, Map};
 use crate::scop::frames::{Frames, LoopId, SiteId};
 use crate::scop::{ArrayId, Invalid, LoopKind, Parts, Role, Scop};
 
@@ -27,6 +28,8 @@ use crate::scop::{ArrayId, Invalid, LoopKind, Parts, Role, Scop};
 #[derive(Clone, Debug)]
 pub struct Schedule {
     times: Vec<(Map, Vec<LoopKind>)>,
+    /// Where it is known, a statement's time as functions of its old iteration, which are slow to get from the map.
+    pub(crate) functions: IndexMap<usize, Vec<Aff>>,
     /// In the order of their sites.
     pub(crate) packings: Vec<Packing>,
     /// The writes of the plain copies that are not worth making, in order.
@@ -45,7 +48,7 @@ impl Schedule {
     /// The order that `scop` has.
     pub fn of(scop: &Scop) -> Schedule {
         let times = scop.statements.iter().map(|statement| (statement.schedule.clone(), statement.loops.clone()));
-        Schedule { times: times.collect(), packings: Vec::new(), forwards: Vec::new() }
+        Schedule { times: times.collect(), functions: IndexMap::new(), packings: Vec::new(), forwards: Vec::new() }
     }
 
     /// Gives the statement at `position` a new time, and says how each dimension of that runs.
@@ -54,6 +57,7 @@ impl Schedule {
     /// If there is no such statement.
     pub fn set(&mut self, position: usize, time: Map, loops: &[LoopKind]) {
         self.times[position] = (time, loops.to_vec());
+        self.functions.swap_remove(&position);
     }
 
     /// `scop` with these times for its first statements.
@@ -61,6 +65,15 @@ impl Schedule {
         let mut parts = Parts::clone(scop);
         for (statement, (time, loops)) in parts.statements.iter_mut().zip(&self.times) {
             (statement.schedule, statement.loops) = (time.clone(), loops.clone());
+        }
+        parts
+    }
+
+    /// The same with no accesses.
+    fn timing(&self, scop: &Scop) -> Parts {
+        let mut parts = self.applied_to(scop);
+        for statement in &mut parts.statements {
+            (statement.accesses, statement.body) = (Vec::new(), None);
         }
         parts
     }
@@ -89,29 +102,30 @@ pub enum ContractError {
 
 /// The expanded region under `schedule`, in as little storage as is found. The schedule needs to respect only
 /// the flow of values; where no folding suits it, the result is the maximal expansion.
-pub fn contract(expansion: &Expansion, schedule: &Schedule) -> Result<Scop, ContractError> {
-    match fold(expansion, schedule)? {
+pub fn contract(analysis: &Analysis, schedule: &Schedule) -> Result<Scop, ContractError> {
+    Scop::new(schedule.timing(&analysis.original))?;
+    match fold(analysis, schedule)? {
         Ok(folded) => Ok(folded),
-        Err(_) => maximal(expansion, schedule),
+        Err(_) => maximal(analysis, schedule),
     }
 }
 
 /// A statement of a part that cannot be folded, and why.
 pub(crate) type Refusal = (usize, isl::Error);
 
-/// The folded region, or all that stands in its way.
-pub(crate) fn fold(expansion: &Expansion, schedule: &Schedule) -> Result<Result<Scop, Vec<Refusal>>, ContractError> {
+/// The folded region, or all that stands in its way. `schedule` gives each instance a time of its own.
+pub(crate) fn fold(analysis: &Analysis, schedule: &Schedule) -> isl::Result<Result<Scop, Vec<Refusal>>> {
     let _span = tracing::info_span!("contract").entered();
-    let (scop, flow) = (&expansion.original, &expansion.flow);
-    let timed = timed(scop, schedule)?;
+    let (scop, flow) = (&analysis.original, &analysis.flow);
     isl::attempt(0, || {
+        let timed = Scop::derived(schedule.timing(scop))?;
         let after = Frames::of(&timed, flow.frames.facts.clone())?;
         let (mut draft, mut timeline, mut refusals) = (Draft::of(scop), Timeline::default(), Vec::new());
         let mut pool = Pool::default();
-        for reordering in Reordering::all((scop, &flow.frames), (&timed, &after))? {
+        for reordering in Reordering::all((scop, &flow.frames), (&timed, &after), &schedule.functions)? {
             let size = reordering.sites.len();
             let part = Part { scop, flow, reordering: &reordering, schedule };
-            match expansion.budget.attempt(size, || part.storage()) {
+            match analysis.budget.attempt(size, || part.storage()) {
                 Ok((buffers, forwardings)) => {
                     forwardings.iter().for_each(|forwarding| forwarding.apply(&mut draft, flow));
                     buffers.iter().for_each(|buffer| buffer.apply(&mut draft, &mut pool, &mut timeline, &flow.frames));
@@ -132,27 +146,19 @@ pub(crate) fn fold(expansion: &Expansion, schedule: &Schedule) -> Result<Result<
     })
 }
 
-/// The statements of `scop` under `schedule`, without their accesses.
-fn timed(scop: &Scop, schedule: &Schedule) -> Result<Scop, Invalid> {
-    let mut parts = schedule.applied_to(scop);
-    for statement in &mut parts.statements {
-        (statement.accesses, statement.body) = (Vec::new(), None);
-    }
-    Scop::new(parts)
-}
-
 /// The maximal expansion under `schedule`, if that keeps the order of the accesses to each of its cells.
-fn maximal(expansion: &Expansion, schedule: &Schedule) -> Result<Scop, ContractError> {
-    let (scop, mut parts) = (&expansion.scop, schedule.applied_to(&expansion.scop));
+fn maximal(analysis: &Analysis, schedule: &Schedule) -> Result<Scop, ContractError> {
+    let scop = &super::expanded(analysis)?.0;
+    let mut parts = schedule.applied_to(scop);
     for statement in &mut parts.statements {
         statement.schedule = with_constant(&statement.schedule, 0, (statement.role == Role::CopyOut).into());
         statement.loops.insert(0, LoopKind::Serial);
     }
     let result = Scop::new(parts)?;
     let size = scop.statements.iter().map(|statement| statement.accesses.len()).sum();
-    let broken = expansion.budget.times(10).attempt(size, || {
+    let broken = analysis.budget.times(10).attempt(size, || {
         let (before, after) = (Frames::of(scop, scop.facts()?)?, Frames::of(&result, scop.facts()?)?);
-        for reordering in Reordering::all((scop, &before), (&result, &after))? {
+        for reordering in Reordering::all((scop, &before), (&result, &after), &IndexMap::new())? {
             for sites in before.sites_of.iter().map(|sites| crate::scop::frames::within(sites, &reordering.sites)) {
                 if let Some(pair) = reordering.broken(sites, reordering.depth.., reordering.depth, |_| Ok(true))? {
                     return Ok(Some(pair.map(|site| before.sites[site].clone())));

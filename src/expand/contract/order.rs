@@ -40,9 +40,15 @@ pub(super) struct Reordering<'a> {
 }
 
 impl<'a> Reordering<'a> {
-    pub(super) fn all(old: (&Scop, &'a Frames), new: (&'a Scop, &'a Frames)) -> Result<Vec<Reordering<'a>>> {
+    /// `functions` are those of the schedule.
+    pub(super) fn all(
+        old: (&Scop, &'a Frames),
+        new: (&'a Scop, &'a Frames),
+        functions: &IndexMap<usize, Vec<Aff>>,
+    ) -> Result<Vec<Reordering<'a>>> {
         let mut all = Vec::new();
-        Self::among(old.0.nest(), new.0.nest(), 0, (old.1, new.0, new.1), &mut all)?;
+        Self::among(old.0.nest(), new.0.nest(), 0, (old.1, new.0, new.1), &mut all);
+        all.iter_mut().try_for_each(|reordering| reordering.move_statements(functions))?;
         Ok(all)
     }
 
@@ -53,7 +59,7 @@ impl<'a> Reordering<'a> {
         depth: usize,
         of: (&'a Frames, &'a Scop, &'a Frames),
         all: &mut Vec<Self>,
-    ) -> Result<()> {
+    ) {
         let (before, timed, after) = of;
         while !old.is_empty() {
             let (mut unmatched, mut counts, mut taken) = (IndexSet::new(), [0, 0], [0, 0]);
@@ -84,31 +90,33 @@ impl<'a> Reordering<'a> {
                                     == Ok(true)
                         }) =>
                 {
-                    Self::among(old, new, depth + 1, of, all)?;
+                    Self::among(old, new, depth + 1, of, all);
                 }
                 _ => {
                     let sites = statements.iter().map(|&id| before.frame(id).sites.clone());
                     let sites = sites.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
                     let (motions, coordinates) = Default::default();
                     all.push(Reordering { depth, statements, sites, before, timed, after, motions, coordinates });
-                    all.last_mut().map_or(Ok(()), Self::move_statements)?;
                 }
             }
         }
-        Ok(())
     }
 
-    fn move_statements(&mut self) -> Result<()> {
+    fn move_statements(&mut self, functions: &IndexMap<usize, Vec<Aff>>) -> Result<()> {
         let deepest = self.statements.iter().map(|&id| self.before.frame(id).loops.len()).max().unwrap_or(0);
         for (position, &id) in self.statements.iter().enumerate() {
-            let (frame, schedule) = (self.before.frame(id), &self.timed.statements[id].schedule);
-            let map = frame
-                .on_iterations(&self.after.loop_values(schedule, &self.after.frame(id).loops))
-                .align_params(&self.before.facts.space());
-            let pieces = map.to_function().pieces()?;
+            let (frame, new) = (self.before.frame(id), self.after.frame(id));
+            let map = frame.on_iterations(&new.values).align_params(&self.before.facts.space());
+            let values = match functions.get(&id) {
+                Some(time) => new.loops.iter().map(|&outer| time[self.after.loops[outer].dim].clone()).collect(),
+                None => match &map.to_function().pieces()?[..] {
+                    [(_, only)] => only.outputs(),
+                    _ => Vec::new(),
+                },
+            };
             let mut coordinates = vec![None; map.dim(Dim::Out)];
-            for (loop_depth, coordinate) in coordinates.iter_mut().enumerate().filter(|_| pieces.len() == 1) {
-                let function = pieces[0].1.at(loop_depth).add_dims(Dim::In, deepest - frame.loops.len());
+            for (coordinate, value) in coordinates.iter_mut().zip(values) {
+                let function = value.add_dims(Dim::In, deepest - frame.loops.len());
                 let known =
                     self.coordinates.iter().position(|other| other.function.plain_is_equal(&function) == Ok(true));
                 *coordinate = known.or(Some(self.coordinates.len()));

@@ -42,8 +42,8 @@ impl Timeline {
     /// Gives each statement its time. `after` has the loops of `timed`, which has no copies.
     pub(super) fn assign(&self, statements: &mut [Statement], timed: &Scop, after: &Frames) {
         for (id, statement) in timed.statements.iter().enumerate() {
-            statements[id].schedule =
-                after.loop_values(&statement.schedule, after.get(id).map_or(&[], |frame| &frame.loops));
+            let never = || statement.schedule.truncate(Dim::Out, 0);
+            statements[id].schedule = after.get(id).map_or_else(never, |frame| frame.values.clone());
             statements[id].loops.clear();
         }
         Walk { copies: self, statements, timed, after, positions: Vec::new(), kinds: Vec::new() }

@@ -25,6 +25,7 @@ pub fn html(outcomes: &[Outcome], refusals: &[Remark], source: &str) -> Result<S
 }
 
 fn region(outcome: &Outcome, source: &[&str]) -> Result<String> {
+    let maximal = outcome.maximal()?;
     let name = encode_text(&outcome.region.scop.name);
     let (first, last) = outcome.region.lines.unwrap_or((1, source.len() as u32));
     let numbered = (first..=last).zip(source.iter().skip(first.saturating_sub(1) as usize));
@@ -37,16 +38,15 @@ fn region(outcome: &Outcome, source: &[&str]) -> Result<String> {
     Ok(format!(
         "<section>\n<h2>{name} <small>lines {first} to {last}</small></h2>\n{}{}<div class=\"pair\">\n{}{}</div>\n{}</section>\n",
         part("Source", format!("<pre>{code}</pre>\n")),
-        part("Dependences", pictures(outcome)),
-        part("Bytes", storage(outcome)?),
+        part("Dependences", pictures(&outcome.region.scop, &maximal)),
+        part("Bytes", storage(outcome, &maximal)?),
         part("Loops", loops(outcome)),
         part("Remarks", list(&outcome.remarks)),
     ))
 }
 
-fn pictures(outcome: &Outcome) -> String {
-    let scop = &outcome.region.scop;
-    let sample = match Sample::new(scop, &outcome.expansion.scop) {
+fn pictures(scop: &Scop, maximal: &Scop) -> String {
+    let sample = match Sample::new(scop, maximal) {
         Ok(sample) if !sample.instances.is_empty() => sample,
         Ok(_) => return "<p class=\"note\">Not drawn: nothing runs at small sizes.</p>\n".into(),
         Err(stop) => return format!("<p class=\"note\">Not drawn: {}.</p>\n", encode_text(&stop.to_string())),
@@ -77,11 +77,11 @@ fn pictures(outcome: &Outcome) -> String {
 }
 
 /// For each written array: its own bytes, and those of the arrays that stand in for it.
-fn storage(outcome: &Outcome) -> Result<String> {
+fn storage(outcome: &Outcome, maximal: &Scop) -> Result<String> {
     let (original, mut rows) = (&outcome.region.scop, Vec::new());
-    let mut versions = vec![("maximal", stand_ins(original, &outcome.expansion.scop)?)];
-    if let Some(optimized) = &outcome.optimized {
-        versions.push(("folded, per thread", stand_ins(original, &optimized.scop)?));
+    let mut versions = vec![("maximal", stand_ins(original, maximal)?)];
+    if outcome.is_optimized() {
+        versions.push(("folded, per thread", stand_ins(original, &outcome.result)?));
     }
     for ((ArrayId(id), array), is_written) in original.arrays_by_id().zip(original.written()) {
         if is_written || versions.iter().any(|(_, bytes)| bytes[id].is_some()) {
@@ -115,10 +115,10 @@ fn loops(outcome: &Outcome) -> String {
         let (indent, first) = ("&emsp;".repeat(report.depth), scop.statements[report.statements[0]].name());
         let mut row =
             vec![format!("{indent}{} <small>at {}</small>", code(&report.name), encode_text(&first)), freedom];
-        row.extend(outcome.optimized.as_ref().map(|_| encode_text(became).into_owned()));
+        row.extend(outcome.is_optimized().then(|| encode_text(became).into_owned()));
         rows.push(row);
     }
-    table(["loop", "after expansion"].into_iter().chain(outcome.optimized.as_ref().map(|_| "became")), rows)
+    table(["loop", "after expansion"].into_iter().chain(outcome.is_optimized().then_some("became")), rows)
 }
 
 fn code(text: &str) -> String {

@@ -1,0 +1,38 @@
+//! isl's own dataflow analysis, which the checker holds the passes against.
+
+use super::binding::Raw;
+use super::{Map, Space, UnionMap};
+
+object!(AccessInfo: isl_union_access_info_copy, isl_union_access_info_free);
+object!(Flow: isl_union_flow_copy, isl_union_flow_free);
+
+constructors! { AccessInfo: new = isl_union_access_info_from_sink(sink: &UnionMap); }
+methods! { take AccessInfo:
+    must = isl_union_access_info_set_must_source(writes: &UnionMap) -> AccessInfo;
+    may = isl_union_access_info_set_may_source(writes: &UnionMap) -> AccessInfo;
+    schedule = isl_union_access_info_set_schedule_map(times: &UnionMap) -> AccessInfo;
+    flow = isl_union_access_info_compute_flow() -> Flow;
+}
+methods! { keep Flow:
+    dependences = isl_union_flow_get_may_dependence() -> UnionMap;
+    uncovered = isl_union_flow_get_may_no_source() -> UnionMap;
+}
+
+impl UnionMap {
+    /// `isl_union_access_info_compute_flow` for the reads `self`. Returns write -> read for each write whose value
+    /// a read may see, and the part of `self` that no must-write precedes.
+    pub(crate) fn dataflow(&self, must: &UnionMap, may: &UnionMap, times: &UnionMap) -> (UnionMap, UnionMap) {
+        let flow = AccessInfo::new(self).must(must).may(may).schedule(times).flow();
+        (flow.dependences(), flow.uncovered())
+    }
+
+    /// Its part in one space.
+    pub(crate) fn extract(&self, space: &Space) -> Map {
+        // The function keeps the union and takes the space.
+        unsafe extern "C" {
+            fn isl_union_map_extract_map(union: Raw, space: Raw) -> Raw;
+        }
+        // SAFETY: both objects are null or live.
+        Map(unsafe { isl_union_map_extract_map(self.0, super::binding::Argument::take(space)) })
+    }
+}
