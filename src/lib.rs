@@ -46,6 +46,7 @@ pub mod rewrite;
 pub mod schedule;
 pub mod scop;
 pub mod ssa;
+mod workers;
 
 pub use arith::Type;
 pub use expand::{Analysis, Expansion, Schedule, contract, expand};

@@ -7,7 +7,11 @@ use crate::isl::{Dim, Map, MultiAff, Result, Set};
 use crate::scop::frames::Frame;
 use crate::scop::{AccessId, ArrayId, Body, Expr, Place, Scop, Statement, Step};
 
+/// How many earlier accesses a new one is compared with: solving a relation takes as long as twenty comparisons.
+const RECENT: usize = 4;
+
 /// A function of the loops on part of their iterations.
+#[derive(Clone)]
 struct Case {
     /// `None` if it covers all of them.
     when: Option<Set>,
@@ -30,7 +34,7 @@ impl<'a> Prepared<'a> {
     pub(super) fn new(statement: &'a Statement, frame: &Frame) -> Result<Prepared<'a>> {
         let depth = frame.iterations.dim(Dim::Out);
         let runs = inside(&frame.iterations, depth).params();
-        let cases = |array, relation: &Map| -> Result<Vec<Case>> {
+        let cases = |relation: &Map| -> Result<Vec<Case>> {
             let function = inside(&relation.wrap().flatten(), depth).to_function();
             let mut pieces = function.pieces()?;
             if pieces.len() > 1 {
@@ -41,24 +45,26 @@ impl<'a> Prepared<'a> {
             }
             let case = |(when, values): (Set, MultiAff)| {
                 let always = when.plain_is_universe()? || runs.is_subset(&when)?;
-                Ok(Case { when: (!always).then_some(when), array, values })
+                Ok(Case { when: (!always).then_some(when), array: ArrayId(0), values })
             };
             pieces.into_iter().map(case).collect()
         };
-        let mut accesses = Vec::new();
+        let (mut accesses, mut recent) = (Vec::new(), Vec::<(Map, Vec<Case>)>::new());
         for access in &statement.accesses {
             let mut all = Vec::new();
             for piece in &access.pieces {
-                let fixed = access
-                    .dynamic
-                    .iter()
-                    .rev()
-                    .fold(piece.relation.clone(), |map, &dim| map.project_out(Dim::Out, dim, 1));
-                all.extend(cases(piece.array, &frame.on_iterations(&fixed))?);
+                let without = |map: Map, &dim: &usize| map.project_out(Dim::Out, dim, 1);
+                let fixed = access.dynamic.iter().rev().fold(piece.relation.without_tuple(Dim::Out), without);
+                let known =
+                    recent.iter().rev().take(RECENT).find(|(other, _)| other.plain_is_equal(&fixed) == Ok(true));
+                let cases =
+                    known.map_or_else(|| cases(&frame.on_iterations(&fixed)), |(_, cases)| Ok(cases.clone()))?;
+                all.extend(cases.iter().map(|case| Case { array: piece.array, ..case.clone() }));
+                recent.push((fixed, cases));
             }
             accesses.push(all);
         }
-        Ok(Prepared { iterators: cases(ArrayId(0), &frame.iteration.reverse())?, runs, statement, accesses })
+        Ok(Prepared { iterators: cases(&frame.iteration.reverse())?, runs, statement, accesses })
     }
 
     /// The sets of iterations on whose edges its code changes.

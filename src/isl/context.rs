@@ -1,5 +1,6 @@
 //! The thread's isl context, its errors and its budget.
 
+use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int, c_ulong};
 
 use super::binding::Raw;
@@ -33,18 +34,29 @@ unsafe extern "C" {
     fn isl_version() -> *const c_char;
 }
 
+fn allocate() -> isl_rs::Context {
+    let context = isl_rs::Context::alloc();
+    // SAFETY: the context was just allocated.
+    unsafe { isl_options_set_on_error(context.ptr as Raw, ON_ERROR_CONTINUE) };
+    context
+}
+
 thread_local! {
     // isl counts the objects of a context and declines to free one that is in use, so none can dangle.
-    static CONTEXT: isl_rs::Context = {
-        let context = isl_rs::Context::alloc();
-        // SAFETY: the context was just allocated.
-        unsafe { isl_options_set_on_error(context.ptr as Raw, ON_ERROR_CONTINUE) };
-        context
-    };
+    static CONTEXT: RefCell<isl_rs::Context> = RefCell::new(allocate());
 }
 
 pub(super) fn context() -> Raw {
-    CONTEXT.with(|context| context.ptr as Raw)
+    CONTEXT.with_borrow(|context| context.ptr as Raw)
+}
+
+/// Runs `work` in a new context, so that what a budget allows depends on no earlier work. The bounds keep objects of
+/// the two contexts apart.
+pub(crate) fn afresh<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let enclosing = CONTEXT.replace(allocate());
+    let result = work();
+    CONTEXT.set(enclosing);
+    result
 }
 
 /// Copies a string that isl keeps.

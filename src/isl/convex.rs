@@ -1,39 +1,104 @@
-//! Shortcuts for operands that are one conjunction each, as nearly all are.
+//! Shortcuts for small operands that are one conjunction each, as nearly all are.
 //!
-//! On a union isl first normalizes both operands, tests each part for emptiness, or looks for a hull, and it does the
-//! same where the union has one part. That takes five times as long as the operation itself.
+//! isl treats those like any union: it normalizes both operands, samples each part, or looks for a hull, which takes
+//! ten times as long as a [`System`] needs for the answer. Where a shortcut has none, isl's own is used.
 
-use super::{BasicSet, Dim, Map, Result, Set};
+use super::binding::Context;
+use super::system::{Row, System};
+use super::{Aff, BasicSet, Dim, Map, Result, Set, Space};
+
+/// The most coefficients of a conjunction that is worth reading.
+const MAX_COEFFICIENTS: usize = 400;
+/// `isl_dim_cst`, the kind of the constant term.
+const CONSTANT: i32 = 0;
 
 object!(BasicMap: isl_basic_map_copy, isl_basic_map_free);
-collector!(Map: conjunctions = isl_map_foreach_basic_map -> (disjunct: BasicMap));
-methods! { take BasicMap:
-    flat_range_product = isl_basic_map_flat_range_product(other: &BasicMap) -> BasicMap;
-    to_map = isl_map_from_basic_map() -> Map;
-}
-methods! { keep BasicMap: is_identical = isl_basic_map_plain_is_equal(other: &BasicMap) -> Result<bool>; }
+object!(Matrix: isl_mat_copy, isl_mat_free);
+collector!(Map: disjuncts = isl_map_foreach_basic_map -> (disjunct: BasicMap));
 
 /// The operations of isl that the shortcuts stand for.
 pub(super) mod general {
     use super::{Map, Result, Set};
 
     macro_rules! functions {
-        ($($name:ident = $pass:ident $function:ident($operand:ty) -> $result:ty;)*) => {$(
-            pub fn $name(this: &$operand, other: &$operand) -> $result {
-                call!($pass $function(this: &$operand, other: &$operand) -> $result)
+        ($($name:ident = $pass:ident $function:ident($($operand:ident: $type:ty),*) -> $result:ty;)*) => {$(
+            pub fn $name($($operand: $type),*) -> $result {
+                call!($pass $function($($operand: $type),*) -> $result)
             }
         )*};
     }
 
     functions! {
-        intersect = take isl_set_intersect(Set) -> Set;
-        intersect_params = take isl_set_intersect_params(Set) -> Set;
-        gist = take isl_set_gist(Set) -> Set;
-        gist_params = take isl_set_gist_params(Set) -> Set;
-        is_subset = keep isl_set_is_subset(Set) -> Result<bool>;
-        equal_sets = keep isl_set_plain_is_equal(Set) -> Result<bool>;
-        equal_maps = keep isl_map_plain_is_equal(Map) -> Result<bool>;
-        flat_range_product = take isl_map_flat_range_product(Map) -> Map;
+        intersect = take isl_set_intersect(a: &Set, b: &Set) -> Set;
+        intersect_params = take isl_set_intersect_params(a: &Set, b: &Set) -> Set;
+        subtract = take isl_set_subtract(a: &Set, b: &Set) -> Set;
+        gist = take isl_set_gist(a: &Set, b: &Set) -> Set;
+        gist_params = take isl_set_gist_params(a: &Set, b: &Set) -> Set;
+        gist_domain = take isl_map_gist_domain(a: &Map, b: &Set) -> Map;
+        lexmin = take isl_map_lexmin(a: &Map) -> Map;
+        lexmax = take isl_map_lexmax(a: &Map) -> Map;
+        is_empty_set = keep isl_set_is_empty(a: &Set) -> Result<bool>;
+        is_empty_map = keep isl_map_is_empty(a: &Map) -> Result<bool>;
+        is_subset = keep isl_set_is_subset(a: &Set, b: &Set) -> Result<bool>;
+        is_disjoint = keep isl_set_is_disjoint(a: &Set, b: &Set) -> Result<bool>;
+        equal_sets = keep isl_set_plain_is_equal(a: &Set, b: &Set) -> Result<bool>;
+        equal_maps = keep isl_map_plain_is_equal(a: &Map, b: &Map) -> Result<bool>;
+        flat_range_product = take isl_map_flat_range_product(a: &Map, b: &Map) -> Map;
+    }
+}
+
+impl Matrix {
+    fn of(rows: &[&Row], width: usize) -> Matrix {
+        let (context, height) = (Context, rows.len());
+        let mut matrix = call!(take isl_mat_alloc(context: Context, height: usize, width: usize) -> Matrix);
+        for (row, terms) in rows.iter().enumerate() {
+            for (column, value) in terms.terms.iter().map(|&term| i128::from(term)).enumerate() {
+                matrix = call!(take isl_mat_set_element_val(matrix: Matrix, row: usize, column: usize, value: i128) -> Matrix);
+            }
+        }
+        matrix
+    }
+
+    fn rows(&self, is_equality: bool) -> Option<Vec<Row>> {
+        let this = self;
+        let element = |row, column| {
+            call!(keep isl_mat_get_element_val(this: &Matrix, row: usize, column: usize) -> Result<Option<i64>>).ok()?
+        };
+        let width = Some(call!(keep isl_mat_cols(this: &Matrix) -> usize)).filter(|&width| width > 0)?;
+        let row = |row| {
+            Some(Row { terms: (0..width).map(|column| element(row, column)).collect::<Option<_>>()?, is_equality })
+        };
+        (0..call!(keep isl_mat_rows(this: &Matrix) -> usize)).map(row).collect()
+    }
+}
+
+/// Passes the matrix on, so that isl changes it in place.
+impl super::binding::Argument for Matrix {
+    type Raw = super::binding::Raw;
+    fn take(self) -> Self::Raw {
+        std::mem::ManuallyDrop::new(self).0
+    }
+}
+
+impl System {
+    /// The columns are the constant, the parameters, the dimensions and the divisions.
+    fn of(set: &BasicSet) -> Option<System> {
+        let (c, p, o, d) = (CONSTANT, Dim::Param, Dim::Out, Dim::Div);
+        let height = call!(keep isl_basic_set_n_constraint(set: &BasicSet) -> usize);
+        (height * (1 + set.dim(p) + set.dim(o) + set.dim(d)) <= MAX_COEFFICIENTS).then_some(())?;
+        let equalities =
+            call!(keep isl_basic_set_equalities_matrix(set: &BasicSet, c: i32, p: Dim, o: Dim, d: Dim) -> Matrix);
+        let others =
+            call!(keep isl_basic_set_inequalities_matrix(set: &BasicSet, c: i32, p: Dim, o: Dim, d: Dim) -> Matrix);
+        Some(System([equalities.rows(true)?, others.rows(false)?].concat()))
+    }
+
+    /// For a system with no divisions.
+    fn to_set(&self, space: &Space) -> Set {
+        let (c, p, o, d) = (CONSTANT, Dim::Param, Dim::Out, Dim::Div);
+        let (equalities, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|row| row.is_equality);
+        let [a, b] = [equalities, others].map(|rows| Matrix::of(&rows, 1 + space.dim(p) + space.dim(o)));
+        call!(take isl_basic_set_from_constraint_matrices(space: &Space, a: Matrix, b: Matrix, c: i32, p: Dim, o: Dim, d: Dim) -> BasicSet).to_set()
     }
 }
 
@@ -42,113 +107,223 @@ impl BasicSet {
         let this = self;
         call!(take isl_basic_set_intersect(this: &BasicSet, other: &BasicSet) -> BasicSet)
     }
+}
 
-    /// The conjunction without the constraints that `context` states word for word.
-    fn less(&self, context: &BasicSet) -> Set {
-        let this = &self.to_set();
-        call!(take isl_set_plain_gist_basic_set(this: &Set, context: &BasicSet) -> Set)
+/// Two conjunctions in one space.
+struct Pair {
+    space: Space,
+    sets: [BasicSet; 2],
+}
+
+impl Pair {
+    fn of(a: &Set, b: &Set) -> Option<Pair> {
+        Pair::aligned(a, b).filter(|pair| pair.space.has_equal_tuples(&b.space()) == Ok(true))
     }
 
-    fn has_equalities(&self) -> bool {
-        let this = self;
-        call!(keep isl_basic_set_n_equality(this: &BasicSet) -> usize) > 0
+    /// Where `b` is a set of parameter values.
+    fn with_params(a: &Set, b: &Set) -> Option<Pair> {
+        let Pair { space, sets: [a, b] } = Pair::aligned(a, b).filter(|_| b.space().is_params() == Ok(true))?;
+        let (all, b) = (&BasicSet::universe(&space), &b);
+        let b = call!(take isl_basic_set_intersect_params(all: &BasicSet, b: &BasicSet) -> BasicSet);
+        Some(Pair { space, sets: [a, b] })
     }
 
-    /// What remains of both when their redundant constraints go, unless an equality has rewritten the context's.
-    fn gist(&self, context: &BasicSet) -> Option<Set> {
-        let both = &self.intersect(context);
-        let needed = call!(take isl_basic_set_remove_redundancies(both: &BasicSet) -> BasicSet);
-        (!needed.has_equalities()).then(|| needed.less(context))
+    fn aligned(a: &Set, b: &Set) -> Option<Pair> {
+        (a.disjunct_count() == 1 && b.disjunct_count() == 1).then_some(())?;
+        let a = a.align_params(&b.space());
+        let space = a.space();
+        Some(Pair { sets: [a.only()?, b.align_params(&space).only()?], space })
+    }
+
+    fn intersect(self) -> Set {
+        self.sets[0].intersect(&self.sets[1]).to_set()
+    }
+
+    /// The system of each, if the one at `plain` has no divisions.
+    fn systems(&self, plain: usize) -> Option<[System; 2]> {
+        (self.sets[plain].dim(Dim::Div) == 0).then_some(())?;
+        Some([System::of(&self.sets[0])?, System::of(&self.sets[1])?])
+    }
+
+    fn is_subset(self) -> Option<bool> {
+        let [a, b] = self.systems(1)?;
+        b.0.iter().try_fold(true, |all, row| Some(all && a.implies(row)?))
+    }
+
+    fn gist(self) -> Option<Set> {
+        let [set, context] = self.systems(0)?;
+        Some(match context.and(&set.0).is_empty()? {
+            true => Set::empty(&self.space),
+            false => set.gist(&context)?.to_set(&self.space),
+        })
+    }
+
+    /// Where there is at most one way out of the second set.
+    fn subtract(self) -> Option<Set> {
+        let [a, b] = self.systems(1)?;
+        if a.and(&b.0).is_empty()? {
+            return Some(self.sets[0].to_set());
+        }
+        let mut exits = Vec::new();
+        for exit in b.gist(&a)?.0.iter().map(Row::violations).collect::<Option<Vec<_>>>()?.concat() {
+            exits.extend((!a.and([&exit]).is_empty()?).then_some(exit));
+        }
+        match exits.len() {
+            0 => Some(Set::empty(&self.space)),
+            1 if self.sets[0].dim(Dim::Div) == 0 => Some(a.and(&exits).gist(&System::default())?.to_set(&self.space)),
+            _ => None,
+        }
+    }
+
+    fn is_equal(self) -> Option<bool> {
+        let [a, b] = &self.sets;
+        if call!(keep isl_basic_set_plain_is_equal(a: &BasicSet, b: &BasicSet) -> Result<bool>).ok()? {
+            return Some(true);
+        }
+        let [a, b] = self.systems(0).filter(|_| b.dim(Dim::Div) == 0)?;
+        let covers = |a: &System, b: &System| b.0.iter().try_fold(true, |all, row| Some(all && a.implies(row)?));
+        Some(covers(&a, &b)? && covers(&b, &a)?)
     }
 }
 
 impl Set {
+    fn only(&self) -> Option<BasicSet> {
+        (self.disjunct_count() == 1).then(|| self.disjuncts().ok()?.pop())?
+    }
+
     /// The set, if it is one conjunction with no division.
     pub(super) fn conjunction(&self) -> Option<BasicSet> {
-        let only = (self.disjunct_count() == 1).then(|| self.disjuncts().ok()?.pop())??;
-        (only.dim(Dim::Div) == 0).then_some(only)
+        self.only().filter(|only| only.dim(Dim::Div) == 0)
     }
 
-    /// Both as conjunctions over the same parameters.
-    fn conjunctions(&self, other: &Set) -> Option<(BasicSet, BasicSet)> {
-        if self.disjunct_count() != 1 || other.disjunct_count() != 1 {
-            return None;
-        }
-        let this = self.align_params(&other.space());
-        this.conjunction().zip(other.align_params(&this.space()).conjunction())
-    }
-
-    /// The same for a set of parameter values, in the space of `self`.
-    fn conjunctions_with_params(&self, params: &Set) -> Option<(BasicSet, BasicSet)> {
-        let (this, params) = &self.conjunctions(params)?;
-        let all = &BasicSet::universe(&this.to_set().space());
-        Some((this.clone(), call!(take isl_basic_set_intersect_params(all: &BasicSet, params: &BasicSet) -> BasicSet)))
+    pub(super) fn shortly_is_empty(&self) -> Option<bool> {
+        System::of(&self.only()?)?.is_empty()
     }
 
     /// `isl_set_intersect`.
     #[must_use = "isl operations return their result"]
     pub fn intersect(&self, other: &Set) -> Set {
-        self.conjunctions(other).map_or_else(|| general::intersect(self, other), |(a, b)| a.intersect(&b).to_set())
+        Pair::of(self, other).map_or_else(|| general::intersect(self, other), Pair::intersect)
     }
 
     /// `isl_set_intersect_params`.
     #[must_use = "isl operations return their result"]
     pub fn intersect_params(&self, params: &Set) -> Set {
-        let both = self.conjunctions_with_params(params).map(|(a, b)| a.intersect(&b).to_set());
-        both.unwrap_or_else(|| general::intersect_params(self, params))
+        Pair::with_params(self, params).map_or_else(|| general::intersect_params(self, params), Pair::intersect)
+    }
+
+    /// `isl_set_subtract`.
+    #[must_use = "isl operations return their result"]
+    pub fn subtract(&self, other: &Set) -> Set {
+        Pair::of(self, other).and_then(Pair::subtract).unwrap_or_else(|| general::subtract(self, other))
     }
 
     /// `isl_set_gist`.
     #[must_use = "isl operations return their result"]
     pub fn gist(&self, context: &Set) -> Set {
-        self.conjunctions(context).and_then(|(a, b)| a.gist(&b)).unwrap_or_else(|| general::gist(self, context))
+        Pair::of(self, context).and_then(Pair::gist).unwrap_or_else(|| general::gist(self, context))
     }
 
     /// `isl_set_gist_params`.
     #[must_use = "isl operations return their result"]
     pub fn gist_params(&self, context: &Set) -> Set {
-        let simple = self.conjunctions_with_params(context).and_then(|(a, b)| a.gist(&b));
-        simple.unwrap_or_else(|| general::gist_params(self, context))
+        Pair::with_params(self, context).and_then(Pair::gist).unwrap_or_else(|| general::gist_params(self, context))
+    }
+
+    /// `isl_set_is_empty`.
+    pub fn is_empty(&self) -> Result<bool> {
+        self.shortly_is_empty().map_or_else(|| general::is_empty_set(self), Ok)
     }
 
     /// `isl_set_is_subset`.
     pub fn is_subset(&self, other: &Set) -> Result<bool> {
-        let comparable = self.space().has_equal_tuples(&other.space())?;
-        match self.conjunctions(other).filter(|_| comparable) {
-            Some((this, other)) if other.less(&this).plain_is_universe()? => Ok(true),
-            _ => general::is_subset(self, other),
-        }
+        Pair::of(self, other).and_then(Pair::is_subset).map_or_else(|| general::is_subset(self, other), Ok)
     }
 
-    /// `isl_set_plain_is_equal`.
+    /// `isl_set_is_disjoint`.
+    pub fn is_disjoint(&self, other: &Set) -> Result<bool> {
+        let short = Pair::of(self, other).and_then(|pair| pair.intersect().shortly_is_empty());
+        short.map_or_else(|| general::is_disjoint(self, other), Ok)
+    }
+
+    /// `isl_set_plain_is_equal`: `true` only if they are equal, and in one space.
     pub fn plain_is_equal(&self, other: &Set) -> Result<bool> {
-        match self.conjunction().zip(other.conjunction()) {
-            Some((this, other)) if this.is_identical(&other)? => Ok(true),
-            _ => general::equal_sets(self, other),
-        }
+        let pair = Pair::of(self, other).filter(|_| self.space().is_equal(&other.space()) == Ok(true));
+        pair.and_then(Pair::is_equal).map_or_else(|| general::equal_sets(self, other), Ok)
     }
 }
 
 impl Map {
-    fn conjunction(&self) -> Option<BasicMap> {
-        (self.disjunct_count() == 1).then(|| self.conjunctions().ok()?.pop())?
+    fn only(&self) -> Option<BasicMap> {
+        (self.disjunct_count() == 1).then(|| self.disjuncts().ok()?.pop())?
+    }
+
+    /// The system of a map with no division, and the column of its first output.
+    fn system(&self) -> Option<(System, usize)> {
+        Some((System::of(&self.wrap().conjunction()?)?, 1 + self.dim(Dim::Param) + self.dim(Dim::In)))
+    }
+
+    /// The lexicographic maximum for a `sign` of 1, and the minimum for -1.
+    pub(super) fn shortly_optimum(&self, sign: i64) -> Option<Map> {
+        let (system, first) = self.system()?;
+        Some(system.optimum(first, sign)?.to_set(&self.wrap().space()).unwrap())
+    }
+
+    /// [`Map::window`] for one output that lies between two parallel constraints and reaches both.
+    pub(super) fn shortly_window(&self) -> Option<(Aff, i64)> {
+        let (system, output) = self.system()?;
+        let size = |lower: &Row, upper: &Row| {
+            let opposite = lower.terms.iter().zip(&upper.terms).skip(1).all(|(a, b)| a.checked_neg() == Some(*b));
+            let gap = if lower.is_equality {
+                Some(0)
+            } else {
+                lower.terms[0].checked_add(upper.terms[0]).filter(|_| opposite)
+            };
+            gap?.checked_add(1)
+        };
+        let lowers = system.0.iter().filter(|row| row.terms[output] == 1);
+        let windows =
+            lowers.flat_map(|lower| system.0.iter().filter_map(move |upper| Some((size(lower, upper)?, lower))));
+        let (size, lower) = windows.min_by_key(|(size, _)| *size)?;
+        let mut last = lower.clone();
+        last.terms[0] = last.terms[0].checked_sub(size - 1)?;
+        (!system.and([&last]).is_empty()?).then_some(())?;
+        let (params, inputs) = (self.dim(Dim::Param), self.dim(Dim::In));
+        let columns = (0..params).map(|at| (Dim::Param, at)).chain((0..inputs).map(|at| (Dim::In, at)));
+        let rest = Aff::constant(&self.space().domain(), lower.terms[0].into());
+        let add = |rest: Aff, ((kind, at), &term): ((Dim, usize), &i64)| rest.with_coefficient(kind, at, term.into());
+        Some((columns.zip(&lower.terms[1..]).filter(|(_, term)| **term != 0).fold(rest, add).neg(), size))
+    }
+
+    /// `isl_map_is_empty`.
+    pub fn is_empty(&self) -> Result<bool> {
+        self.wrap().shortly_is_empty().map_or_else(|| general::is_empty_map(self), Ok)
+    }
+
+    /// `isl_map_gist_domain`.
+    #[must_use = "isl operations return their result"]
+    pub fn gist_domain(&self, context: &Set) -> Map {
+        let within = Map::universe(&self.space()).intersect_domain(context);
+        let short = Pair::of(&self.wrap(), &within.wrap()).and_then(Pair::gist);
+        short.map_or_else(|| general::gist_domain(self, context), |pairs| pairs.unwrap())
     }
 
     /// `isl_map_flat_range_product`.
     #[must_use = "isl operations return their result"]
     pub fn flat_range_product(&self, other: &Map) -> Map {
         let this = self.align_params(&other.space());
-        match this.conjunction().zip(other.align_params(&this.space()).conjunction()) {
-            Some((this, other)) => this.flat_range_product(&other).to_map(),
-            None => general::flat_range_product(self, other),
-        }
+        let Some((a, b)) = &this.only().zip(other.align_params(&this.space()).only()) else {
+            return general::flat_range_product(self, other);
+        };
+        let product = &call!(take isl_basic_map_flat_range_product(a: &BasicMap, b: &BasicMap) -> BasicMap);
+        call!(take isl_map_from_basic_map(product: &BasicMap) -> Map)
     }
 
-    /// `isl_map_plain_is_equal`.
+    /// `isl_map_plain_is_equal`: `true` only if they are equal, and in one space.
     pub fn plain_is_equal(&self, other: &Map) -> Result<bool> {
-        match self.conjunction().zip(other.conjunction()) {
-            Some((this, other)) if this.is_identical(&other)? => Ok(true),
-            _ => general::equal_maps(self, other),
+        match self.disjunct_count() == 1 && other.disjunct_count() == 1 {
+            true => self.wrap().plain_is_equal(&other.wrap()),
+            false => general::equal_maps(self, other),
         }
     }
 }

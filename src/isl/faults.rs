@@ -10,6 +10,7 @@ use std::ffi::c_int;
 
 use super::binding::Raw;
 use super::context::optional;
+use super::convex::general;
 use super::{Dim, Map, PwAff, PwMultiAff, Set};
 
 /// `isl_maybe_isl_aff`.
@@ -65,6 +66,18 @@ impl Map {
         optional(|| call!(take isl_map_coalesce(this: &Map) -> Map)).unwrap_or_else(|| self.clone())
     }
 
+    /// `isl_map_lexmin`.
+    #[must_use = "isl operations return their result"]
+    pub fn lexmin(&self) -> Map {
+        self.shortly_optimum(-1).unwrap_or_else(|| general::lexmin(&self.exposed()))
+    }
+
+    /// `isl_map_lexmax`.
+    #[must_use = "isl operations return their result"]
+    pub fn lexmax(&self) -> Map {
+        self.shortly_optimum(1).unwrap_or_else(|| general::lexmax(&self.exposed()))
+    }
+
     fn exposed(&self) -> Map {
         if self.wrap().involves_locals() == Ok(true) { self.detect_equalities() } else { self.clone() }
     }
@@ -92,7 +105,5 @@ exposing! { Set:
     to_function = isl_pw_multi_aff_from_set() -> PwMultiAff;
 }
 exposing! { Map:
-    lexmin = isl_map_lexmin() -> Map;
-    lexmax = isl_map_lexmax() -> Map;
     to_function = isl_pw_multi_aff_from_map() -> PwMultiAff;
 }

@@ -20,8 +20,12 @@ mod foreign;
 mod points;
 mod relation;
 pub(crate) mod syntax;
+mod system;
+#[cfg(test)]
+mod tests;
 
 pub use affine::{Aff, MultiAff, PwAff, PwMultiAff};
 pub(crate) use ast::{AstExpr, AstNode, AstOp, COUNTER};
+pub(crate) use context::afresh;
 pub use context::{Budget, Error, Result, attempt, version};
 pub use relation::{BasicSet, Constraint, Dim, Id, Map, Set, Space, UnionMap, UnionSet};

@@ -80,6 +80,7 @@ methods! { keep Space:
     dim = isl_space_dim(kind: Dim) -> usize;
     dim_name = isl_space_get_dim_name(kind: Dim, position: usize) -> Option<String>;
     find_dim = isl_space_find_dim_by_id(kind: Dim, id: &Id) -> usize;
+    is_equal = isl_space_is_equal(other: &Space) -> Result<bool>;
     is_params = isl_space_is_params() -> Result<bool>;
     has_equal_tuples = isl_space_has_equal_tuples(other: &Space) -> Result<bool>;
 }
@@ -101,7 +102,6 @@ methods! { take BasicSet:
 constructors! { BasicSet: universe = isl_basic_set_universe(space: &Space); }
 methods! { keep BasicSet:
     dim = isl_basic_set_dim(kind: Dim) -> usize;
-    is_identical = isl_basic_set_plain_is_equal(other: &BasicSet) -> Result<bool>;
 }
 
 constructors! { Set:
@@ -110,7 +110,6 @@ constructors! { Set:
 }
 methods! { take Set:
     union = isl_set_union(other: &Set) -> Set;
-    subtract = isl_set_subtract(other: &Set) -> Set;
     complement = isl_set_complement() -> Set;
     apply = isl_set_apply(map: &Map) -> Set;
     preimage = isl_set_preimage_multi_aff(function: &MultiAff) -> Set;
@@ -149,11 +148,9 @@ methods! { keep Set:
     dim_name = isl_set_get_dim_name(kind: Dim, position: usize) -> Option<String>;
     tuple_name = isl_set_get_tuple_name() -> Option<String>;
     disjunct_count = isl_set_n_basic_set() -> usize;
-    is_empty = isl_set_is_empty() -> Result<bool>;
     involves_locals = isl_set_involves_locals() -> Result<bool>;
     is_bounded = isl_set_is_bounded() -> Result<bool>;
     is_equal = isl_set_is_equal(other: &Set) -> Result<bool>;
-    is_disjoint = isl_set_is_disjoint(other: &Set) -> Result<bool>;
     plain_is_universe = isl_set_plain_is_universe() -> Result<bool>;
     involves_dims = isl_set_involves_dims(kind: Dim, first: usize, count: usize) -> Result<bool>;
     plain_fixed_value = isl_set_plain_get_val_if_fixed(kind: Dim, position: usize) -> Result<Option<i64>>;
@@ -210,7 +207,6 @@ methods! { take Map:
     subtract_domain = isl_map_subtract_domain(set: &Set) -> Map;
     subtract_range = isl_map_subtract_range(set: &Set) -> Map;
     detect_equalities = isl_map_detect_equalities() -> Map;
-    gist_domain = isl_map_gist_domain(context: &Set) -> Map;
     gist_params = isl_map_gist_params(context: &Set) -> Map;
     lex_lt_map = isl_map_lex_lt_map(other: &Map) -> Map;
     equate = isl_map_equate(kind: Dim, position: usize, other_kind: Dim, other_position: usize) -> Map;
@@ -233,7 +229,6 @@ methods! { keep Map:
     dim = isl_map_dim(kind: Dim) -> usize;
     tuple_name = isl_map_get_tuple_name(kind: Dim) -> Option<String>;
     disjunct_count = isl_map_n_basic_map() -> usize;
-    is_empty = isl_map_is_empty() -> Result<bool>;
     is_subset = isl_map_is_subset(other: &Map) -> Result<bool>;
     is_equal = isl_map_is_equal(other: &Map) -> Result<bool>;
     is_disjoint = isl_map_is_disjoint(other: &Map) -> Result<bool>;
@@ -270,6 +265,9 @@ impl Map {
     /// If one output lies, for each input, in a window of constant size: where it starts, and the size.
     pub fn window(&self, position: usize) -> Result<Option<(Aff, i64)>> {
         let output = &self.output(position);
+        if let Some(window) = output.shortly_window() {
+            return Ok(Some(window));
+        }
         let hull = &call!(keep isl_map_get_range_simple_fixed_box_hull(output: &Map) -> FixedBox);
         if !call!(keep isl_fixed_box_is_valid(hull: &FixedBox) -> Result<bool>)? {
             return Ok(None);

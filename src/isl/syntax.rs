@@ -91,7 +91,7 @@ fn both(tests: impl Iterator<Item = AstExpr>) -> Option<AstExpr> {
     tests.reduce(|all, test| AstExpr::Op(AstOp::And, vec![all, test]))
 }
 
-fn plain_scan(parts: &[Set], known: &Set) -> Result<Option<Vec<AstNode>>> {
+pub(super) fn plain_scan(parts: &[Set], known: &Set) -> Result<Option<Vec<AstNode>>> {
     let mut loops = Vec::new();
     for (part, values) in parts.iter().enumerate() {
         match constraints(&values.gist_params(known))?.and_then(|constraints| plain_loop(part, constraints)) {

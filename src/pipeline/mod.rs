@@ -1,14 +1,15 @@
 //! The whole job of the command: a file in, a report or code out.
 
 mod job;
-mod workers;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use job::{Job, Product};
 
 use crate::frontend::{self, InputError};
 use crate::rewrite::{self, Host, HostOptions};
 use crate::scop::Remark;
-use crate::{check, codegen, expand, isl, schedule};
+use crate::{check, codegen, expand, isl, schedule, workers};
 
 /// The largest input, in bytes.
 pub const MAX_INPUT_BYTES: usize = 256 << 20;
@@ -64,8 +65,6 @@ pub struct Options {
     pub check: Option<check::Options>,
     /// What generated code may use.
     pub codegen: codegen::Options,
-    /// The most threads to work on; 0 is one for each processor. The output does not depend on it.
-    pub jobs: usize,
 }
 
 /// What a run produced.
@@ -144,7 +143,7 @@ fn hosted<H: Host>(job: &Job, host: &H, own: Emit, progress: &(dyn Fn(usize, usi
             functions.map(find).map(|found| (found.regions, found.remarks)).unzip();
         job.print(regions.into_iter().flatten().map(|(region, _)| region).collect(), remarks.concat())
     };
-    let each = workers::Pool { tasks: functions.len(), jobs: options.jobs, progress };
+    let each = EachFunction { count: functions.len(), jobs: options.host.jobs, progress };
     match options.emit {
         Emit::Ssa => {
             Ok(Output { bytes: each.map(|function| host.dump(function)).concat().into_bytes(), notes: Vec::new() })
@@ -159,5 +158,23 @@ fn hosted<H: Host>(job: &Job, host: &H, own: Emit, progress: &(dyn Fn(usize, usi
             let (products, edits): (Vec<Product>, Vec<_>) = versions.into_iter().unzip();
             Ok(Output { bytes: host.rewrite(edits.into_iter().flatten().collect()), ..job.finish(products)? })
         }
+    }
+}
+
+struct EachFunction<'a> {
+    count: usize,
+    jobs: usize,
+    progress: &'a (dyn Fn(usize, usize) + Sync),
+}
+
+impl EachFunction<'_> {
+    /// Works on each with an isl context of its own.
+    fn map<T: Send>(&self, task: impl Fn(usize) -> T + Sync) -> Vec<T> {
+        let done = AtomicUsize::new(0);
+        workers::map(self.count, self.jobs, |function| {
+            let result = isl::afresh(|| task(function));
+            (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, self.count);
+            result
+        })
     }
 }

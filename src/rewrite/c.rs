@@ -28,7 +28,7 @@ pub struct Insertions([(usize, String); 2]);
 impl CFile {
     /// Runs the C compiler's preprocessor on `bytes`, and finds the functions that may hold a region.
     pub fn parse(bytes: &[u8], options: &HostOptions) -> Result<CFile, InputError> {
-        let HostOptions { path, compiler, include, define, functions, budget } = options;
+        let HostOptions { path, compiler, include, define, functions, budget, .. } = options;
         let folder = path.as_deref().and_then(Path::parent).filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
         let file = File::read(bytes, &Preprocessor { compiler, folder, include, define }, functions)?;
         Ok(CFile { taken: file.unit.names().into(), counts_lines: file.counts_lines(), file, budget: *budget })

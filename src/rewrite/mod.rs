@@ -23,6 +23,8 @@ pub struct HostOptions {
     pub functions: Vec<String>,
     /// The isl operations that the extraction of one region may take.
     pub budget: u64,
+    /// The most threads to work on; 0 is one for each processor. The output does not depend on it.
+    pub jobs: usize,
 }
 
 /// The regions of one function, and a remark for each loop or marked region that was left alone.
@@ -33,7 +35,7 @@ pub struct Found<Site> {
     pub remarks: Vec<Remark>,
 }
 
-/// A parsed file. Its functions are worked on apart, each on a thread with its own isl context.
+/// A parsed file. Its functions are worked on apart, on several threads, each with its own isl context.
 pub trait Host: Sync {
     /// Where a region stands in the file.
     type Site;

@@ -3,6 +3,7 @@
 //! An *iteration* of a statement is the vector of the values of its enclosing loops, in an unnamed tuple. On
 //! iterations, "earlier" and "in the same pass of these loops" are constraints on single dimensions.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::{Access, AccessKind, ArrayId, LoopKind, Nest, Scop, Statement};
@@ -22,6 +23,7 @@ pub(crate) struct LoopInfo {
     /// The statements in it, in order.
     pub statements: Vec<usize>,
     pub sites: Range<SiteId>,
+    iterations: OnceCell<Set>,
 }
 
 /// A statement that runs.
@@ -124,7 +126,13 @@ impl Frames {
                 Nest::Loop { dim, body } => {
                     let (id, first) = (self.loops.len(), self.sites.len());
                     let (depth, statements) = (around.len(), nest.statements());
-                    self.loops.push(LoopInfo { depth, dim: *dim, statements, sites: first..first });
+                    self.loops.push(LoopInfo {
+                        depth,
+                        dim: *dim,
+                        statements,
+                        sites: first..first,
+                        iterations: OnceCell::new(),
+                    });
                     around.push(id);
                     self.add(scop, body, around)?;
                     around.pop();
@@ -189,9 +197,15 @@ impl Frames {
 
     /// The values of a loop and of those around it.
     pub(crate) fn iterations(&self, id: LoopId) -> Set {
-        let LoopInfo { depth, statements, .. } = &self.loops[id];
-        let own = statements.iter().map(|&statement| self.frame(statement).iterations.truncate(depth + 1));
-        Set::unite(own).expect("a loop holds a statement")
+        let LoopInfo { depth, statements, iterations, .. } = &self.loops[id];
+        if let Some(known) = iterations.get() {
+            return known.clone();
+        }
+        let mut own: Vec<_> = statements.iter().map(|&statement| &self.frame(statement).iterations).collect();
+        own.dedup_by(|a, b| a.plain_is_equal(b) == Ok(true));
+        let all = Set::unite(own.iter().map(|own| own.truncate(depth + 1))).expect("a loop holds a statement");
+        // A set that a spent budget has poisoned is not kept.
+        if all.plain_is_universe().is_ok() { iterations.get_or_init(|| all).clone() } else { all }
     }
 
     /// A site's subscripts as functions of its iteration, in its first case; none if it touches several cells.

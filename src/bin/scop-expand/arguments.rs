@@ -96,6 +96,7 @@ impl Arguments {
                 define: self.define.clone(),
                 functions: self.function.clone(),
                 budget: self.budget,
+                jobs: self.jobs.unwrap_or(0),
             },
             expand: expand::Options { only: self.only.clone(), keep: self.keep.clone(), budget },
             optimize: self.optimize.then_some(schedule::Options { threads: !self.serial }),
@@ -106,7 +107,6 @@ impl Arguments {
                 thread_work: self.thread_work,
                 budget,
             },
-            jobs: self.jobs.unwrap_or(0),
         }
     }
 }

@@ -64,6 +64,11 @@ impl Hosted {
         self.names(context).value(self.phis[position])
     }
 
+    /// How many nodes of metadata it prints.
+    pub fn nodes(&self) -> u64 {
+        self.code.outlined.iter().chain([&self.code]).map(|code| code.nodes.len() as u64).sum()
+    }
+
     /// Whether it allocates or starts threads.
     pub fn calls_runtime(&self) -> bool {
         let is_runtime = |op: &Op| matches!(op, Op::Call(symbol, _) if RUNTIME.contains(&symbol.as_str()));

@@ -35,7 +35,8 @@ pub(crate) const RUNTIME: [&str; 6] = [ALLOCATE, FREE, PARALLEL, MAX_THREADS, TH
 
 /// A module with one function for each region.
 pub(super) fn module(regions: &[Standalone]) -> String {
-    let mut printer = Printer::new(Surroundings::default());
+    let surroundings = Surroundings::default();
+    let mut printer = Printer::new(&surroundings, 0);
     let mut text = String::new();
     for region in regions {
         let context = Context { symbols: region.symbol, ..Context::default() };

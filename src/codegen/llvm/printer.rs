@@ -16,8 +16,6 @@ pub(crate) struct Surroundings<'a> {
     pub declared: IndexSet<&'a str>,
     /// Its other global names.
     pub defined: IndexSet<&'a str>,
-    /// A number above that of all its metadata.
-    pub nodes: u64,
     /// Whether lifetime markers take no size, as from LLVM 22 on, which also reads the older form.
     pub unsized_lifetimes: bool,
 }
@@ -41,7 +39,9 @@ type Renaming<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Prints code for one module.
 pub(crate) struct Printer<'a> {
-    pub(super) surroundings: Surroundings<'a>,
+    pub(super) surroundings: &'a Surroundings<'a>,
+    /// The number of the next node of metadata.
+    nodes: u64,
     pub(super) declarations: IndexMap<String, String>,
     functions: String,
     metadata: String,
@@ -62,8 +62,19 @@ pub(super) struct Body<'p, 'm, 'a> {
 }
 
 impl<'m> Printer<'m> {
-    pub fn new(surroundings: Surroundings<'m>) -> Printer<'m> {
-        Printer { surroundings, declarations: IndexMap::new(), functions: String::new(), metadata: String::new() }
+    /// A printer whose metadata is numbered from `nodes` on.
+    pub fn new(surroundings: &'m Surroundings<'m>, nodes: u64) -> Printer<'m> {
+        let (declarations, functions, metadata) = Default::default();
+        Printer { surroundings, nodes, declarations, functions, metadata }
+    }
+
+    /// Takes in what another has printed.
+    pub fn append(&mut self, other: Printer) {
+        for (symbol, declaration) in other.declarations {
+            self.declarations.entry(symbol).or_insert(declaration);
+        }
+        self.functions += &other.functions;
+        self.metadata += &other.metadata;
     }
 
     /// Takes in the metadata and the outlined functions of `code`.
@@ -72,8 +83,8 @@ impl<'m> Printer<'m> {
             let text = self.function(outlined, &Context { prefix: "", location: None, renamed: None, ..*context });
             self.functions += &format!("\n{text}");
         }
-        let first_node = self.surroundings.nodes;
-        self.surroundings.nodes += code.nodes.len() as u64;
+        let first_node = self.nodes;
+        self.nodes += code.nodes.len() as u64;
         let body = Body { printer: self, code, names: Names { function: &code.function, context }, first_node };
         for (id, node) in code.nodes.iter().enumerate() {
             let item = |item: &Item| match item {

@@ -7,7 +7,7 @@ use super::assume::{Leave, Model};
 use super::reach::{Axis, Reach};
 use super::{Facts, Result, refuse};
 use crate::arith::Type;
-use crate::isl::{Aff, Dim, Map, MultiAff, Set};
+use crate::isl::{Aff, BasicSet, Dim, Map, MultiAff, Set};
 use crate::ssa::{Atom, BlockId, LoopId, Polynomial};
 
 /// A loop whose iterator would have a larger step or coefficient is counted from 0.
@@ -75,10 +75,10 @@ impl Iterations {
         let (passed_before, leave) =
             (shift(&stays, step), if facts.area.candidate.is_c { Leave::Proof } else { Leave::Ordinary });
         let (started, completed) = if !at_top && model.exclude(&first.subtract(&passed_before), &first, leave)? {
-            let started = finite(model, &prefix(&span.set, &passed_before, step)?, line)?;
+            let started = finite(model, &prefix(&first, &span.set, &passed_before, step)?, line)?;
             (started.clone(), started.intersect(&stays))
         } else {
-            let completed = finite(model, &prefix(&span.set, &stays, step)?, line)?;
+            let completed = finite(model, &prefix(&first, &span.set, &stays, step)?, line)?;
             let started = first.union(&shift(&completed, step));
             (if at_top { started } else { started.coalesce() }, completed)
         };
@@ -119,9 +119,18 @@ fn shift(set: &Set, by: i128) -> Set {
     set.preimage(&MultiAff::of(&space, &(0..=last).map(back).collect::<Vec<_>>()))
 }
 
-/// The points of `span` up to which `stays` holds without a gap, along the last dimension.
-fn prefix(span: &Set, stays: &Set, step: i128) -> Result<Set> {
-    if span.intersect(&shift(stays, -step)).is_subset(stays)? {
+/// The points of `span`, which starts at `first`, up to which `stays` holds without a gap, along the last dimension.
+fn prefix(first: &Set, span: &Set, stays: &Set, step: i128) -> Result<Set> {
+    let is_unbroken = |stays: &Set| span.intersect(&shift(stays, -step)).is_subset(stays);
+    // Of the two sides of `i != n`, a loop that starts on one never gets to the other.
+    if let [one, other] = &stays.disjuncts()?.iter().map(BasicSet::to_set).collect::<Vec<_>>()[..] {
+        for (near, far) in [(one, other), (other, one)] {
+            if first.is_disjoint(far)? && shift(near, step).is_disjoint(far)? && is_unbroken(near)? {
+                return Ok(span.intersect(near).coalesce());
+            }
+        }
+    }
+    if is_unbroken(stays)? {
         return Ok(span.intersect(stays).coalesce());
     }
     let (space, last) = (span.space(), span.dim(Dim::Out).saturating_sub(1));

@@ -16,6 +16,7 @@ use crate::frontend::llvm::{Outline, Symbol, Syntax, Translation};
 use crate::frontend::{InputError, extract, llvm};
 use crate::scop::{Region, Remark, Scop};
 use crate::ssa::{Analyses, BlockId, Function};
+use crate::workers;
 
 /// A module of textual LLVM IR.
 pub struct Module {
@@ -25,6 +26,7 @@ pub struct Module {
     /// The selected functions, or else all that have a loop, each with its position in the module.
     candidates: Vec<(usize, Translation)>,
     budget: u64,
+    jobs: usize,
 }
 
 /// The new version of one region.
@@ -37,19 +39,19 @@ pub struct Edit {
 type Splice = (Range<usize>, String);
 
 impl Module {
-    /// Reads a module. Of the options, only the functions and the budget count.
+    /// Reads a module. Of the options, those for the preprocessor do not count.
     pub fn parse(bytes: &[u8], options: &HostOptions) -> Result<Module, InputError> {
         let text = llvm::text(bytes)?;
-        let (outline, mut candidates) = (Outline::parse(&text)?, Vec::new());
-        for position in 0..outline.functions() {
+        let outline = Outline::parse(&text)?;
+        let read = |position| {
             let translation = llvm::read(&outline, &outline.syntax(&text, position))?;
-            if options.functions.contains(&translation.function.name)
-                || options.functions.is_empty() && translation.has_loop
-            {
-                candidates.push((position, translation));
-            }
-        }
-        Ok(Module { bytes: bytes.to_vec(), text, outline, candidates, budget: options.budget })
+            let is_candidate = options.functions.contains(&translation.function.name)
+                || options.functions.is_empty() && translation.has_loop;
+            Ok(is_candidate.then_some((position, translation)))
+        };
+        let candidates = workers::map(outline.functions(), options.jobs, read);
+        let candidates = candidates.into_iter().filter_map(Result::transpose).collect::<Result<_, InputError>>()?;
+        Ok(Module { bytes: bytes.to_vec(), text, outline, candidates, budget: options.budget, jobs: options.jobs })
     }
 
     fn syntax(&self, candidate: usize) -> Syntax<'_> {
@@ -81,16 +83,16 @@ impl Module {
         format!("scop{}.", "_".repeat(if is_used { 1 + taken.max().unwrap_or(0) } else { 0 }))
     }
 
-    fn printer(&self) -> Printer<'_> {
-        let (nodes, unsized_lifetimes) = (self.outline.nodes, self.outline.unsized_lifetimes);
-        let mut surroundings = Surroundings { nodes, unsized_lifetimes, ..Surroundings::default() };
+    fn surroundings(&self) -> Surroundings<'_> {
+        let unsized_lifetimes = self.outline.unsized_lifetimes;
+        let mut surroundings = Surroundings { unsized_lifetimes, ..Surroundings::default() };
         for (name, symbol) in &self.outline.symbols {
             match symbol {
                 Symbol::Declaration => surroundings.declared.insert(name),
                 _ => surroundings.defined.insert(name),
             };
         }
-        Printer::new(surroundings)
+        surroundings
     }
 }
 
@@ -137,15 +139,26 @@ impl Host for Module {
     }
 
     fn rewrite(&self, edits: Vec<Edit>) -> Vec<u8> {
-        let (prefix, mut printer) = (self.fresh_prefix(), self.printer());
-        let (mut splices, mut impure) = (Vec::new(), Vec::new());
+        let (prefix, surroundings, mut nodes) = (self.fresh_prefix(), self.surroundings(), self.outline.nodes);
+        let mut functions = Vec::new();
         for edits in edits.chunk_by(|a, b| a.site.candidate == b.site.candidate) {
-            let candidate = edits[0].site.candidate;
+            functions.push((edits, nodes));
+            nodes += edits.iter().map(|edit| edit.code.nodes()).sum::<u64>();
+        }
+        let print = |function: usize| {
+            let (edits, first_node) = functions[function];
+            let (candidate, mut printer) = (edits[0].site.candidate, Printer::new(&surroundings, first_node));
             let (syntax, (position, translation)) = (self.syntax(candidate), &self.candidates[candidate]);
             let attributes = attributes::inherited(&self.outline, &syntax);
             let style = function::Style { prefix: &prefix, position: *position, attributes: &attributes };
-            splices.extend(function::versioned(&syntax, &translation.function, edits, &style, &mut printer));
-            impure.extend(edits.iter().any(|edit| edit.code.calls_runtime()).then(|| syntax.symbol.name()));
+            let splices = function::versioned(&syntax, &translation.function, edits, &style, &mut printer);
+            (splices, printer, edits.iter().any(|edit| edit.code.calls_runtime()).then(|| syntax.symbol.name()))
+        };
+        let (mut splices, mut printer, mut impure) = (Vec::new(), Printer::new(&surroundings, nodes), Vec::new());
+        for (own, printed, name) in workers::map(functions.len(), self.jobs, print) {
+            splices.extend(own);
+            printer.append(printed);
+            impure.extend(name);
         }
         let groups = attributes::weaken(&self.outline, &self.text, impure, &mut splices);
         let tail = printer.finish() + &groups;

@@ -1,0 +1,160 @@
+//! Small systems of linear constraints over the integers, in machine words.
+//!
+//! Variables are eliminated after Fourier and Motzkin. A step loses no integer point if, of each pair of bounds that it
+//! joins, one has a coefficient of 1 (Pugh, "The Omega test", 1991). Every answer here is exact; where that takes more
+//! than such steps, or a number overflows, there is none.
+
+/// Past this many rows, isl's simplex is the faster way.
+const MAX_ROWS: usize = 48;
+
+/// `terms[0] + terms[1] * x1 + ...` is 0, or at least 0.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Row {
+    pub terms: Vec<i64>,
+    pub is_equality: bool,
+}
+
+impl Row {
+    /// The inequalities that each describe one way in which it fails.
+    pub fn violations(&self) -> Option<Vec<Row>> {
+        let beyond = |sign: i64| {
+            let mut terms = self.terms.iter().map(|term| term.checked_mul(sign)).collect::<Option<Vec<_>>>()?;
+            terms[0] = terms[0].checked_sub(1)?;
+            Some(Row { terms, is_equality: false })
+        };
+        [-1, 1][..1 + usize::from(self.is_equality)].iter().map(|&sign| beyond(sign)).collect()
+    }
+
+    /// A combination in which `column` cancels. It adds `other` only if that is an equality or has the other sign there.
+    fn cancel(&self, other: &Row, column: usize) -> Option<Row> {
+        let (own, theirs) =
+            (other.terms[column].checked_abs()?, self.terms[column].checked_mul(other.terms[column].signum())?);
+        let term = |(a, b): (&i64, &i64)| a.checked_mul(own)?.checked_sub(b.checked_mul(theirs)?);
+        Some(Row { terms: self.terms.iter().zip(&other.terms).map(term).collect::<Option<_>>()?, ..*self })
+    }
+}
+
+/// A conjunction of rows of one length.
+#[derive(Clone, Debug, Default)]
+pub(super) struct System(pub Vec<Row>);
+
+impl System {
+    /// Both. Rows that are too short are padded, so at most one system may have variables beyond those of the other.
+    pub fn and<'a>(&'a self, rows: impl IntoIterator<Item = &'a Row>) -> System {
+        let mut all: Vec<_> = self.0.iter().chain(rows).cloned().collect();
+        let width = all.iter().map(|row| row.terms.len()).max().unwrap_or(0);
+        all.iter_mut().for_each(|row| row.terms.resize(width, 0));
+        System(all)
+    }
+
+    pub fn is_empty(mut self) -> Option<bool> {
+        let mut exact = true;
+        while self.tighten()? {
+            let columns = 1..self.0.first().map_or(0, |row| row.terms.len());
+            let Some((_, column)) = columns.filter_map(|column| Some((self.price(column)?, column))).min() else {
+                return exact.then_some(false);
+            };
+            exact &= self.eliminate(column)?;
+        }
+        Some(true)
+    }
+
+    pub fn implies(&self, row: &Row) -> Option<bool> {
+        if self.0.contains(row) {
+            return Some(true);
+        }
+        row.violations()?.iter().try_fold(true, |all, violation| Some(all && self.and([violation]).is_empty()?))
+    }
+
+    /// The rows that `context` and the others do not imply. Equalities are the last to go.
+    pub fn gist(mut self, context: &System) -> Option<System> {
+        self.0.sort_by_key(|row| !row.is_equality);
+        for position in (0..self.0.len()).rev() {
+            let row = self.0.remove(position);
+            if !context.and(&self.0).implies(&row)? {
+                self.0.insert(position, row);
+            }
+        }
+        Some(self)
+    }
+
+    /// The points with the greatest value of `sign` times each of the last columns in turn, from `first` on, if each
+    /// has a single bound.
+    pub fn optimum(mut self, first: usize, sign: i64) -> Option<System> {
+        let width = self.0.first()?.terms.len();
+        for column in first..width {
+            let mut shadow = self.clone();
+            for later in (column + 1..width).rev() {
+                (shadow.tighten()? && shadow.eliminate(later)?).then_some(())?;
+            }
+            if shadow.0.iter().any(|row| row.is_equality && row.terms[column] != 0) {
+                continue;
+            }
+            let (bounds, others) = shadow.0.into_iter().partition(|row| row.terms[column].signum() == -sign);
+            match &System(bounds).gist(&System(others))?.0[..] {
+                [bound] if bound.terms[column] == -sign => self.0.push(Row { is_equality: true, ..bound.clone() }),
+                _ => return None,
+            }
+        }
+        self.gist(&System::default())
+    }
+
+    /// Divides each row by the factor of its variables, and drops what is plainly redundant; `false` if a row fails.
+    fn tighten(&mut self) -> Option<bool> {
+        let mut kept: Vec<Row> = Vec::with_capacity(self.0.len());
+        for mut row in self.0.drain(..) {
+            let factor =
+                i64::try_from(row.terms[1..].iter().fold(0, |all, term| gcd(all, term.unsigned_abs()))).ok()?;
+            let rest = row.terms[0].checked_rem(factor).unwrap_or(row.terms[0]);
+            if (row.is_equality && rest != 0) || (factor == 0 && rest < 0) {
+                return Some(false);
+            } else if factor > 1 {
+                row.terms.iter_mut().for_each(|term| *term = term.div_euclid(factor));
+            }
+            let is_parallel = |other: &&mut Row| !other.is_equality && other.terms[1..] == row.terms[1..];
+            match kept.iter_mut().find(is_parallel).filter(|_| !row.is_equality) {
+                Some(other) => other.terms[0] = other.terms[0].min(row.terms[0]),
+                None => kept.extend((factor != 0).then_some(row)),
+            }
+        }
+        self.0 = kept;
+        (self.0.len() <= MAX_ROWS).then_some(true)
+    }
+
+    /// Whether eliminating a column would be inexact, and the rows that it would make; `None` if no row has it.
+    fn price(&self, column: usize) -> Option<(bool, usize)> {
+        if let Some(pivot) = self.pivot(column) {
+            return Some((self.0[pivot].terms[column].unsigned_abs() > 1, 0));
+        }
+        let side = |sign| {
+            let bounds = self.0.iter().map(|row| row.terms[column]).filter(|term| term.signum() == sign);
+            bounds.fold((false, 0), |(steep, count), term| (steep || term != sign, count + 1))
+        };
+        let (lower, upper) = (side(1), side(-1));
+        (lower.1 + upper.1 > 0).then_some((lower.0 && upper.0, lower.1 * upper.1))
+    }
+
+    /// The equality with the least coefficient in a column.
+    fn pivot(&self, column: usize) -> Option<usize> {
+        let equalities = (0..self.0.len()).filter(|&at| self.0[at].is_equality && self.0[at].terms[column] != 0);
+        equalities.min_by_key(|&at| self.0[at].terms[column].unsigned_abs())
+    }
+
+    /// Makes a column 0 in all rows, and says whether each integer point that is left extends to one of before.
+    fn eliminate(&mut self, column: usize) -> Option<bool> {
+        let exact = self.price(column).is_none_or(|(inexact, _)| !inexact);
+        let pivot = self.pivot(column).map(|position| self.0.remove(position));
+        let involved: Vec<_> = self.0.extract_if(.., |row| row.terms[column] != 0).collect();
+        for row in &involved {
+            let is_opposite = |other: &&Row| pivot.is_none() && row.terms[column] > 0 && other.terms[column] < 0;
+            for other in pivot.iter().chain(involved.iter().filter(is_opposite)) {
+                self.0.push(row.cancel(other, column)?);
+            }
+        }
+        Some(exact)
+    }
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}

@@ -1,0 +1,158 @@
+//! Holds each shortcut against isl's general answer, on seeded random operands.
+
+use fastrand::Rng;
+
+use super::convex::general;
+use super::{AstExpr, AstNode, AstOp, COUNTER, Dim, Map, Set, ast, syntax};
+
+const ROUNDS: u64 = 1500;
+
+/// Mostly the unit coefficients of loop bounds, with some strips, strides and numbers that overflow a word.
+fn constraints(random: &mut Rng, names: &[&str]) -> String {
+    let constraint = |random: &mut Rng| {
+        let term = |name| format!("{} * {name} + ", random.choice([0, 0, 0, 0, 0, 1, 1, -1, -1, 2, -3]).unwrap());
+        let sum: String = names.iter().map(term).collect();
+        let constant = if random.u8(..60) == 0 { i64::MAX - 1 } else { random.i64(-3..7) };
+        match random.u8(..14) {
+            0 => format!("{sum}{constant} = 0"),
+            1 => format!("({sum}{constant}) mod 2 = 0"),
+            2 | 3 => format!("0 <= {sum}{constant} <= {}", random.u8(..5)),
+            _ => format!("{sum}{constant} >= 0"),
+        }
+    };
+    (0..random.usize(1..4)).map(|_| constraint(random)).collect::<Vec<_>>().join(" and ")
+}
+
+fn set(random: &mut Rng) -> Set {
+    let parameters = random.choice(["n, m", "m, n"]).unwrap();
+    let nest = random.choice(["", "0 <= j <= i < n <= m and ", "0 <= i, j, n, m <= 2 and "]).unwrap();
+    format!("[{parameters}] -> {{ [i, j] : {nest}{} }}", constraints(random, &["n", "m", "i", "j"])).parse().unwrap()
+}
+
+fn parameters(random: &mut Rng) -> Set {
+    format!("[n, m] -> {{ : {} }}", constraints(random, &["n", "m"])).parse().unwrap()
+}
+
+/// Each input has finitely many outputs.
+fn map(random: &mut Rng) -> Map {
+    let further = constraints(random, &["n", "i", "x", "y"]);
+    format!("[n] -> {{ [i] -> [x, y] : 0 <= x < n and 0 <= y <= i and {further} }}").parse().unwrap()
+}
+
+#[test]
+fn operations_on_sets_agree() {
+    let mut answers = [0; 2];
+    for seed in 0..ROUNDS {
+        let random = &mut Rng::with_seed(seed);
+        let (a, b, known) = (set(random), set(random), parameters(random));
+        let same = |ours: Set, theirs: Set| assert!(ours.is_equal(&theirs).unwrap(), "{a} {b} {known}: {ours}");
+        let both = general::intersect(&a, &b);
+        same(a.intersect(&b), both.clone());
+        same(a.subtract(&b), general::subtract(&a, &b));
+        same(general::intersect(&a.gist(&b), &b), both.clone());
+        same(a.intersect_params(&known), general::intersect_params(&a, &known));
+        same(general::intersect_params(&a.gist_params(&known), &known), general::intersect_params(&a, &known));
+        assert_eq!(a.intersect(&b).is_empty(), general::is_empty_set(&both), "{a} {b}");
+        assert_eq!(a.is_disjoint(&b), general::is_disjoint(&a, &b), "{a} {b}");
+        assert_eq!(a.is_subset(&b), general::is_subset(&a, &b), "{a} {b}");
+        assert!(!a.plain_is_equal(&a.intersect(&b)).unwrap() || general::is_subset(&a, &b).unwrap(), "{a} {b}");
+        a.intersect(&b).shortly_is_empty().into_iter().for_each(|empty| answers[usize::from(empty)] += 1);
+    }
+    assert!(answers.iter().all(|&count| count > ROUNDS / 20), "{answers:?}");
+}
+
+#[test]
+fn operations_on_maps_agree() {
+    let (mut optima, mut windows) = (0, 0);
+    for seed in 0..ROUNDS {
+        let random = &mut Rng::with_seed(seed);
+        let (a, b) = (map(random), map(random));
+        let same = |ours: Map, theirs: Map| assert!(ours.is_equal(&theirs).unwrap(), "{a} {b}: {ours}");
+        same(a.flat_range_product(&b), general::flat_range_product(&a, &b));
+        same(a.gist_domain(&b.domain()).intersect_domain(&b.domain()), a.intersect_domain(&b.domain()));
+        assert_eq!(a.is_empty(), general::is_empty_map(&a), "{a}");
+        for (sign, general) in [(1, general::lexmax as fn(&Map) -> Map), (-1, general::lexmin)] {
+            a.shortly_optimum(sign).into_iter().inspect(|_| optima += 1).for_each(|ours| same(ours, general(&a)));
+        }
+        let output = a.move_dims(Dim::In, 1, Dim::Out, 0, 1);
+        if let Some((start, size)) = output.shortly_window() {
+            let start = start.to_map().flat_range_product(&output).range();
+            let offsets = start.apply(&"{ [start, y] -> [y - start] }".parse().unwrap());
+            assert!(offsets.lower_bound(Dim::Out, 0, size.into()).is_empty().unwrap(), "{output}");
+            assert!(offsets.upper_bound(Dim::Out, 0, -1).is_empty().unwrap(), "{output}");
+            assert!(!offsets.fix(Dim::Out, 0, (size - 1).into()).is_empty().unwrap(), "{output}");
+            windows += 1;
+        }
+    }
+    assert!(optima > ROUNDS / 4 && windows > ROUNDS / 20, "{optima} {windows}");
+}
+
+/// `values` are those of `n`, `m` and the counter.
+fn evaluate(expr: &AstExpr, values: [i128; 3]) -> i128 {
+    let (op, operands) = match expr {
+        AstExpr::Integer(value) => return (*value).into(),
+        AstExpr::Name(name) => return values[["n", "m", COUNTER].iter().position(|known| known == name).unwrap()],
+        AstExpr::Op(op, operands) => (op, operands.iter().map(|operand| evaluate(operand, values)).collect::<Vec<_>>()),
+    };
+    match (op, &operands[..]) {
+        (AstOp::Min | AstOp::And, all) => *all.iter().min().unwrap(),
+        (AstOp::Max | AstOp::Or, all) => *all.iter().max().unwrap(),
+        (AstOp::Neg, [a]) => -a,
+        (AstOp::Add, [a, b]) => a + b,
+        (AstOp::Sub, [a, b]) => a - b,
+        (AstOp::Mul, [a, b]) => a * b,
+        (AstOp::Div, [a, b]) => a / b,
+        (AstOp::FloorDiv, [a, b]) => a.div_euclid(*b),
+        (AstOp::Rem, [a, b]) => a % b,
+        (AstOp::Select, [test, a, b]) => *if *test == 0 { b } else { a },
+        (AstOp::Eq, [a, b]) => (a == b).into(),
+        (AstOp::Le, [a, b]) | (AstOp::Ge, [b, a]) => (a <= b).into(),
+        (AstOp::Lt, [a, b]) | (AstOp::Gt, [b, a]) => (a < b).into(),
+        other => panic!("{other:?}"),
+    }
+}
+
+/// The part and the value of each visit.
+fn visits(nodes: &[AstNode], values: [i128; 3]) -> Vec<(usize, i128)> {
+    let value = |expr| evaluate(expr, values);
+    let run = |node| match node {
+        &AstNode::Visit { part, value: ref visited } => vec![(part, value(visited))],
+        AstNode::If { condition, then, otherwise } => {
+            visits(if value(condition) == 0 { otherwise } else { then }, values)
+        }
+        AstNode::For { first, end, step, body } => {
+            let counters = (value(first)..value(end)).step_by(*step as usize);
+            counters.flat_map(|counter| visits(body, [values[0], values[1], counter])).collect()
+        }
+    };
+    nodes.iter().flat_map(run).collect()
+}
+
+#[test]
+fn loops_and_tests_agree() {
+    let (mut plain, mut visited) = (0, 0);
+    for seed in 0..ROUNDS / 3 {
+        let random = &mut Rng::with_seed(seed);
+        let (known, wanted) = (parameters(random), parameters(random));
+        let mut values = |bounds: &str| -> Set {
+            format!("[n, m] -> {{ [x] : {bounds}{} }}", constraints(random, &["n", "m", "x"])).parse().unwrap()
+        };
+        let (all, cut) = (values("-9 <= x <= 9 and ").intersect_params(&known), values(""));
+        let parts = if seed % 2 == 0 { vec![all] } else { vec![all.intersect(&cut), all.subtract(&cut)] };
+        let (Ok(loops), Ok(test)) = (ast::scan(&parts, &known), ast::test(&wanted, &known)) else { continue };
+        let (our_loops, our_test) = (syntax::plain_scan(&parts, &known).unwrap(), syntax::test(&wanted, &known));
+        plain += u64::from(our_loops.is_some());
+        for (n, m) in (-3..6).flat_map(|n| [-2, 0, 1, 5].map(|m| (n, m))) {
+            if known.fix(Dim::Param, 0, n).fix(Dim::Param, 1, m).is_empty().unwrap() {
+                continue;
+            }
+            let expected = visits(&loops, [n, m, 0]);
+            our_loops
+                .iter()
+                .for_each(|ours| assert_eq!(visits(ours, [n, m, 0]), expected, "{parts:?} {known} {n} {m}"));
+            our_test.iter().for_each(|ours| assert_eq!(evaluate(ours, [n, m, 0]), evaluate(&test, [n, m, 0])));
+            visited += expected.len();
+        }
+    }
+    assert!(plain > ROUNDS / 15 && visited > 10_000, "{plain} {visited}");
+}
