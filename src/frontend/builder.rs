@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 
 use super::accesses;
 use super::c::{BodyScope, parse_body};
-use super::notation::{Notation, READING_BUDGET, parse};
+use super::notation::{READING_BUDGET, parse};
 use crate::arith::Type;
-use crate::isl::{self, Dim, PwAff, Set, Space};
+use crate::isl::{self, Dim, Map, PwAff, Set, Space};
 use crate::scop::{
     Access, AccessKind, ArrayId, Culprit, Input, Invalid, Kind, MAX_PARAMETERS, Parts, Scop, ScopArrayInfo, Statement,
     identifier,
@@ -22,7 +22,6 @@ pub struct Builder {
     arrays: IndexMap<String, ArrayId>,
     /// `[N, M] -> `.
     prefix: String,
-    notation: Notation,
 }
 
 impl Builder {
@@ -44,12 +43,7 @@ impl Builder {
             arrays: Vec::new(),
             statements: Vec::new(),
         };
-        Ok(Builder {
-            parts,
-            arrays: IndexMap::new(),
-            notation: Notation::default(),
-            prefix: format!("[{}] -> ", names.join(", ")),
-        })
+        Ok(Builder { parts, arrays: IndexMap::new(), prefix: format!("[{}] -> ", names.join(", ")) })
     }
 
     /// Restricts the parameters, as in `{ : N >= 1 }`.
@@ -133,7 +127,7 @@ impl Builder {
         let mut statement = self.timed(domain, schedule)?;
         for (position, (kind, relation)) in accesses.iter().enumerate() {
             let culprit = Culprit::Access(id, position);
-            let relation = self.notation.map(&self.prefixed(relation), culprit)?;
+            let relation: Map = parse(&self.prefixed(relation), "map", culprit)?;
             let name = relation.tuple_name(Dim::Out).unwrap_or_default();
             let unknown = || Invalid { culprit, cause: super::unknown("array", &name, self.arrays.keys()) };
             statement.accesses.push(Access::new(*kind, *self.arrays.get(&name).ok_or_else(unknown)?, relation));
@@ -149,8 +143,8 @@ impl Builder {
 
     fn timed(&mut self, domain: impl Display, schedule: impl Display) -> Result<Statement, Invalid> {
         let id = self.parts.statements.len();
-        let domain = self.notation.set(&self.prefixed(domain), Culprit::Domain(id))?;
-        Ok(Statement::new(domain, self.notation.map(&self.prefixed(schedule), Culprit::Schedule(id))?, Vec::new()))
+        let domain = parse(&self.prefixed(domain), "set", Culprit::Domain(id))?;
+        Ok(Statement::new(domain, parse(&self.prefixed(schedule), "map", Culprit::Schedule(id))?, Vec::new()))
     }
 
     /// `text` with the region's parameters in front, unless it declares its own.

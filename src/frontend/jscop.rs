@@ -7,9 +7,9 @@ use serde_json::value::RawValue;
 
 use super::InputError;
 use super::error::{Spelled, at_column, line_starts};
-use super::notation::Notation;
+use super::notation;
 use crate::arith::Type;
-use crate::isl::{Aff, Dim, Id, PwAff, Space};
+use crate::isl::{Aff, Dim, Id, Map, PwAff, Set, Space};
 use crate::scop::{
     self, AccessKind, ArrayId, Culprit, Embedding, Input, Invalid, Kind, Parts, Region, Scop, ScopArrayInfo,
 };
@@ -89,8 +89,7 @@ pub fn parse(text: &str) -> Result<Region, InputError> {
 
 /// The inner error is one in an access, whose position in the file is not its position in the statement.
 fn build(file: &File, text: &str) -> Result<Result<Scop, InputError>, Invalid> {
-    let mut notation = Notation::default();
-    let context = notation.set(&file.context.0.value, Culprit::Context)?;
+    let context: Set = notation::parse(&file.context.0.value, "set", Culprit::Context)?;
     let space = context.space().params();
     let parameters: Vec<_> =
         (0..space.dim(Dim::Param)).filter_map(|position| space.dim_name(Dim::Param, position)).collect();
@@ -99,14 +98,14 @@ fn build(file: &File, text: &str) -> Result<Result<Scop, InputError>, Invalid> {
         arrays.iter().enumerate().map(|(id, array)| (array.name.clone(), ArrayId(id))).collect();
     let (lines, mut statements) = (line_starts(text), Vec::new());
     for (id, statement) in file.statements.iter().enumerate() {
-        let domain = notation.set(&statement.domain.0.value, Culprit::Domain(id))?;
-        let schedule = notation.map(&statement.schedule.0.value, Culprit::Schedule(id))?;
+        let domain: Set = notation::parse(&statement.domain.0.value, "set", Culprit::Domain(id))?;
+        let schedule = notation::parse(&statement.schedule.0.value, "map", Culprit::Schedule(id))?;
         // Such a statement is a whole non-affine subregion, which may skip any of its stores.
         let branches = domain.tuple_name().is_some_and(|name| name.contains("__TO__"));
         let mut accesses = Vec::new();
         for Access { kind, relation: Text(spelled) } in &statement.accesses {
             let fault = |cause| Ok(Err(InputError::at(text, spelled.span(text), cause)));
-            let relation = match notation.map(&spelled.value, Culprit::Region) {
+            let relation: Map = match notation::parse(&spelled.value, "map", Culprit::Region) {
                 Ok(relation) => relation,
                 Err(invalid) => return fault(invalid.cause),
             };

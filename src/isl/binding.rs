@@ -145,7 +145,7 @@ pub(super) fn parser_input(text: &str) -> Result<CString> {
 
 /// Declares an owning handle. The raw pointer keeps it from being `Send` or `Sync`; null means poisoned.
 macro_rules! object {
-    ($(#[$doc:meta])* $name:ident: $copy:ident, $free:ident $(, $print:ident $(, $read:ident)?)?) => {
+    ($(#[$doc:meta])* $name:ident: $copy:ident, $free:ident $(, $print:ident $(, $read:ident $(, $shortcut:path)?)?)?) => {
         $(#[$doc])*
         pub struct $name(pub(super) $crate::isl::binding::Raw);
 
@@ -198,6 +198,11 @@ macro_rules! object {
             $(impl std::str::FromStr for $name {
                 type Err = $crate::isl::Error;
                 fn from_str(text: &str) -> $crate::isl::Result<Self> {
+                    None$(.or($shortcut(text).filter(|read| !read.0.is_null())))?.map_or_else(|| Self::read(text), Ok)
+                }
+            }
+            impl $name {
+                pub(super) fn read(text: &str) -> $crate::isl::Result<Self> {
                     use $crate::isl::{binding::Raw, context};
                     unsafe extern "C" {
                         fn $read(context: Raw, text: *const std::ffi::c_char) -> Raw;

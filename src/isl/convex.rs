@@ -3,17 +3,10 @@
 //! isl treats those like any union: it normalizes both operands, samples each part, or looks for a hull, which takes
 //! ten times as long as a [`System`] needs for the answer. Where a shortcut has none, isl's own is used.
 
-use super::binding::Context;
 use super::system::{Row, System};
 use super::{Aff, BasicSet, Dim, Map, Result, Set, Space};
 
-/// The most coefficients of a conjunction that is worth reading.
-const MAX_COEFFICIENTS: usize = 400;
-/// `isl_dim_cst`, the kind of the constant term.
-const CONSTANT: i32 = 0;
-
 object!(BasicMap: isl_basic_map_copy, isl_basic_map_free);
-object!(Matrix: isl_mat_copy, isl_mat_free);
 collector!(Map: disjuncts = isl_map_foreach_basic_map -> (disjunct: BasicMap));
 
 /// The operations of isl that the shortcuts stand for.
@@ -44,61 +37,6 @@ pub(super) mod general {
         equal_sets = keep isl_set_plain_is_equal(a: &Set, b: &Set) -> Result<bool>;
         equal_maps = keep isl_map_plain_is_equal(a: &Map, b: &Map) -> Result<bool>;
         flat_range_product = take isl_map_flat_range_product(a: &Map, b: &Map) -> Map;
-    }
-}
-
-impl Matrix {
-    fn of(rows: &[&Row], width: usize) -> Matrix {
-        let (context, height) = (Context, rows.len());
-        let mut matrix = call!(take isl_mat_alloc(context: Context, height: usize, width: usize) -> Matrix);
-        for (row, terms) in rows.iter().enumerate() {
-            for (column, value) in terms.terms.iter().map(|&term| i128::from(term)).enumerate() {
-                matrix = call!(take isl_mat_set_element_val(matrix: Matrix, row: usize, column: usize, value: i128) -> Matrix);
-            }
-        }
-        matrix
-    }
-
-    fn rows(&self, is_equality: bool) -> Option<Vec<Row>> {
-        let this = self;
-        let element = |row, column| {
-            call!(keep isl_mat_get_element_val(this: &Matrix, row: usize, column: usize) -> Result<Option<i64>>).ok()?
-        };
-        let width = Some(call!(keep isl_mat_cols(this: &Matrix) -> usize)).filter(|&width| width > 0)?;
-        let row = |row| {
-            Some(Row { terms: (0..width).map(|column| element(row, column)).collect::<Option<_>>()?, is_equality })
-        };
-        (0..call!(keep isl_mat_rows(this: &Matrix) -> usize)).map(row).collect()
-    }
-}
-
-/// Passes the matrix on, so that isl changes it in place.
-impl super::binding::Argument for Matrix {
-    type Raw = super::binding::Raw;
-    fn take(self) -> Self::Raw {
-        std::mem::ManuallyDrop::new(self).0
-    }
-}
-
-impl System {
-    /// The columns are the constant, the parameters, the dimensions and the divisions.
-    fn of(set: &BasicSet) -> Option<System> {
-        let (c, p, o, d) = (CONSTANT, Dim::Param, Dim::Out, Dim::Div);
-        let height = call!(keep isl_basic_set_n_constraint(set: &BasicSet) -> usize);
-        (height * (1 + set.dim(p) + set.dim(o) + set.dim(d)) <= MAX_COEFFICIENTS).then_some(())?;
-        let equalities =
-            call!(keep isl_basic_set_equalities_matrix(set: &BasicSet, c: i32, p: Dim, o: Dim, d: Dim) -> Matrix);
-        let others =
-            call!(keep isl_basic_set_inequalities_matrix(set: &BasicSet, c: i32, p: Dim, o: Dim, d: Dim) -> Matrix);
-        Some(System([equalities.rows(true)?, others.rows(false)?].concat()))
-    }
-
-    /// For a system with no divisions.
-    fn to_set(&self, space: &Space) -> Set {
-        let (c, p, o, d) = (CONSTANT, Dim::Param, Dim::Out, Dim::Div);
-        let (equalities, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|row| row.is_equality);
-        let [a, b] = [equalities, others].map(|rows| Matrix::of(&rows, 1 + space.dim(p) + space.dim(o)));
-        call!(take isl_basic_set_from_constraint_matrices(space: &Space, a: Matrix, b: Matrix, c: i32, p: Dim, o: Dim, d: Dim) -> BasicSet).to_set()
     }
 }
 
@@ -147,7 +85,7 @@ impl Pair {
 
     fn is_subset(self) -> Option<bool> {
         let [a, b] = self.systems(1)?;
-        b.0.iter().try_fold(true, |all, row| Some(all && a.implies(row)?))
+        a.is_within(&b)
     }
 
     fn gist(self) -> Option<Set> {
@@ -181,8 +119,7 @@ impl Pair {
             return Some(true);
         }
         let [a, b] = self.systems(0).filter(|_| b.dim(Dim::Div) == 0)?;
-        let covers = |a: &System, b: &System| b.0.iter().try_fold(true, |all, row| Some(all && a.implies(row)?));
-        Some(covers(&a, &b)? && covers(&b, &a)?)
+        Some(a.is_within(&b)? && b.is_within(&a)?)
     }
 }
 

@@ -1,10 +1,12 @@
-//! The operations that need care in isl 0.27: coalescing, which can fail or crash where strides hide an equality, and
-//! parametric optima.
+//! The faults of isl 0.27.
 //!
-//! For an optimum, isl looks for outputs that are a quotient or a remainder in constraints that it takes to be sorted, without
-//! sorting them, and can then lose solutions of strided maps. `build.rs` has the linker put the function below in
-//! that place. Cargo does not pass the flag on to programs that use the library; for those, exposing hidden
-//! equalities first avoids every case that is known.
+//! - Coalescing can fail or crash where strides hide an equality, so those are exposed first.
+//! - For an optimum, isl looks for outputs that are a quotient or a remainder in constraints that it takes to be sorted,
+//!   without sorting them, and can then lose solutions of strided maps.
+//! - Where a set is thinner than one step, isl grows its tableau and goes on with a pointer into the old one.
+//!
+//! For the last two, `build.rs` has the linker put the functions below in the place of isl's. Cargo does not pass its
+//! flags on to programs that use the library; for those, exposing equalities avoids every known case of the second.
 
 use std::ffi::c_int;
 
@@ -43,6 +45,23 @@ unsafe extern "C" fn __wrap_isl_basic_map_try_find_any_output_div_mod(map: Raw, 
         }
         MaybeAff { valid: outputs.min(0), value: std::ptr::null_mut() }
     }
+}
+
+// Without the linker's flag this name has no definition, and nothing calls its user.
+#[cfg(target_os = "linux")]
+std::arch::global_asm!(".weak __real_isl_tab_detect_implicit_equalities");
+
+/// # Safety
+/// As for the function of isl that it stands for: `tableau` is null or live.
+#[cfg(target_os = "linux")]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __wrap_isl_tab_detect_implicit_equalities(tableau: Raw) -> c_int {
+    unsafe extern "C" {
+        fn isl_tab_extend_cons(tableau: Raw, constraints: std::ffi::c_uint) -> c_int;
+        fn __real_isl_tab_detect_implicit_equalities(tableau: Raw) -> c_int;
+    }
+    // SAFETY: both accept null. isl adds one constraint at a time and drops it again, so nothing moves after this.
+    unsafe { if isl_tab_extend_cons(tableau, 1) < 0 { -1 } else { __real_isl_tab_detect_implicit_equalities(tableau) } }
 }
 
 impl Set {

@@ -4,7 +4,7 @@ use std::ffi::{CString, c_char, c_int};
 
 use super::binding::{Argument, Context, Raw};
 use super::context::context;
-use super::{Aff, MultiAff, PwAff, Result};
+use super::{Aff, MultiAff, PwAff, Result, reader};
 
 /// A kind of dimension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,8 +30,8 @@ object!(/** A name of a tuple, dimension or parameter. */ Id: isl_id_copy, isl_i
 object!(/** The names and dimensions of a set or map. */ Space: isl_space_copy, isl_space_free, isl_space_to_str);
 object!(/** An equality or an inequality. */ Constraint: isl_constraint_copy, isl_constraint_free);
 object!(/** A conjunction of constraints. */ BasicSet: isl_basic_set_copy, isl_basic_set_free);
-object!(/** A set of integer tuples. */ Set: isl_set_copy, isl_set_free, isl_set_to_str, isl_set_read_from_str);
-object!(/** A relation between integer tuples. */ Map: isl_map_copy, isl_map_free, isl_map_to_str, isl_map_read_from_str);
+object!(/** A set of integer tuples. */ Set: isl_set_copy, isl_set_free, isl_set_to_str, isl_set_read_from_str, reader::set);
+object!(/** A relation between integer tuples. */ Map: isl_map_copy, isl_map_free, isl_map_to_str, isl_map_read_from_str, reader::map);
 object!(/** Sets in several spaces. */ UnionSet: isl_union_set_copy, isl_union_set_free, isl_union_set_to_str);
 object!(
     /** Maps in several spaces. */
@@ -71,6 +71,8 @@ methods! { take Space:
     add_unnamed_tuple = isl_space_add_unnamed_tuple_ui(dims: usize) -> Space;
     add_named_tuple = isl_space_add_named_tuple_id_ui(id: &Id, dims: usize) -> Space;
     add_dims = isl_space_add_dims(kind: Dim, count: usize) -> Space;
+    with_dim_id = isl_space_set_dim_id(kind: Dim, position: usize, id: &Id) -> Space;
+    wrap = isl_space_wrap() -> Space;
     params = isl_space_params() -> Space;
     domain = isl_space_domain() -> Space;
     range = isl_space_range() -> Space;

@@ -34,6 +34,14 @@ impl Row {
     }
 }
 
+/// What the elimination of a variable takes, with the rows that it makes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Price {
+    Free,
+    Exact(usize),
+    Inexact(usize),
+}
+
 /// A conjunction of rows of one length.
 #[derive(Clone, Debug, Default)]
 pub(super) struct System(pub Vec<Row>);
@@ -50,28 +58,44 @@ impl System {
     pub fn is_empty(mut self) -> Option<bool> {
         let mut exact = true;
         while self.tighten()? {
-            let columns = 1..self.0.first().map_or(0, |row| row.terms.len());
-            let Some((_, column)) = columns.filter_map(|column| Some((self.price(column)?, column))).min() else {
-                return exact.then_some(false);
-            };
+            let prices = self.prices();
+            // A variable that is bounded on one side alone can satisfy all its rows.
+            let is_free =
+                |row: &Row| prices.iter().any(|&(price, column)| price == Price::Free && row.terms[column] != 0);
+            let Some(&(price, column)) = prices.iter().min() else { return exact.then_some(false) };
+            if price == Price::Free {
+                self.0.retain(|row| !is_free(row));
+                continue;
+            }
             exact &= self.eliminate(column)?;
         }
         Some(true)
     }
 
-    pub fn implies(&self, row: &Row) -> Option<bool> {
+    pub fn is_within(&self, other: &System) -> Option<bool> {
+        other.0.iter().try_fold(true, |all, row| Some(all && self.implies(row)?))
+    }
+
+    fn implies(&self, row: &Row) -> Option<bool> {
         if self.0.contains(row) {
             return Some(true);
         }
         row.violations()?.iter().try_fold(true, |all, violation| Some(all && self.and([violation]).is_empty()?))
     }
 
-    /// The rows that `context` and the others do not imply. Equalities are the last to go.
+    /// The rows that `context` and the others do not imply, unless they have no point. Equalities are the last to go.
     pub fn gist(mut self, context: &System) -> Option<System> {
         self.0.sort_by_key(|row| !row.is_equality);
         for position in (0..self.0.len()).rev() {
             let row = self.0.remove(position);
-            if !context.and(&self.0).implies(&row)? {
+            // The only bound on one side of a variable is needed.
+            let is_alone = |(column, term): (usize, &i64)| {
+                let bounds = |other: &Row| {
+                    other.terms[column] != 0 && (other.is_equality || (other.terms[column] > 0) == (*term > 0))
+                };
+                *term != 0 && !context.0.iter().chain(&self.0).any(bounds)
+            };
+            if row.terms.iter().enumerate().skip(1).any(is_alone) || !context.and(&self.0).implies(&row)? {
                 self.0.insert(position, row);
             }
         }
@@ -121,17 +145,29 @@ impl System {
         (self.0.len() <= MAX_ROWS).then_some(true)
     }
 
-    /// Whether eliminating a column would be inexact, and the rows that it would make; `None` if no row has it.
-    fn price(&self, column: usize) -> Option<(bool, usize)> {
-        if let Some(pivot) = self.pivot(column) {
-            return Some((self.0[pivot].terms[column].unsigned_abs() > 1, 0));
+    /// The columns that some row has.
+    fn prices(&self) -> Vec<(Price, usize)> {
+        let columns = 1..self.0.first().map_or(0, |row| row.terms.len());
+        columns.filter_map(|column| Some((self.price(column)?, column))).collect()
+    }
+
+    fn price(&self, column: usize) -> Option<Price> {
+        let (mut bounds, mut steep, mut unit_pivot) = ([0, 0], [false, false], None);
+        for (row, term) in self.0.iter().map(|row| (row, row.terms[column])).filter(|&(_, term)| term != 0) {
+            if row.is_equality {
+                unit_pivot = unit_pivot.max(Some(term.unsigned_abs() == 1));
+            }
+            bounds[usize::from(term > 0)] += 1;
+            steep[usize::from(term > 0)] |= term.unsigned_abs() > 1;
         }
-        let side = |sign| {
-            let bounds = self.0.iter().map(|row| row.terms[column]).filter(|term| term.signum() == sign);
-            bounds.fold((false, 0), |(steep, count), term| (steep || term != sign, count + 1))
-        };
-        let (lower, upper) = (side(1), side(-1));
-        (lower.1 + upper.1 > 0).then_some((lower.0 && upper.0, lower.1 * upper.1))
+        Some(match (unit_pivot, bounds) {
+            (_, [0, 0]) => return None,
+            (Some(true), _) => Price::Exact(0),
+            (Some(false), _) => Price::Inexact(0),
+            (_, [0, _] | [_, 0]) => Price::Free,
+            (_, [upper, lower]) if steep == [true, true] => Price::Inexact(upper * lower),
+            (_, [upper, lower]) => Price::Exact(upper * lower),
+        })
     }
 
     /// The equality with the least coefficient in a column.
@@ -142,7 +178,7 @@ impl System {
 
     /// Makes a column 0 in all rows, and says whether each integer point that is left extends to one of before.
     fn eliminate(&mut self, column: usize) -> Option<bool> {
-        let exact = self.price(column).is_none_or(|(inexact, _)| !inexact);
+        let exact = !matches!(self.price(column), Some(Price::Inexact(_)));
         let pivot = self.pivot(column).map(|position| self.0.remove(position));
         let involved: Vec<_> = self.0.extract_if(.., |row| row.terms[column] != 0).collect();
         for row in &involved {

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::convex::general;
-use super::{AstExpr, AstNode, AstOp, COUNTER, Dim, Map, Set, ast, syntax};
+use super::{AstExpr, AstNode, AstOp, COUNTER, Dim, Map, Set, ast, attempt, reader, syntax};
 
 const ROUNDS: u64 = 1500;
 
@@ -155,4 +155,41 @@ fn loops_and_tests_agree() {
         }
     }
     assert!(plain > ROUNDS / 15 && visited > 10_000, "{plain} {visited}");
+}
+
+#[test]
+fn the_reader_agrees() {
+    let words =
+        ["n", "m", "i", "j", "2i", "3 * n", "0", "1", "7", "-i", "n - 1", "i + 2j - 4", "k", "Max", "i'", "2 3"];
+    let (mut read, mut refused) = (0, 0);
+    for seed in 0..4 * ROUNDS {
+        let random = &mut Rng::with_seed(seed);
+        let mut pick = |choices: &[&'static str]| *random.choice(choices).unwrap();
+        let parameters = pick(&["[n, m] -> ", "[m, n] -> ", "[m, n] -> ", "[n, m] -> ", "[n, n] -> ", "[] -> ", ""]);
+        let from = pick(&["S[i, j]", "[i, j]", "S[i, j, 0]", "[j, i, n]", "n[i, j]", "S[i, i]", "S[]", ""]);
+        let to = format!(" -> {}[{}, {}]", pick(&["A", ""]), pick(&words), pick(&words));
+        let mut chain =
+            || format!("{} {} {}", pick(&words), pick(&["<", "<=", "=", ">", ">=", "<= j <", "!=", ""]), pick(&words));
+        let conditions =
+            [String::new(), ":".into(), format!(": {}", chain()), format!(": {} and {}", chain(), chain())];
+        let condition = &conditions[seed as usize % 4];
+        let (set, map) =
+            (format!("{parameters}{{ {from} {condition} }}"), format!("{parameters}{{ {from}{to} {condition} }}"));
+        let ours = [reader::set(&set).map(|set| set.text()), reader::map(&map).map(|map| map.text())];
+        let theirs = |is_map| attempt(0, || if is_map { Map::read(&map)?.text() } else { Set::read(&set)?.text() });
+        for (ours, is_map) in ours.into_iter().zip([false, true]) {
+            *if ours.is_some() { &mut read } else { &mut refused } += 1;
+            ours.into_iter().for_each(|ours| assert_eq!(ours, theirs(is_map), "{set} {map}"));
+        }
+    }
+    assert!(read > ROUNDS && refused > ROUNDS, "{read} {refused}");
+}
+
+#[test]
+fn a_thin_set_does_not_crash_isl() {
+    let thin =
+        "[n, m] -> { [i, j] : 3j = n + m - i - 3 and m >= n > i and i <= n + m - 3 <= 4i and 5i >= 6 - 7n + 2m }";
+    let (set, known) = (Set::read(thin).unwrap(), Set::read("[n, m] -> { : 3m <= 5 + n }").unwrap());
+    let simple = general::gist_params(&set, &known);
+    assert!(simple.intersect_params(&known).is_equal(&set.intersect_params(&known)).unwrap());
 }
