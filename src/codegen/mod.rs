@@ -16,6 +16,7 @@ mod work;
 
 pub(crate) use instance::explicit_body;
 pub use program::{Allocation, Loop, Mode, Node, Program, Setup, Value};
+pub(crate) use standalone::Function;
 pub use standalone::{Functions, Language, functions};
 
 use crate::isl::{self, Set};

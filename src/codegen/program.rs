@@ -35,8 +35,6 @@ impl Program {
 
 /// One region to print as a function of its own.
 pub(super) struct Standalone<'a> {
-    /// The function's symbol.
-    pub symbol: &'a str,
     /// The input and its code.
     pub original: (&'a Scop, &'a Program),
     /// The result and its code. Its first arrays are those of the input.

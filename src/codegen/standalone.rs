@@ -29,24 +29,56 @@ pub struct Functions {
 /// each array of the input, scalars too, none of which may overlap. It returns 1 if the new version ran, and 0 if
 /// the guard chose the original.
 pub fn functions(regions: &[(&Scop, &Scop)], language: Language, options: &Options) -> Result<Functions, Error> {
-    let mut symbols: Names =
-        llvm::RUNTIME.into_iter().chain(["malloc", "memcpy", "memset"]).map(str::to_owned).collect();
-    let (mut programs, mut remarks) = (Vec::new(), Vec::new());
-    for &(original, result) in regions {
+    let function = |&(original, result): &(&Scop, &Scop)| Function::new(original, result, language, options);
+    Ok(Function::file(regions.iter().map(function).collect::<Result<_, _>>()?))
+}
+
+/// One of [`functions`] that has no symbol yet. It can leave its thread.
+pub(crate) struct Function {
+    name: String,
+    body: Body,
+    remark: Option<Remark>,
+}
+
+enum Body {
+    /// From the parameter list on.
+    C(String),
+    Llvm(Box<llvm::Code>),
+}
+
+impl Function {
+    pub(crate) fn new(
+        original: &Scop,
+        result: &Scop,
+        language: Language,
+        options: &Options,
+    ) -> Result<Function, Error> {
         let region = Region { scop: original.clone(), embedding: Embedding::default(), lines: None };
-        let (wanted, before) = (identifier(&original.name), fallback(&region)?);
-        let symbol = symbols.fresh(&if Math::named(&wanted).is_some() { wanted + "_region" } else { wanted });
-        let after = program(&region, result, options).unwrap_or_else(|error| {
-            remarks.push(error.remark(original.statements.first().and_then(|statement| statement.line)));
-            Program::never()
-        });
-        programs.push((symbol, before, after));
+        let (before, after) = (fallback(&region)?, program(&region, result, options));
+        let line = original.statements.first().and_then(|statement| statement.line);
+        let remark = after.as_ref().err().map(|error| error.remark(line));
+        let after = after.unwrap_or_else(|_| Program::never());
+        let versions = Standalone { original: (original, &before), result: (result, &after) };
+        let body = match language {
+            Language::C => Body::C(c::function(&versions)),
+            Language::Llvm => Body::Llvm(Box::new(llvm::standalone(&versions))),
+        };
+        Ok(Function { name: identifier(&original.name), body, remark })
     }
-    let standalone = regions.iter().zip(&programs).map(|((original, result), (symbol, before, after))| Standalone {
-        symbol,
-        original: (original, before),
-        result: (result, after),
-    });
-    let print = if language == Language::C { c::file } else { llvm::module };
-    Ok(Functions { text: print(&standalone.collect::<Vec<_>>()), remarks })
+
+    /// The file of functions in one language.
+    pub(crate) fn file(functions: Vec<Function>) -> Functions {
+        let mut symbols: Names =
+            llvm::RUNTIME.into_iter().chain(["malloc", "memcpy", "memset"]).map(str::to_owned).collect();
+        let (mut in_c, mut in_llvm, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
+        for Function { name, body, remark } in functions {
+            let symbol = symbols.fresh(&if Math::named(&name).is_some() { name + "_region" } else { name });
+            match body {
+                Body::C(text) => in_c.push((symbol, text)),
+                Body::Llvm(code) => in_llvm.push((symbol, *code)),
+            }
+            remarks.extend(remark);
+        }
+        Functions { text: c::file(&in_c) + &llvm::module(in_llvm), remarks }
+    }
 }

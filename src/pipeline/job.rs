@@ -1,5 +1,7 @@
 //! The passes on one region, and its part of the output.
 
+use std::sync::OnceLock;
+
 use indexmap::IndexSet;
 
 use super::{Emit, Error, Options, Output};
@@ -13,6 +15,7 @@ use crate::{check, isl};
 pub(super) struct Job<'a> {
     pub text: &'a str,
     pub options: &'a Options,
+    lines: OnceLock<Vec<&'a str>>,
 }
 
 /// The output for some regions, free of isl objects so that it can leave its thread.
@@ -20,6 +23,7 @@ pub(super) struct Job<'a> {
 pub(super) struct Product {
     texts: Vec<String>,
     json: Vec<serde_json::Value>,
+    functions: Vec<codegen::Function>,
     /// About code that is in no region.
     refusals: Vec<Remark>,
     notes: Vec<Remark>,
@@ -28,7 +32,11 @@ pub(super) struct Product {
     parameters: IndexSet<String>,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub(super) fn new(text: &'a str, options: &'a Options) -> Job<'a> {
+        Job { text, options, lines: OnceLock::new() }
+    }
+
     /// Expands, optimizes and checks one region, unless isl fails on it.
     fn transform(&self, region: Region, product: &mut Product) -> Result<Option<Outcome>, Error> {
         let _span = tracing::info_span!("region", name = region.scop.name).entered();
@@ -80,14 +88,19 @@ impl Job<'_> {
             .filter_map(|region| self.transform(region, &mut product).transpose())
             .collect::<Result<Vec<_>, _>>()?;
         let _span = tracing::info_span!("print").entered();
-        let each = |print: fn(&Outcome) -> isl::Result<String>| outcomes.iter().map(print).collect::<isl::Result<_>>();
+        let each =
+            |print: &dyn Fn(&Outcome) -> isl::Result<String>| outcomes.iter().map(print).collect::<isl::Result<_>>();
         match self.options.emit {
-            Emit::Report | Emit::Ssa => product.texts = each(report::text)?,
+            Emit::Report | Emit::Ssa => product.texts = each(&report::text)?,
             Emit::Json => product.json = outcomes.iter().map(report::json).collect::<isl::Result<_>>()?,
-            Emit::Ron => product.texts = each(|outcome| report::ron(&outcome.result))?,
-            Emit::Html => product.texts.push(report::html(&outcomes, &product.refusals, self.text)?),
-            Emit::C => self.functions(&outcomes, Language::C, &mut product)?,
-            Emit::Llvm => self.functions(&outcomes, Language::Llvm, &mut product)?,
+            Emit::Ron => product.texts = each(&|outcome| report::ron(&outcome.result))?,
+            Emit::Html => {
+                let lines = self.lines.get_or_init(|| self.text.trim_start_matches('\u{feff}').lines().collect());
+                product.texts = each(&|outcome| report::html::section(outcome, lines))?;
+            }
+            Emit::C | Emit::Llvm => {
+                product.functions = outcomes.iter().map(|outcome| self.function(outcome)).collect::<Result<_, _>>()?
+            }
         }
         if matches!(self.options.emit, Emit::Ron | Emit::C | Emit::Llvm) {
             product.notes.extend(outcomes.into_iter().flat_map(|outcome| outcome.remarks));
@@ -95,18 +108,15 @@ impl Job<'_> {
         Ok(product)
     }
 
-    /// One function for each region.
-    fn functions(&self, outcomes: &[Outcome], language: Language, product: &mut Product) -> Result<(), Error> {
-        let regions: Vec<_> = outcomes.iter().map(|outcome| (&outcome.region.scop, &outcome.result)).collect();
-        let functions = codegen::functions(&regions, language, &self.options.codegen).map_err(|error| match error {
+    fn function(&self, outcome: &Outcome) -> Result<codegen::Function, Error> {
+        let language = if self.options.emit == Emit::C { Language::C } else { Language::Llvm };
+        let function = codegen::Function::new(&outcome.region.scop, &outcome.result, language, &self.options.codegen);
+        function.map_err(|error| match error {
             codegen::Error::NoBody { line, .. } => {
                 InputError::on_line(self.text, line.unwrap_or(1), error.to_string()).into()
             }
             codegen::Error::Infeasible(error) => Error::Isl(error),
-        })?;
-        product.texts.push(functions.text);
-        product.notes.extend(functions.remarks);
-        Ok(())
+        })
     }
 
     pub(super) fn finish(&self, products: Vec<Product>) -> Result<Output, Error> {
@@ -114,6 +124,7 @@ impl Job<'_> {
         for product in products {
             all.texts.extend(product.texts);
             all.json.extend(product.json);
+            all.functions.extend(product.functions);
             all.refusals.extend(product.refusals);
             all.notes.extend(product.notes);
             all.arrays.extend(product.arrays);
@@ -135,6 +146,15 @@ impl Job<'_> {
                 );
             }
             Emit::Report if all.texts.is_empty() => all.texts.push("No region found\n".into()),
+            Emit::Html => {
+                all.texts = vec![report::html::page(&all.texts, &all.refusals)];
+                all.notes.extend(all.refusals);
+            }
+            Emit::C | Emit::Llvm => {
+                let file = codegen::Function::file(all.functions);
+                all.texts.push(file.text);
+                all.notes.extend(file.remarks.into_iter().chain(all.refusals));
+            }
             _ => all.notes.extend(all.refusals),
         }
         all.notes.sort_by_key(|note| note.line);

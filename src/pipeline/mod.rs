@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use job::{Job, Product};
 
 use crate::frontend::{self, InputError};
-use crate::rewrite::{self, Host, HostOptions};
+use crate::rewrite::{self, Found, Host, HostOptions};
 use crate::scop::Remark;
 use crate::{check, codegen, expand, isl, schedule, workers};
 
@@ -109,7 +109,8 @@ pub fn run(
     if input.len() > MAX_INPUT_BYTES {
         return Err(InputError::at("", 0..0, format!("the file is larger than {} MiB", MAX_INPUT_BYTES >> 20)).into());
     }
-    let job = Job { text: &String::from_utf8_lossy(input), options };
+    let text = String::from_utf8_lossy(input);
+    let job = Job::new(&text, options);
     let read = || tracing::info_span!("read");
     workers::apart(|| match format {
         Format::Ron | Format::Jscop if options.emit == Emit::Ssa => {
@@ -138,20 +139,16 @@ fn hosted<H: Host>(job: &Job, host: &H, own: Emit, progress: &(dyn Fn(usize, usi
     }
     let find =
         |function| tracing::info_span!("extract", function = functions[function]).in_scope(|| host.regions(function));
-    let print = |functions: std::ops::Range<usize>| {
-        let (regions, remarks): (Vec<_>, Vec<_>) =
-            functions.map(find).map(|found| (found.regions, found.remarks)).unzip();
-        job.print(regions.into_iter().flatten().map(|(region, _)| region).collect(), remarks.concat())
+    let print = |function| {
+        let Found { regions, remarks } = find(function);
+        job.print(regions.into_iter().map(|(region, _)| region).collect(), remarks)
     };
     let each = EachFunction { count: functions.len(), jobs: options.host.jobs, progress };
     match options.emit {
         Emit::Ssa => {
             Ok(Output { bytes: each.map(|function| host.dump(function)).concat().into_bytes(), notes: Vec::new() })
         }
-        Emit::Report | Emit::Json | Emit::Ron => {
-            job.finish(each.map(|function| print(function..function + 1)).into_iter().collect::<Result<_, _>>()?)
-        }
-        emit if emit != own => job.finish(vec![print(0..functions.len())?]),
+        emit if emit != own => job.finish(each.map(print).into_iter().collect::<Result<_, _>>()?),
         _ => {
             let versions =
                 each.map(|function| job.edit(host, find(function))).into_iter().collect::<Result<Vec<_>, _>>()?;

@@ -1,13 +1,12 @@
 //! What became of each region, for people and for programs.
 
-mod html;
+pub mod html;
 mod json;
 mod relation;
 mod ron;
 mod size;
 mod text;
 
-pub use html::html;
 pub use json::json;
 pub use ron::ron;
 pub use size::{bytes, size};

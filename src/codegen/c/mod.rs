@@ -47,17 +47,18 @@ pub fn versioned(scop: &Scop, program: &Program, surroundings: &Surroundings) ->
     (before, lines.text)
 }
 
-/// A file with one function for each region.
-pub(super) fn file(regions: &[Standalone]) -> String {
+/// A file with the [`function`] of each symbol.
+pub(super) fn file(functions: &[(String, String)]) -> String {
     let mut symbols: Names = words(RESERVED).map(str::to_owned).collect();
-    regions
-        .iter()
-        .map(|region| function(&symbols.fresh(&ordinary(region.symbol)), region))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let define = |(symbol, rest): &(String, String)| {
+        let symbol = symbols.fresh(&ordinary(symbol));
+        format!("/* Returns 1 if the new version ran, and 0 if the original did. */\nint {symbol}{rest}")
+    };
+    functions.iter().map(define).collect::<Vec<_>>().join("\n")
 }
 
-fn function(symbol: &str, Standalone { original, result, .. }: &Standalone) -> String {
+/// What follows the name of a region's function.
+pub(super) fn function(Standalone { original, result }: &Standalone) -> String {
     let (mut names, mut host) = (words(RESERVED).map(str::to_owned).collect::<Names>(), Surroundings::default());
     let (mut inputs, mut parameters) = (IndexMap::new(), Vec::new());
     let mut declare = |wanted: &str, declared: &dyn Fn(&str) -> String| {
@@ -105,10 +106,7 @@ fn function(symbol: &str, Standalone { original, result, .. }: &Standalone) -> S
         .map(|name| format!("  (void){name};\n"))
         .collect();
     let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-    format!(
-        "/* Returns 1 if the new version ran, and 0 if the original did. */\nint {symbol}({parameters}) {{\n{idle}{}}}\n",
-        lines.text
-    )
+    format!("({parameters}) {{\n{idle}{}}}\n", lines.text)
 }
 
 /// One statement's body on one line, as the RON format holds it: all names are as given, and parameters are `long`s.

@@ -11,7 +11,7 @@ mod threads;
 mod version;
 
 use builder::{Builder, Name};
-use code::Code;
+pub(super) use code::Code;
 use generator::Generator;
 pub(crate) use hosted::{Departure, Hosted};
 pub(crate) use printer::{Context, Printer, Surroundings};
@@ -33,21 +33,21 @@ const LIFETIME_END: &str = "llvm.lifetime.end.p0";
 /// The functions of the C library and of OpenMP that generated code may call, apart from those of `<math.h>`.
 pub(crate) const RUNTIME: [&str; 6] = [ALLOCATE, FREE, PARALLEL, MAX_THREADS, THREAD_NUMBER, TEAM_SIZE];
 
-/// A module with one function for each region.
-pub(super) fn module(regions: &[Standalone]) -> String {
+/// A module with the [`standalone`] function of each symbol.
+pub(super) fn module(functions: Vec<(String, Code)>) -> String {
     let surroundings = Surroundings::default();
     let mut printer = Printer::new(&surroundings, 0);
     let mut text = String::new();
-    for region in regions {
-        let context = Context { symbols: region.symbol, ..Context::default() };
-        text += &printer.function(&standalone(region), &context);
+    for (symbol, mut code) in functions {
+        code.function.name.clone_from(&symbol);
+        text += &printer.function(&code, &Context { symbols: &symbol, ..Context::default() });
         text.push('\n');
     }
     text + printer.finish().trim_start()
 }
 
-fn standalone(Standalone { symbol, original, result }: &Standalone) -> Code {
-    let (input, mut builder) = (original.0, Builder::new(symbol, "guard"));
+pub(super) fn standalone(Standalone { original, result }: &Standalone) -> Code {
+    let (input, mut builder) = (original.0, Builder::new("", "guard"));
     for scalar in input.parameters.iter().chain(&input.invariants) {
         let value = builder.argument(&scalar.name, scalar.ty);
         builder.set(Name::Input(scalar.name.clone()), value);

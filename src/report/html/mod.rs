@@ -12,19 +12,19 @@ use crate::scop::{ArrayId, Remark, Scop, Statement};
 use picture::Layout;
 use sample::{Dependence, Dependences, Sample};
 
-/// The page for the regions of the file whose text is `source`; `refusals` are about code that is in none.
-pub fn html(outcomes: &[Outcome], refusals: &[Remark], source: &str) -> Result<String> {
-    let lines: Vec<_> = source.trim_start_matches('\u{feff}').lines().collect();
-    let mut sections = outcomes.iter().map(|outcome| region(outcome, &lines)).collect::<Result<String>>()?;
+/// The page with a [`section`] for each region; `refusals` are about code that is in none.
+pub fn page(sections: &[String], refusals: &[Remark]) -> String {
+    let mut sections = sections.concat();
     if !refusals.is_empty() {
         sections += &format!("<section>\n<h2>Left alone</h2>\n{}</section>\n", list(refusals));
-    } else if outcomes.is_empty() {
+    } else if sections.is_empty() {
         sections += "<p>No region found.</p>\n";
     }
-    Ok(format!(include_str!("page.html"), style = include_str!("style.css"), sections = sections))
+    format!(include_str!("page.html"), style = include_str!("style.css"), sections = sections)
 }
 
-fn region(outcome: &Outcome, source: &[&str]) -> Result<String> {
+/// One region of the file whose lines are `source`.
+pub fn section(outcome: &Outcome, source: &[&str]) -> Result<String> {
     let maximal = outcome.maximal()?;
     let name = encode_text(&outcome.region.scop.name);
     let (first, last) = outcome.region.lines.unwrap_or((1, source.len() as u32));
