@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use super::dataflow::{Edge, Sink};
 use crate::isl::{Dim, Map, Result};
 use crate::scop::ArrayId;
-use crate::scop::frames::{Frames, LoopId, SiteId, unite, within};
+use crate::scop::frames::{Frames, LoopId, SiteId, within};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Dataflow {
@@ -152,7 +152,7 @@ impl Dataflow {
         for sink in self.reached(sites) {
             let sources = |certain| {
                 let edges = Self::leaving(sink, sites, depth).filter(|edge| edge.certain == certain);
-                unite(edges.map(|edge| edge.relation.truncate(Dim::Out, depth)))
+                Map::unite(edges.map(|edge| edge.relation.truncate(Dim::Out, depth)))
             };
             if let Some(possible) = sources(false)
                 && !sources(true).map_or(Ok(false), |certain| possible.is_subset(&certain))?
@@ -182,8 +182,8 @@ impl Dataflow {
             edges.map(|edge| edge.relation.truncate(Dim::Out, depth).reverse().then(&sink.cells))
         });
         Crossing {
-            entering: unite(entering.iter().map(|cells| cells.truncate(Dim::In, depth))),
-            escaping: unite(escaping),
+            entering: Map::unite(entering.iter().map(|cells| cells.truncate(Dim::In, depth))),
+            escaping: Map::unite(escaping),
         }
     }
 }

@@ -10,7 +10,7 @@ use petgraph::unionfind::UnionFind;
 use super::dataflow::Sink;
 use crate::isl::{self, Dim, Map, Result, Set};
 use crate::scop::Scop;
-use crate::scop::frames::{Frames, SiteId, unite};
+use crate::scop::frames::{Frames, SiteId};
 
 /// Squarings of the relation "may reach the same read", after which its closure counts as out of reach.
 const CLOSURE_ROUNDS: usize = 3;
@@ -86,10 +86,12 @@ fn exact(scop: &Scop, frames: &Frames, sites: &[SiteId], sinks: &[&Sink]) -> Res
         let time = schedule.add_dims(Dim::Out, 1).fix(Dim::Out, schedule.dim(Dim::Out), site as i128);
         time.intersect_domain(&frames.sites[site].cells.domain())
     };
-    let Some(mut together) = unite(sites.iter().map(|&site| time(site).range().identity())) else { return Ok(None) };
+    let Some(mut together) = Map::unite(sites.iter().map(|&site| time(site).range().identity())) else {
+        return Ok(None);
+    };
     let mut with_initial = Set::empty(&together.space().range());
     for sink in sinks {
-        let Some(sources) = unite(sink.edges.iter().map(|edge| edge.relation.then(&time(edge.source)))) else {
+        let Some(sources) = Map::unite(sink.edges.iter().map(|edge| edge.relation.then(&time(edge.source)))) else {
             continue;
         };
         together = together.union(&sources.reverse().then(&sources)).coalesce();
@@ -137,7 +139,7 @@ fn outer_depth(
             }
         }
         let sources = |depth| {
-            let all = unite(sink.edges.iter().map(|edge| edge.relation.truncate(Dim::Out, depth)));
+            let all = Map::unite(sink.edges.iter().map(|edge| edge.relation.truncate(Dim::Out, depth)));
             all.map(|all| reader.map_or(all.clone(), |loops| all.truncate(Dim::In, loops)))
         };
         while depth > 0 && !sources(depth).map_or(Ok(true), |sources| sources.is_single_valued())? {

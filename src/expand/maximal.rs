@@ -10,7 +10,7 @@ use super::dataflow::Sink;
 use super::groups::{self, Sharing};
 use crate::isl::{Dim, Id, Map, PwAff, Result, Set};
 use crate::scop::extent::Layout;
-use crate::scop::frames::{Frames, SiteId, unite};
+use crate::scop::frames::{Frames, SiteId};
 use crate::scop::{ArrayId, Kind, Scop};
 
 /// How many earlier domains a new one is compared with.
@@ -206,5 +206,5 @@ impl<'a> Planner<'a> {
 fn merged(pieces: impl IntoIterator<Item = (Target, Map)>) -> Pieces {
     let mut by_target = IndexMap::<Target, Vec<Map>>::new();
     pieces.into_iter().for_each(|(target, cell)| by_target.entry(target).or_default().push(cell));
-    by_target.into_iter().filter_map(|(target, cells)| Some((target, unite(cells)?))).collect()
+    by_target.into_iter().filter_map(|(target, cells)| Some((target, Map::unite(cells)?))).collect()
 }

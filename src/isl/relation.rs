@@ -158,13 +158,21 @@ methods! { keep Set:
     plain_fixed_value = isl_set_plain_get_val_if_fixed(kind: Dim, position: usize) -> Result<Option<i64>>;
     stride = isl_set_get_stride(position: usize) -> Result<Option<i64>>;
 }
-impl Set {
-    /// The coalesced union, if there is anything to unite.
-    pub fn unite(sets: impl IntoIterator<Item = Set>) -> Option<Set> {
-        sets.into_iter()
-            .reduce(|all, set| if all.plain_is_equal(&set) == Ok(true) { all } else { all.union(&set).coalesce() })
-    }
 
+macro_rules! unite {
+    ($($name:ident),*) => {$(
+        impl $name {
+            /// The coalesced union, if there is anything to unite.
+            pub fn unite(parts: impl IntoIterator<Item = $name>) -> Option<$name> {
+                let add = |all: $name, part| if all.plain_is_equal(&part) == Ok(true) { all } else { all.union(&part).coalesce() };
+                parts.into_iter().reduce(add)
+            }
+        }
+    )*};
+}
+unite!(Set, Map);
+
+impl Set {
     /// The constraints, if the set is one conjunction with no division.
     pub fn plain_constraints(&self) -> Result<Option<Vec<Constraint>>> {
         self.conjunction().map(|only| only.constraints()).transpose()

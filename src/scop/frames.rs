@@ -256,17 +256,11 @@ impl Frames {
 
     /// The union of the sites' relations, from the first `depth` loops alone.
     pub(crate) fn footprint(&self, sites: impl IntoIterator<Item = SiteId>, depth: usize) -> Option<Map> {
-        unite(sites.into_iter().map(|site| self.sites[site].cells.truncate(Dim::In, depth)))
+        Map::unite(sites.into_iter().map(|site| self.sites[site].cells.truncate(Dim::In, depth)))
     }
 }
 
 /// The part of a sorted list of sites that lies in `range`.
 pub(crate) fn within<'a>(sites: &'a [SiteId], range: &Range<SiteId>) -> &'a [SiteId] {
     &sites[sites.partition_point(|&site| site < range.start)..sites.partition_point(|&site| site < range.end)]
-}
-
-/// The coalesced union, if there is anything to unite.
-pub(crate) fn unite(maps: impl IntoIterator<Item = Map>) -> Option<Map> {
-    maps.into_iter()
-        .reduce(|all, map| if all.plain_is_equal(&map) == Ok(true) { all } else { all.union(&map).coalesce() })
 }

@@ -4,7 +4,7 @@ use super::buffer::Web;
 use crate::expand::dependence::Dataflow;
 use crate::expand::draft::Draft;
 use crate::isl::{Dim, Map};
-use crate::scop::frames::{SiteId, unite};
+use crate::scop::frames::SiteId;
 use crate::scop::{ArrayId, Scop};
 
 pub(super) struct Forwarding {
@@ -23,7 +23,7 @@ impl Forwarding {
         let (&[write], true) = (&writes[..], web.is_closed()) else { return None };
         let source = &frames.sites[write - 1];
         let redirect = |&read: &SiteId| {
-            let cells = unite(flow.edges_into(read).map(|edge| edge.relation.then(&source.cells)))?;
+            let cells = Map::unite(flow.edges_into(read).map(|edge| edge.relation.then(&source.cells)))?;
             let access = frames.sites[read].access_in(scop);
             (access.dynamic.is_empty() && access.pieces.len() == 1)
                 .then(|| (read, cells.truncate(Dim::In, frames.around(read).len())))

@@ -9,7 +9,7 @@ use super::order::Reordering;
 use super::{Packing, Schedule};
 use crate::expand::dependence::Dataflow;
 use crate::isl::{Dim, Error, Map, Result};
-use crate::scop::frames::{SiteId, unite, within};
+use crate::scop::frames::{SiteId, within};
 use crate::scop::{ArrayId, Kind, Scop};
 
 pub(super) struct Part<'a> {
@@ -175,7 +175,7 @@ impl Part<'_> {
         }
         // A value that is copied out must not land on a cell that is still to be read.
         let cells = |cells: &Option<Map>| cells.as_ref().map(|cells| cells.truncate(Dim::In, depth));
-        let escaping = unite(webs.iter().filter_map(|web| cells(&web.crossing.escaping)));
+        let escaping = Map::unite(webs.iter().filter_map(|web| cells(&web.crossing.escaping)));
         let mut clash = false;
         for entering in webs.iter().filter_map(|web| cells(&web.crossing.entering)) {
             clash |=
