@@ -197,8 +197,13 @@ impl Translator {
     pub(super) fn condition(&self, expr: &AstExpr) -> Result<Value> {
         let (op, difference) = match expr {
             AstExpr::Op(op @ (AstOp::And | AstOp::Or), operands) if operands.len() == 2 => {
-                let op = if *op == AstOp::And { BinaryOp::And } else { BinaryOp::Or };
-                return Ok(self.condition(&operands[0])?.binary(op, self.condition(&operands[1])?));
+                let (left, right) = (self.condition(&operands[0])?, self.condition(&operands[1])?);
+                let decides = |side: &Value| side.as_constant().map(|holds| holds.is_true() == (*op == AstOp::Or));
+                return Ok(match (decides(&left), decides(&right)) {
+                    (Some(true), _) | (_, Some(false)) => left,
+                    (Some(false), _) | (_, Some(true)) => right,
+                    _ => left.binary(if *op == AstOp::And { BinaryOp::And } else { BinaryOp::Or }, right),
+                });
             }
             AstExpr::Op(op @ (AstOp::Eq | AstOp::Le | AstOp::Lt | AstOp::Ge | AstOp::Gt), operands)
                 if operands.len() == 2 =>

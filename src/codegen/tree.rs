@@ -142,10 +142,10 @@ impl<'a> Generator<'a> {
                 }
                 AstNode::For { first, end, step, body } => nodes.extend(self.counted(first, end, *step, body, level)?),
                 AstNode::Visit { part, value } => {
-                    let version = &level.versions[*part];
-                    let value = self.translator.sum(value, 1)?;
-                    self.translator.bind(&loop_parameter(level.depth), value);
-                    let iteration = self.iteration(level, version)?;
+                    let (version, own) = (&level.versions[*part], loop_parameter(level.depth));
+                    self.translator.bind(&own, self.translator.sum(value, 1)?);
+                    let peeled = syntax::equation(&own, value, &version.space()).map(|it| version.intersect(&it));
+                    let iteration = self.iteration(level, peeled.as_ref().unwrap_or(version))?;
                     if looped || level.kind != LoopKind::Threads {
                         nodes.extend(iteration);
                         continue;

@@ -4,7 +4,7 @@
 //! division in it, whose constraints already are the bounds: those are read off, and the rest goes to isl.
 
 use super::ast::{self, AstExpr, AstNode, AstOp, COUNTER};
-use super::{Aff, Dim, Map, PwAff, Result, Set};
+use super::{Aff, BasicSet, Dim, Id, Map, PwAff, Result, Set, Space};
 
 /// The loops that visit the values of `parts` in rising order, where `known` holds. The parts are disjoint and have
 /// one dimension, and each gets loops of its own.
@@ -31,6 +31,26 @@ pub fn test(set: &Set, known: &Set) -> Result<AstExpr> {
     let set = set.gist_params(known).coalesce();
     let plain = constraints(&set)?.and_then(|all| both(all.into_iter().map(Constraint::test)));
     plain.map_or_else(|| ast::test(&set, known), Ok)
+}
+
+/// The parameter values for which `name` equals `value`, if that is linear in the parameters of `space`.
+pub fn equation(name: &Id, value: &AstExpr, space: &Space) -> Option<Set> {
+    fn function(expr: &AstExpr, space: &Space) -> Option<Aff> {
+        let (op, operands) = match expr {
+            AstExpr::Integer(value) => return Some(Aff::constant(space, (*value).into())),
+            AstExpr::Name(name) => return (name != COUNTER).then(|| Aff::parameter(space, &Id::new(name))),
+            AstExpr::Op(op, operands) => (op, &operands[..]),
+        };
+        match (op, operands) {
+            (AstOp::Neg, [a]) => Some(function(a, space)?.neg()),
+            (AstOp::Add, [a, b]) => Some(function(a, space)?.add(&function(b, space)?)),
+            (AstOp::Sub, [a, b]) => Some(function(a, space)?.sub(&function(b, space)?)),
+            (AstOp::Mul, [AstExpr::Integer(factor), a]) => Some(function(a, space)?.scale((*factor).into())),
+            _ => None,
+        }
+    }
+    let gap = function(value, space)?.sub(&Aff::parameter(space, name));
+    Some(BasicSet::universe(space).add_constraint(&super::Constraint::equality(&gap)).to_set())
 }
 
 /// `factor * x + rest`, which is 0 or at least 0; `x` is the dimension of the set, and `rest` has only parameters.

@@ -93,6 +93,12 @@ fn expanded_code_agrees() {
     random_regions_agree(&[], 12);
 }
 
+/// clang warns of a test such as `i == 0 && i >= 1`.
+#[test]
+fn a_peeled_iteration_has_no_dead_branch() {
+    assert!(agree(&[Case::random(Tangled, 783)], &[]).contains(&true));
+}
+
 #[test]
 fn optimized_code_agrees() {
     random_regions_agree(&OPTIMIZE, 12);
