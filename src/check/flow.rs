@@ -61,6 +61,8 @@ pub(super) struct Dataflow<'a> {
     version: &'a Version<'a>,
     /// For each array, its writes by phase.
     writes: Vec<Vec<(&'a Reference, Stamped)>>,
+    /// For each dimension of a stamped time, whether it is a loop of some statement.
+    varies: Vec<bool>,
     /// What each copy reads directly, by statement.
     copied: BTreeMap<usize, Sources>,
 }
@@ -71,7 +73,12 @@ impl<'a> Dataflow<'a> {
             let writes = version.references_to(id).into_iter().filter(|write| write.kind.writes()).zip(0..);
             writes.map(|(write, k)| (write, Stamped::new(&format!("write{k}"), &write.cell, &write.time, 0))).collect()
         };
-        Dataflow { version, writes: version.scop.arrays_by_id().map(writes).collect(), copied: BTreeMap::new() }
+        let statements = &version.scop.statements;
+        let is_loop =
+            |dim| statements.iter().any(|it| !matches!(it.schedule.plain_fixed_value(Dim::Out, dim), Ok(Some(_))));
+        let loops = (0..statements.first().map_or(0, |statement| statement.depth())).map(is_loop);
+        let varies = [false].into_iter().chain(loops).chain([false]).collect();
+        Dataflow { version, writes: version.scop.arrays_by_id().map(writes).collect(), varies, copied: BTreeMap::new() }
     }
 
     pub fn is_written(&self, array: ArrayId) -> bool {
@@ -117,7 +124,7 @@ impl<'a> Dataflow<'a> {
                 *kind = kind.add(&stamped.cell);
                 times = times.add(&stamped.time);
             }
-            let (flows, rest) = uncovered.to_union().dataflow(&must, &may, &times);
+            let [flows, rest] = uncovered.to_union().dataflow(&must, &may, &times, &self.varies);
             for (write, stamped) in writes {
                 let space = Map::universe(&stamped.cell.space()).then(&Map::universe(&uncovered.space()).reverse());
                 let flow = unnamed(&flows.extract(&space.space()).reverse()).truncate(Dim::In, read.dims);

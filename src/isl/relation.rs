@@ -304,6 +304,7 @@ methods! { take UnionMap:
     intersect_domain = isl_union_map_intersect_domain(set: &UnionSet) -> UnionMap;
     intersect_params = isl_union_map_intersect_params(params: &Set) -> UnionMap;
     subtract = isl_union_map_subtract(other: &UnionMap) -> UnionMap;
+    without_parameter = isl_union_map_project_out_param_id(id: &Id) -> UnionMap;
     coalesce = isl_union_map_coalesce() -> UnionMap;
 }
 methods! { keep UnionMap:

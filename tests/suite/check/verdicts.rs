@@ -75,3 +75,28 @@ fn strips_of_a_strided_loop_raise_no_false_alarm() {
     assert!(optimized.loops[0].contains("lanes"));
     assert_eq!(check::prove(&original, &optimized.scop, Options::default().budget), Ok(None));
 }
+
+/// The expansion splits the may-write of `S2` by `i`, and isl's dataflow can overlook the part in which `i` is 0.
+#[test]
+fn a_may_write_in_a_single_iteration_raises_no_false_alarm() {
+    let mut region = scop_expand::Builder::new("single", &["M"]).unwrap();
+    region.array("A", scop_expand::Type::F64, &["M + 5"]).unwrap();
+    let inner = |name, position| {
+        (
+            format!("{{ {name}[i, j] : 0 <= i <= 2 and 0 < j < M }}"),
+            format!("{{ {name}[i, j] -> [i, 1, j, {position}] }}"),
+        )
+    };
+    let first = ("{ S0[i] : 0 <= i <= 2 and i < M }".into(), "{ S0[i] -> [i, 0] }".into());
+    for ((domain, schedule), body) in [
+        (first, "if (A[i + 1] > 0) A[i] = 1;"),
+        (inner("S1", 0), "A[2 - i] = 2;"),
+        (inner("S2", 1), "if (A[j + 1] > 0) A[i + 2] = 3;"),
+        (inner("S3", 2), "A[0] = A[j];"),
+    ] {
+        region.statement(domain, schedule, body).unwrap();
+    }
+    let original = region.finish().unwrap();
+    let expansion = expand::expand(&original, &expand::Options::default()).unwrap();
+    assert_eq!(check::prove(&original, &expansion.scop, Options::default().budget), Ok(None));
+}
