@@ -124,7 +124,7 @@ impl<'a> Guard<'a> {
         }
         let mut accessed = vec![Vec::new(); scop.arrays.len()];
         for statement in &scop.statements {
-            for piece in statement.accesses.iter().flat_map(|access| &access.pieces) {
+            for piece in statement.pieces() {
                 accessed[piece.array.0].push((&statement.domain, &piece.relation));
             }
         }

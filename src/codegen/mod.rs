@@ -82,14 +82,16 @@ fn generate(region: &Region, scop: &Scop, options: &Options, guarded: bool) -> R
         return Err(Error::NoBody { statement: bare.name(), line: bare.line });
     }
     let (frames, placement) = isl::attempt(0, || {
-        let frames = Frames::of(scop, if guarded { scop.facts()? } else { Set::universe(&scop.parameter_space()) })?;
+        let facts = if guarded { scop.facts()? } else { Set::universe(&scop.parameter_space()) };
+        let frames = Frames::without_sites(scop, facts)?;
         storage::Placement::of(scop, &frames, options.threads).map(|placement| (frames, placement))
     })?;
     let mut translator = index::Translator::new(&scop.parameters);
     let mut generator = tree::Generator::new(scop, &frames, &placement, options, &mut translator);
-    let mut body = Vec::new();
+    let (mut body, mut total) = (Vec::new(), 0);
     for nest in scop.nest() {
-        let accesses = nest.statements().iter().map(|&id| frames.frame(id).sites.len()).sum();
+        let accesses = nest.statements().iter().map(|&id| scop.statements[id].pieces().count()).sum();
+        total += accesses;
         body.extend(
             options
                 .budget
@@ -100,5 +102,5 @@ fn generate(region: &Region, scop: &Scop, options: &Options, guarded: bool) -> R
     }
     let program = Program { body: placement.declare(None, body), ..Program::default() };
     let guard = || guard::Guard::build(region, scop, &translator, &placement, guarded.then_some(options), program);
-    Ok(options.budget.attempt(frames.sites.len(), guard)?)
+    Ok(options.budget.attempt(total, guard)?)
 }

@@ -5,7 +5,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::Node;
 use crate::isl::Result;
 use crate::scop::frames::{Frames, LoopId};
-use crate::scop::{ArrayId, Expr, LoopKind, Scop, Step, Storage};
+use crate::scop::{ArrayId, Expr, LoopKind, Nest, Scop, Step, Storage};
 
 /// The largest array on the stack, and the most bytes of them all in one outermost loop or outside loops.
 const STACK_ARRAY_BYTES: u64 = 8 << 10;
@@ -24,13 +24,17 @@ impl Placement {
     pub(super) fn of(scop: &Scop, frames: &Frames, threads: bool) -> Result<Placement> {
         let mut placement = Placement { stack: IndexMap::new(), heap: IndexMap::new(), heap_scopes: IndexSet::new() };
         let mut used = IndexMap::<Option<LoopId>, u64>::new();
+        let mut users = vec![Vec::new(); scop.arrays.len()];
+        for id in scop.nest().iter().flat_map(Nest::statements) {
+            scop.statements[id].pieces().for_each(|piece| users[piece.array.0].push(id));
+        }
         for (id, array) in scop.arrays_by_id() {
             let Storage::Scratch { private } = array.storage else { continue };
-            let scope = |&site| {
-                let around = frames.around(site);
+            let scope = |&statement| {
+                let around = &frames.frame(statement).loops;
                 &around[..around.partition_point(|&outer| frames.loops[outer].dim < private)]
             };
-            let scopes: IndexSet<&[LoopId]> = frames.sites_of[id.0].iter().map(scope).collect();
+            let scopes: IndexSet<&[LoopId]> = users[id.0].iter().map(scope).collect();
             let Some(first) = scopes.first() else { continue };
             let extents = array.sizes.iter().map(|size| size.as_ref().map_or(Ok(None), |size| size.as_constant()));
             let extents: Option<Vec<u64>> =

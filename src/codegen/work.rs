@@ -28,7 +28,7 @@ pub(super) fn threads(
     let accesses: usize = statements
         .iter()
         .filter(|id| depth_of(id) == deepest.loops.len())
-        .map(|&id| frames.frame(id).sites.len())
+        .map(|&id| scop.statements[id].pieces().count())
         .sum();
     let outer = deepest.iteration.truncate(Dim::Out, depth).intersect_domain(&scop.statements[statement].domain);
     let instances = inside(&outer.reverse().wrap().flatten(), depth);

@@ -40,8 +40,7 @@ pub(super) struct Work {
 
 impl Work {
     fn of(scop: &Scop, statement: &Statement) -> Work {
-        let arrays = statement.accesses.iter().flat_map(|access| &access.pieces);
-        let bytes = arrays.map(|piece| scop[piece.array].element.bytes()).max().unwrap_or(4).max(4);
+        let bytes = statement.pieces().map(|piece| scop[piece.array].element.bytes()).max().unwrap_or(4).max(4);
         let Some(body) = &statement.body else { return Work { operations: 2.0, chain: 2.0, bytes, ..Work::default() } };
         let mut work = Work { bytes, ..Work::default() };
         body.visit_exprs(&mut |expr| match expr {

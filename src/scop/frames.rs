@@ -108,6 +108,19 @@ pub(crate) struct Frames {
 
 impl Frames {
     pub(crate) fn of(scop: &Scop, facts: Set) -> Result<Frames> {
+        let mut frames = Frames::without_sites(scop, facts)?;
+        for id in scop.nest().iter().flat_map(Nest::statements) {
+            frames.add_sites(scop, id)?;
+        }
+        let sites = |statement: usize| frames.frames[statement].as_ref().map_or(0..0, |frame| frame.sites.clone());
+        for LoopInfo { statements, sites: own, .. } in &mut frames.loops {
+            *own = sites(statements[0]).start..sites(statements[statements.len() - 1]).end;
+        }
+        Ok(frames)
+    }
+
+    /// The loops and the statements, as if they had no accesses.
+    pub(crate) fn without_sites(scop: &Scop, facts: Set) -> Result<Frames> {
         let mut frames = Frames {
             loops: Vec::new(),
             sites: Vec::new(),
@@ -124,19 +137,17 @@ impl Frames {
             match nest {
                 Nest::Statement(id) => self.add_statement(scop, *id, around)?,
                 Nest::Loop { dim, body } => {
-                    let (id, first) = (self.loops.len(), self.sites.len());
                     let (depth, statements) = (around.len(), nest.statements());
+                    around.push(self.loops.len());
                     self.loops.push(LoopInfo {
                         depth,
                         dim: *dim,
                         statements,
-                        sites: first..first,
+                        sites: 0..0,
                         iterations: OnceCell::new(),
                     });
-                    around.push(id);
                     self.add(scop, body, around)?;
                     around.pop();
-                    self.loops[id].sites.end = self.sites.len();
                 }
             }
         }
@@ -151,16 +162,20 @@ impl Frames {
         let plain = domain.dim(Dim::Out) == around.len() && iteration.plain_is_equal(&identity)?;
         let iterations = if plain { domain.without_tuple() } else { domain.apply(&iteration) };
         let injective = plain || iteration.reverse().plain_is_single_valued()?;
-        let first = self.sites.len();
-        let mut frame = Frame {
+        self.frames[id] = Some(Frame {
             loops: around.to_vec(),
             iterations,
-            sites: first..first,
+            sites: 0..0,
             values: iteration.clone(),
             iteration: if injective { iteration } else { iteration.intersect_domain(&statement.domain) },
             plain: plain.then(|| Id::new(&statement.name())),
-        };
-        for (position, access) in statement.accesses.iter().enumerate() {
+        });
+        Ok(())
+    }
+
+    fn add_sites(&mut self, scop: &Scop, id: usize) -> Result<()> {
+        let (Some(frame), first) = (&mut self.frames[id], self.sites.len()) else { return Ok(()) };
+        for (position, access) in scop.statements[id].accesses.iter().enumerate() {
             for piece in &access.pieces {
                 let relation = &piece.relation;
                 let constants = (0..relation.dim(Dim::Out)).map(|dim| relation.plain_fixed_value(Dim::Out, dim));
@@ -175,8 +190,7 @@ impl Frames {
                 });
             }
         }
-        frame.sites.end = self.sites.len();
-        self.frames[id] = Some(frame);
+        frame.sites = first..self.sites.len();
         Ok(())
     }
 

@@ -130,6 +130,11 @@ impl Statement {
         self.schedule.dim(Dim::Out)
     }
 
+    /// The pieces of all its accesses.
+    pub fn pieces(&self) -> impl Iterator<Item = &Piece> {
+        self.accesses.iter().flat_map(|access| &access.pieces)
+    }
+
     /// Whether it stores, unchanged and always, what it loads.
     pub(crate) fn is_plain_copy(&self) -> bool {
         let copies = |body: &Body<AccessId>| matches!(&body.steps[..], [Step::Store(_, Expr::Load(..))]);

@@ -119,7 +119,7 @@ pub(crate) fn fold(analysis: &Analysis, schedule: &Schedule) -> isl::Result<Resu
     let (scop, flow) = (&analysis.original, &analysis.flow);
     isl::attempt(0, || {
         let timed = Scop::derived(schedule.timing(scop))?;
-        let after = Frames::of(&timed, flow.frames.facts.clone())?;
+        let after = Frames::without_sites(&timed, flow.frames.facts.clone())?;
         let (mut draft, mut timeline, mut refusals) = (Draft::of(scop), Timeline::default(), Vec::new());
         let mut pool = Pool::default();
         for reordering in Reordering::all((scop, &flow.frames), (&timed, &after), &schedule.functions)? {
