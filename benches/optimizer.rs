@@ -37,7 +37,19 @@ fn nests(count: usize) -> String {
     )
 }
 
+/// `count` functions, each with a nest that gets threads and lanes.
+fn functions(count: usize) -> String {
+    let function = |k| {
+        format!(
+            "void f{k}(int n, int m, double *restrict a, double *restrict b) {{\n  for (int i = 0; i < n; i++) {{\n    \
+             double t = {k};\n    for (int j = 0; j < m; j++) t = t * a[i] + j;\n    b[i] = t;\n  }}\n}}\n"
+        )
+    };
+    (0..count).map(function).collect()
+}
+
 fn command_row(name: &str, file: &Path, with_polly: bool) {
+    let language = if file.extension().is_some_and(|extension| extension == "ll") { "llvm" } else { "c" };
     let ours = |flags: &[&str]| time(|| run(tool().arg(file).arg("-I").arg(project("tests/kernels")).args(flags)));
     let clang = |flags: &[&str]| {
         time(|| {
@@ -50,7 +62,12 @@ fn command_row(name: &str, file: &Path, with_polly: bool) {
     };
     let polly =
         with_polly.then(|| format!("{:.0}", clang(&["-mllvm", "-polly", "-mllvm", "-polly-parallel"]) - clang(&[])));
-    println!("| {name} | {:.0} | {:.0} | {} |", ours(&[]), ours(&["-O", "--emit", "c"]), polly.unwrap_or_default());
+    println!(
+        "| {name} | {:.0} | {:.0} | {} |",
+        ours(&[]),
+        ours(&["-O", "--emit", language]),
+        polly.unwrap_or_default()
+    );
 }
 
 fn main() {
@@ -69,7 +86,7 @@ fn main() {
             times.map(|time| format!("{time:.2}")).join(" | ")
         );
     }
-    println!("\n| Command, ms | Report | `-O --emit c` | Polly adds to `clang -O3` |\n|---|--:|--:|--:|");
+    println!("\n| Command, ms | Report | `-O` with code | Polly adds to `clang -O3` |\n|---|--:|--:|--:|");
     for file in files("tests/kernels/speed", "c") {
         command_row(&file.file_stem().unwrap().to_string_lossy(), &file, true);
     }
@@ -79,4 +96,9 @@ fn main() {
         std::fs::write(&file, nests(count)).unwrap();
         command_row(&format!("{count} nests in one region"), &file, count <= 10);
     }
+    let (source, module) = (work.path().join("functions.c"), work.path().join("functions.ll"));
+    std::fs::write(&source, functions(2000)).unwrap();
+    run(Command::new(CLANG).args(["-O1", "-S", "-emit-llvm", "-o"]).arg(&module).arg(&source));
+    command_row("2000 functions in C", &source, false);
+    command_row("2000 functions in LLVM IR", &module, false);
 }

@@ -1,6 +1,6 @@
 //! The loop tree of a region.
 //!
-//! isl generates one loop at a time, with the loops around it as parameters. An iteration therefore stays in
+//! Loops are made one at a time, with the loops around them as parameters. An iteration therefore stays in
 //! one piece, as private storage and threads need, and the work grows linearly with the number of loops.
 
 use indexmap::IndexMap;

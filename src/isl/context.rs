@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char, c_int, c_ulong};
 
+use super::Id;
 use super::binding::Raw;
 
 /// Why isl gave no answer.
@@ -102,7 +103,8 @@ pub fn attempt<T, E: From<Error>>(
     }
     restart(if operations == 0 { c_ulong::MAX } else { operations as c_ulong });
     let result = work();
-    let failed = failure();
+    // isl's parser can report a spent budget as a syntax error, but no further allocation succeeds.
+    let failed = failure().map(|error| if Id::new("#probe").name().is_none() { Error::Budget } else { error });
     restart(enclosing);
     match (result, failed) {
         (Ok(_), Some(error)) | (_, Some(error @ Error::Budget)) => Err(error.into()),

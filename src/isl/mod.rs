@@ -5,7 +5,8 @@
 //! question put to a poisoned object returns the [`Error`]. [`attempt`] bounds the work of a computation and
 //! discards its result if anything in it failed.
 //!
-//! Each method is the isl function that its documentation names; isl's manual gives the contract.
+//! Each method has the contract of the isl function that its documentation names, which isl's manual gives. Some take
+//! a shortcut on small operands.
 #![allow(unsafe_code)]
 
 #[macro_use]

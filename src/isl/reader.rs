@@ -5,7 +5,7 @@ use std::iter::Peekable;
 
 use logos::Logos;
 
-use super::system::{Row, System};
+use super::system::{MAX_ROWS, Row, System};
 use super::{Dim, Id, Map, Set, Space};
 
 /// The most parameters and dimensions together.
@@ -158,7 +158,7 @@ impl<'a> Reader<'a> {
                 *term = term.checked_sub(subtracted)?;
             }
             gap[0] = gap[0].checked_sub(i64::from(!op.ends_with('=')))?;
-            self.constraints.push((gap, op == "="));
+            (self.constraints.len() < MAX_ROWS).then(|| self.constraints.push((gap, op == "=")))?;
             left = right;
         }
         (self.constraints.len() > before).then_some(())

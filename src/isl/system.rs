@@ -5,7 +5,7 @@
 //! than such steps, or a number overflows, there is none.
 
 /// Past this many rows, isl's simplex is the faster way.
-const MAX_ROWS: usize = 48;
+pub(super) const MAX_ROWS: usize = 48;
 
 /// `terms[0] + terms[1] * x1 + ...` is 0, or at least 0.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -135,14 +135,16 @@ impl System {
             } else if factor > 1 {
                 row.terms.iter_mut().for_each(|term| *term = term.div_euclid(factor));
             }
+            let is_full = kept.len() == MAX_ROWS;
             let is_parallel = |other: &&mut Row| !other.is_equality && other.terms[1..] == row.terms[1..];
             match kept.iter_mut().find(is_parallel).filter(|_| !row.is_equality) {
                 Some(other) => other.terms[0] = other.terms[0].min(row.terms[0]),
+                None if is_full => return None,
                 None => kept.extend((factor != 0).then_some(row)),
             }
         }
         self.0 = kept;
-        (self.0.len() <= MAX_ROWS).then_some(true)
+        Some(true)
     }
 
     /// The columns that some row has.

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::convex::general;
-use super::{AstExpr, AstNode, AstOp, COUNTER, Dim, Map, Set, ast, attempt, reader, syntax};
+use super::{AstExpr, AstNode, AstOp, COUNTER, Dim, Error, Map, Set, ast, attempt, reader, syntax};
 
 const ROUNDS: u64 = 1500;
 
@@ -192,4 +192,13 @@ fn a_thin_set_does_not_crash_isl() {
     let (set, known) = (Set::read(thin).unwrap(), Set::read("[n, m] -> { : 3m <= 5 + n }").unwrap());
     let simple = general::gist_params(&set, &known);
     assert!(simple.intersect_params(&known).is_equal(&set.intersect_params(&known)).unwrap());
+}
+
+#[test]
+fn a_long_set_runs_out_of_budget_wherever_that_happens() {
+    let constraints: String = (1..2000).map(|factor| format!(" and i + {factor}n >= 0")).collect();
+    let text = format!("[n] -> {{ [i] : 0 <= i < n{constraints} }}");
+    for budget in 1000..1100 {
+        assert_eq!(attempt(budget, || text.parse::<Set>()).unwrap_err(), Error::Budget);
+    }
 }
