@@ -45,10 +45,7 @@ fn accumulators(body: &Body<ArrayId>) -> IndexMap<ArrayId, Value> {
         }
     });
     loads.retain(|&array, load| {
-        let (Expr::Load(cell, _), mut fixed) = (&**load, true) else { return false };
-        cell.subscripts.iter().for_each(|subscript| {
-            subscript.visit(&mut |expr| fixed &= !matches!(expr, Expr::Load(..) | Expr::Local(..)))
-        });
+        let Expr::Load(cell, _) = &**load else { return false };
         let stores = body.steps.iter().filter(|step| matches!(step, Step::Store(place, _) if place == cell));
         // The first store reads it, so it holds a value on entry.
         let mut read = false;
@@ -57,7 +54,7 @@ fn accumulators(body: &Body<ArrayId>) -> IndexMap<ArrayId, Value> {
             .take(1)
             .flat_map(Step::operands)
             .for_each(|operand| operand.visit(&mut |expr| read |= expr == *load));
-        read && fixed
+        read && !cell.subscripts.iter().any(Expr::depends_on_data)
             && !cell.subscripts.is_empty()
             && stores.count() > 1
             && places.iter().all(|&place| place.target != array || place == cell)

@@ -217,7 +217,7 @@ impl Binder<'_> {
 }
 
 /// Evaluates what fixed iterators have made constant. Floating-point operations are left to the target.
-fn fold(value: Value) -> Value {
+pub(super) fn fold(value: Value) -> Value {
     match value {
         Expr::Convert(ty, operand) => operand.convert(ty),
         Expr::Binary(op, left, right) => {

@@ -7,16 +7,13 @@ use crate::scop::{ArrayId, Body, Expr, Local, Place, Scop, Step, Storage};
 /// The loop, ready to be vectorized if it is one of lanes. A serial loop that is alone in it moves outside.
 pub(super) fn prepared(scop: &Scop, mut looped: Loop) -> Node {
     if let Mode::Lanes = looped.mode {
-        if let [Node::For(inner)] = &mut looped.body[..] {
-            let mut uniform = matches!(inner.mode, Mode::Serial);
-            [&inner.first, &inner.end]
-                .iter()
-                .for_each(|bound| bound.visit(&mut |expr| uniform &= *expr != Expr::Iterator(looped.counter)));
-            if uniform {
-                let body = std::mem::take(&mut inner.body);
-                let outer = Loop::clone(inner);
-                return Node::For(Box::new(Loop { body: vec![prepared(scop, Loop { body, ..looped })], ..outer }));
-            }
+        if let [Node::For(inner)] = &mut looped.body[..]
+            && matches!(inner.mode, Mode::Serial)
+            && !(inner.first.mentions(looped.counter) || inner.end.mentions(looped.counter))
+        {
+            let body = std::mem::take(&mut inner.body);
+            let outer = Loop::clone(inner);
+            return Node::For(Box::new(Loop { body: vec![prepared(scop, Loop { body, ..looped })], ..outer }));
         }
         prepare(scop, looped.counter, &mut looped.body);
         if let Some(merged) = super::accumulate::in_locals(&looped.body) {
@@ -38,7 +35,7 @@ fn prepare(scop: &Scop, counter: usize, nodes: &mut [Node]) {
             Node::If(_, then, otherwise) => {
                 [then, otherwise].into_iter().for_each(|nodes| prepare(scop, counter, nodes))
             }
-            Node::For(_) | Node::Declare(..) => {}
+            Node::For(_) | Node::Declare(..) | Node::Prefetch(..) => {}
         }
     }
 }

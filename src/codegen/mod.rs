@@ -8,6 +8,7 @@ mod index;
 mod instance;
 mod lanes;
 pub(crate) mod llvm;
+mod prefetch;
 mod program;
 mod standalone;
 mod storage;
@@ -102,5 +103,7 @@ fn generate(region: &Region, scop: &Scop, options: &Options, guarded: bool) -> R
     }
     let program = Program { body: placement.declare(None, body), ..Program::default() };
     let guard = || guard::Guard::build(region, scop, &translator, &placement, guarded.then_some(options), program);
-    Ok(options.budget.attempt(total, guard)?)
+    let mut program = options.budget.attempt(total, guard)?;
+    prefetch::add(scop, &mut program);
+    Ok(program)
 }

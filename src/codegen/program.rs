@@ -3,8 +3,8 @@
 //! In its expressions `Iterator(k)` is the counter of the enclosing loop whose `counter` is `k`, and `Input` is a
 //! parameter, an invariant, or a name that [`Setup`] defines.
 
-use crate::arith::Type;
-use crate::scop::{ArrayId, Body, Expr, Scop};
+use crate::arith::{BinaryOp, Constant, Type};
+use crate::scop::{ArrayId, Body, Expr, Place, Scop};
 
 /// An expression of generated code.
 pub type Value = Expr<ArrayId>;
@@ -31,6 +31,20 @@ impl Program {
     pub(super) fn never_runs(&self) -> bool {
         self.setup.iter().any(|step| matches!(step, Setup::Require(Expr::Constant(holds)) if !holds.is_true()))
     }
+}
+
+/// The position of a cell among all, given the extents of all dimensions but the outermost.
+pub(super) fn row_major(subscripts: &[Value], rows: &[Value]) -> Value {
+    let (zero, mut subscripts) = (Expr::integer(Type::I64, 0), subscripts.iter().cloned());
+    let first = subscripts.next().unwrap_or(zero.clone());
+    subscripts.zip(rows).fold(first, |outer, (subscript, row)| {
+        let start = match outer.as_constant().and_then(Constant::as_integer) {
+            Some(0) => return subscript,
+            Some(1) => row.clone(),
+            _ => outer.binary(BinaryOp::Mul, row.clone()),
+        };
+        if subscript == zero { start } else { start.binary(BinaryOp::Add, subscript) }
+    })
 }
 
 /// One region to print as a function of its own.
@@ -98,6 +112,8 @@ pub enum Node {
     Declare(ArrayId, Vec<u64>),
     /// One statement instance. Its places list all subscripts, as `I64`s.
     Instance(Body<ArrayId>),
+    /// Asks the cache for what lies this many bytes past a cell, and need not exist. It changes no result.
+    Prefetch(Place<ArrayId>, Value),
 }
 
 /// `for (counter = first; counter < end; counter += step)`, in `I64`s that do not overflow.
@@ -142,7 +158,7 @@ impl Node {
         match self {
             Node::For(looped) => looped.body.iter().for_each(|node| node.visit(visit)),
             Node::If(_, then, otherwise) => then.iter().chain(otherwise).for_each(|node| node.visit(visit)),
-            Node::Declare(..) | Node::Instance(_) => {}
+            Node::Declare(..) | Node::Instance(_) | Node::Prefetch(..) => {}
         }
     }
 
@@ -158,6 +174,7 @@ impl Node {
             Node::If(condition, ..) => condition.visit(visit),
             Node::Declare(..) => {}
             Node::Instance(body) => body.visit_exprs(visit),
+            Node::Prefetch(place, bytes) => place.subscripts.iter().chain([bytes]).for_each(|value| value.visit(visit)),
         });
     }
 }

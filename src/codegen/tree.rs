@@ -240,7 +240,8 @@ impl<'a> Generator<'a> {
     }
 }
 
-fn branch(condition: Value, then: Vec<Node>, otherwise: Vec<Node>) -> Vec<Node> {
+/// An `If`, unless its condition is a constant or it has nothing to do.
+pub(super) fn branch(condition: Value, then: Vec<Node>, otherwise: Vec<Node>) -> Vec<Node> {
     match condition.as_constant() {
         Some(holds) => {
             if holds.is_true() {

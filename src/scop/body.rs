@@ -138,6 +138,23 @@ impl<T> Expr<T> {
         visit(self);
     }
 
+    /// Whether `holds` for some subexpression.
+    fn any(&self, holds: impl Fn(&Expr<T>) -> bool) -> bool {
+        let mut found = false;
+        self.visit(&mut |expr| found |= holds(expr));
+        found
+    }
+
+    /// Whether it reads memory or a local.
+    pub fn depends_on_data(&self) -> bool {
+        self.any(|expr| matches!(expr, Expr::Load(..) | Expr::Local(..)))
+    }
+
+    /// Whether the iterator at this position occurs in it.
+    pub fn mentions(&self, iterator: usize) -> bool {
+        self.any(|expr| matches!(expr, Expr::Iterator(position) if *position == iterator))
+    }
+
     /// The same operation on what `each` makes of its operands; `load` builds a load from its new subscripts.
     pub fn rebuild<U, E>(
         &self,

@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
 use crate::codegen::Value;
+use crate::codegen::program::row_major;
 use crate::scop::{ArrayId, Expr, Place};
 
 /// The type's name on an LP64 target.
@@ -138,18 +139,7 @@ impl Scope<'_> {
                 .iter()
                 .fold(text.clone(), |text, subscript| format!("{text}[{}]", self.text(subscript)));
         }
-        let number = |value| Expr::integer(Type::I64, value);
-        let mut subscripts = place.subscripts.iter().cloned();
-        let first = subscripts.next().unwrap_or(number(0));
-        let index = subscripts.zip(&self.rows[place.target.0]).fold(first, |rows, (subscript, row)| {
-            let start = match rows.as_constant().and_then(Constant::as_integer) {
-                Some(0) => return subscript,
-                Some(1) => row.clone(),
-                _ => rows.binary(BinaryOp::Mul, row.clone()),
-            };
-            if subscript == number(0) { start } else { start.binary(BinaryOp::Add, subscript) }
-        });
-        format!("{text}[{}]", self.text(&index))
+        format!("{text}[{}]", self.text(&row_major(&place.subscripts, &self.rows[place.target.0])))
     }
 
     fn code(&self, value: &Value) -> Code {

@@ -29,13 +29,8 @@ pub(super) fn stored(looped: &Loop) -> Vec<ArrayId> {
 pub(super) fn uniform_loads(looped: &Loop) -> (Vec<Value>, Vec<Node>) {
     let stored = stored(looped);
     let is_uniform = |place: &Place<ArrayId>| {
-        let mut uniform = !place.subscripts.is_empty() && !stored.contains(&place.target);
-        for subscript in &place.subscripts {
-            subscript.visit(&mut |expr| {
-                uniform &= !matches!(expr, Expr::Load(..) | Expr::Local(..)) && *expr != Expr::Iterator(looped.counter)
-            });
-        }
-        uniform
+        let varies = |subscript: &Value| subscript.depends_on_data() || subscript.mentions(looped.counter);
+        !place.subscripts.is_empty() && !stored.contains(&place.target) && !place.subscripts.iter().any(varies)
     };
     let (mut loads, mut nodes) = (Vec::new(), looped.body.clone());
     for node in &mut nodes {

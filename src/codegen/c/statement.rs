@@ -94,6 +94,10 @@ impl<'a> Printer<'a> {
                     self.body(body);
                     self.lines.close();
                 }
+                Node::Prefetch(place, bytes) => {
+                    let (cell, bytes) = (self.scope.place(place), self.scope.text(bytes));
+                    self.lines.line(format!("__builtin_prefetch((void *)((unsigned long)&{cell} + {bytes}));"));
+                }
                 Node::Declare(array, extents) => {
                     let name = self.scope.arrays[array.0].text.clone();
                     let declarator = extents.iter().fold(name.clone(), |text, extent| format!("{text}[{extent}]"));

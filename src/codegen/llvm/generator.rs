@@ -4,8 +4,9 @@ use indexmap::IndexMap;
 
 use super::builder::{self, Builder, Name};
 use super::hints::Hints;
-use super::{LIFETIME_END, LIFETIME_START};
+use super::{LIFETIME_END, LIFETIME_START, PREFETCH};
 use crate::arith::{BinaryOp, Type};
+use crate::codegen::program::row_major;
 use crate::codegen::{Loop, Mode, Node, Program, Value};
 use crate::scop::{ArrayId, Expr, Place, Scop, Step, Storage};
 use crate::ssa::{Op, ValueId};
@@ -70,6 +71,13 @@ impl<'a> Generator<'a> {
                     let (name, value) = self.declare(*array, extents);
                     declared.push((name.clone(), self.builder.get(&name), value));
                     self.builder.set(name, value);
+                }
+                Node::Prefetch(place, bytes) => {
+                    let (cell, bytes) = (self.address(place).expect("it is in memory"), self.value(bytes));
+                    let ahead = self.builder.offset(cell, bytes, 1, false);
+                    // For reading, into all levels, of the data cache.
+                    let [read, levels, data] = [0, 3, 1].map(|flag| self.builder.integer(Type::I32, flag));
+                    self.builder.call(PREFETCH, &[ahead, read, levels, data], None);
                 }
                 Node::Instance(body) => {
                     self.steps(&body.steps);
@@ -146,13 +154,10 @@ impl<'a> Generator<'a> {
     /// `None` for a scalar that is not in memory.
     fn address(&mut self, place: &Place<ArrayId>) -> Option<ValueId> {
         let (info, base) = (&self.scop[place.target], self.builder.get(&Name::Base(place.target))?);
-        let Some((outermost, inner)) = place.subscripts.split_first() else { return Some(base) };
-        let mut index = self.value(outermost);
-        for (subscript, extent) in inner.iter().zip(&self.program.rows[place.target.0]) {
-            let (extent, subscript) = (self.value(extent), self.value(subscript));
-            let row = self.builder.binary(BinaryOp::Mul, index, extent);
-            index = self.builder.binary(BinaryOp::Add, row, subscript);
+        if place.subscripts.is_empty() {
+            return Some(base);
         }
+        let index = self.value(&row_major(&place.subscripts, &self.program.rows[place.target.0]));
         // The first cell of an array of the program need not exist.
         Some(self.builder.offset(base, index, info.element.bytes(), info.storage != Storage::Program))
     }
@@ -197,9 +202,7 @@ impl<'a> Generator<'a> {
                     return self.builder.append(Op::Select(condition, then, otherwise), self.builder.ty(then));
                 }
                 // The input may select on poison and ignore the result, but nothing may branch on it.
-                let mut is_data = false;
-                test.visit(&mut |expr| is_data |= matches!(expr, Expr::Load(..) | Expr::Local(..)));
-                let condition = if is_data { self.builder.freeze(condition) } else { condition };
+                let condition = if test.depends_on_data() { self.builder.freeze(condition) } else { condition };
                 self.choose(condition, |this, taken| this.value(if taken { then } else { otherwise }))
             }
             Expr::Call(function, arguments) => {

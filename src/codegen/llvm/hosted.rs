@@ -4,7 +4,7 @@ use super::builder::Builder;
 use super::generator::Generator;
 use super::printer::{Context, Names};
 use super::version::{self, Ending};
-use super::{Code, Printer, RUNTIME};
+use super::{Code, PREFETCH, Printer, RUNTIME};
 use crate::codegen::Program;
 use crate::scop::{ArrayId, Scop};
 use crate::ssa::{BlockId, Op, ValueId};
@@ -69,9 +69,10 @@ impl Hosted {
         self.code.outlined.iter().chain([&self.code]).map(|code| code.nodes.len() as u64).sum()
     }
 
-    /// Whether it allocates or starts threads.
+    /// Whether it allocates, starts threads or prefetches, all of which LLVM counts as effects on memory.
     pub fn calls_runtime(&self) -> bool {
-        let is_runtime = |op: &Op| matches!(op, Op::Call(symbol, _) if RUNTIME.contains(&symbol.as_str()));
+        let is_runtime =
+            |op: &Op| matches!(op, Op::Call(symbol, _) if RUNTIME.contains(&symbol.as_str()) || symbol == PREFETCH);
         self.code.function.values.iter().any(|value| is_runtime(&value.op))
     }
 
