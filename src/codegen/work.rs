@@ -1,14 +1,19 @@
 //! Whether, and how, a parallel loop's work is shared among threads.
 
+use indexmap::IndexSet;
+
 use super::index::{Translator, inside};
 use super::{Mode, Options, Value};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Dim, Result, Set};
 use crate::scop::extent::Axis;
-use crate::scop::frames::{Frames, LoopId, LoopInfo};
-use crate::scop::{Expr, LoopKind, Role, Scop};
+use crate::scop::frames::{Frames, LoopId};
+use crate::scop::{Expr, LoopKind, Role, Scop, Statement};
 
-/// Estimates the work from the box around the instances of the deepest statements.
+/// The most innermost loops that an estimate counts.
+const MAX_TERMS: usize = 8;
+
+/// The threads wake if the box around the instances of some inner loop holds enough work.
 pub(super) fn threads(
     scop: &Scop,
     frames: &Frames,
@@ -20,27 +25,75 @@ pub(super) fn threads(
     if options.thread_work == 0 {
         return Ok(Mode::Threads { worthwhile: Expr::Constant(true.into()), uneven: false });
     }
-    let LoopInfo { depth, ref statements, .. } = frames.loops[id];
-    let is_source = |id: usize| scop.statements[id].role == Role::Source;
-    let depth_of = |id: &&usize| if is_source(**id) { frames.frame(**id).loops.len() } else { 0 };
-    let &statement = statements.iter().max_by_key(depth_of).expect("a loop holds a statement");
-    let deepest = frames.frame(statement);
-    let accesses: usize = statements
-        .iter()
-        .filter(|id| depth_of(id) == deepest.loops.len())
-        .map(|&id| scop.statements[id].pieces().count())
-        .sum();
-    let outer = deepest.iteration.truncate(Dim::Out, depth).intersect_domain(&scop.statements[statement].domain);
-    let instances = inside(&outer.reverse().wrap().flatten(), depth);
-    let (mut needed, mut work) = (options.thread_work as f64 / accesses.max(1) as f64, None::<Value>);
-    for dim in 0..instances.dim(Dim::Out) {
-        let size = translator.piecewise(&Axis::of(&instances, dim)?.size, known)?.convert(Type::F64);
-        match size.as_constant() {
-            Some(size) => needed /= size.as_float().max(1.0),
-            None => work = Some(work.map_or(size.clone(), |work| work.binary(BinaryOp::Mul, size))),
+    let (depth, busiest) = (frames.loops[id].depth, busiest(scop, frames, id));
+    // For each product of sizes that are not constant, the accesses that it is multiplied by.
+    let mut terms = Vec::<(Vec<Value>, f64)>::new();
+    for &(statement, accesses) in &busiest {
+        let domain = scop.statements[statement].domain.intersect_params(&frames.facts);
+        let outer = frames.frame(statement).iteration.truncate(Dim::Out, depth).intersect_domain(&domain);
+        let (instances, mut sizes, mut weight) =
+            (inside(&outer.reverse().wrap().flatten(), depth), Vec::new(), accesses as f64);
+        for dim in 0..instances.dim(Dim::Out) {
+            let size = translator.piecewise(&Axis::of(&instances, dim)?.size, known)?.convert(Type::F64);
+            match size.as_constant() {
+                Some(size) => weight *= size.as_float().max(1.0),
+                None => sizes.push(size),
+            }
+        }
+        let wanted = inputs(&sizes);
+        match terms.iter_mut().find(|term| inputs(&term.0).is_superset(&wanted)) {
+            Some(term) if term.0 == sizes => term.1 += weight,
+            // An earlier product grows with all that this one does.
+            Some(_) => {}
+            None => terms.push((sizes, weight)),
         }
     }
-    let enough = |work: Value| work.binary(BinaryOp::Ge, Expr::integer(Type::F64, needed.ceil() as i128));
+    let reaches = |(sizes, weight): (Vec<Value>, f64)| {
+        let needed = (options.thread_work as f64 / weight).ceil() as i128;
+        let product = sizes.into_iter().reduce(|product, size| product.binary(BinaryOp::Mul, size));
+        product.map_or(Expr::Constant((needed <= 1).into()), |product| {
+            product.binary(BinaryOp::Ge, Expr::integer(Type::F64, needed))
+        })
+    };
+    let tests: Vec<_> = terms.into_iter().map(reaches).collect();
+    let always = tests.iter().any(|test| test.as_constant().is_some_and(|holds| holds.is_true()));
+    let some = tests.into_iter().filter(|test| test.as_constant().is_none()).reduce(|a, b| a.binary(BinaryOp::Or, b));
+    let worthwhile = some.filter(|_| !always).unwrap_or(Expr::Constant(always.into()));
+    Ok(Mode::Threads { worthwhile, uneven: is_uneven(scop, frames, busiest[0].0, depth)? })
+}
+
+fn inputs(sizes: &[Value]) -> IndexSet<String> {
+    let mut names = IndexSet::new();
+    for size in sizes {
+        size.visit(&mut |expr| names.extend(if let Expr::Input(name, _) = expr { Some(name.clone()) } else { None }));
+    }
+    names
+}
+
+/// A statement of each of the source's innermost loops in `id`, with the accesses there. Those with the most
+/// iterators that vary come first.
+fn busiest(scop: &Scop, frames: &Frames, id: LoopId) -> Vec<(usize, usize)> {
+    let statements = &frames.loops[id].statements;
+    let varying = |statement: usize| {
+        let Statement { domain, role, .. } = &scop.statements[statement];
+        let varies = |&dim: &usize| !matches!(domain.plain_fixed_value(Dim::Out, dim), Ok(Some(_)));
+        if *role == Role::Source { (0..domain.dim(Dim::Out)).filter(varies).count() } else { 0 }
+    };
+    let mut busiest = Vec::new();
+    for group in statements.chunk_by(|&a, &b| frames.frame(a).loops == frames.frame(b).loops) {
+        let statement = group.iter().copied().max_by_key(|&statement| varying(statement)).expect("it is not empty");
+        busiest
+            .push((statement, group.iter().map(|&each| scop.statements[each].pieces().count()).sum::<usize>().max(1)));
+    }
+    busiest.sort_by_cached_key(|&(statement, _)| std::cmp::Reverse(varying(statement)));
+    // Statements directly in the loop count only if it has no other.
+    let least = varying(busiest[0].0).min(frames.loops[id].depth + 2);
+    busiest.into_iter().filter(|&(statement, _)| varying(statement) >= least).take(MAX_TERMS).collect()
+}
+
+/// Whether the loops around `statement` have more to do in some iterations of the one at `depth` than in others.
+fn is_uneven(scop: &Scop, frames: &Frames, statement: usize, depth: usize) -> Result<bool> {
+    let deepest = frames.frame(statement);
     let mut iterations = inside(&deepest.iterations, depth);
     for (dim, &id) in deepest.loops[depth..].iter().enumerate().skip(1).rev() {
         if matches!(frames.kind(scop, id), LoopKind::Lanes | LoopKind::Unrolled) {
@@ -52,8 +105,5 @@ pub(super) fn threads(
         1,
         iterations.dim(Dim::Out) - 1,
     ));
-    Ok(Mode::Threads {
-        worthwhile: work.map_or(Expr::Constant((needed <= 1.0).into()), enough),
-        uneven: !apart.is_subset(&iterations)?,
-    })
+    Ok(!apart.is_subset(&iterations)?)
 }

@@ -83,14 +83,14 @@ impl Pair {
         Some([System::of(&self.sets[0])?, System::of(&self.sets[1])?])
     }
 
-    fn is_subset(self) -> Option<bool> {
+    fn is_subset(&self) -> Option<bool> {
         let [a, b] = self.systems(1)?;
         a.is_within(&b)
     }
 
     fn gist(self) -> Option<Set> {
         let [set, context] = self.systems(0)?;
-        Some(match context.and(&set.0).is_empty()? {
+        Some(match context.and(&set.0).emptiness()? {
             true => Set::empty(&self.space),
             false => set.gist(&context)?.to_set(&self.space),
         })
@@ -99,12 +99,12 @@ impl Pair {
     /// Where there is at most one way out of the second set.
     fn subtract(self) -> Option<Set> {
         let [a, b] = self.systems(1)?;
-        if a.and(&b.0).is_empty()? {
+        if a.and(&b.0).emptiness()? {
             return Some(self.sets[0].to_set());
         }
         let mut exits = Vec::new();
         for exit in b.gist(&a)?.0.iter().map(Row::violations).collect::<Option<Vec<_>>>()?.concat() {
-            exits.extend((!a.and([&exit]).is_empty()?).then_some(exit));
+            exits.extend((!a.and([&exit]).emptiness()?).then_some(exit));
         }
         match exits.len() {
             0 => Some(Set::empty(&self.space)),
@@ -113,7 +113,7 @@ impl Pair {
         }
     }
 
-    fn is_equal(self) -> Option<bool> {
+    fn is_equal(&self) -> Option<bool> {
         let [a, b] = &self.sets;
         if call!(keep isl_basic_set_plain_is_equal(a: &BasicSet, b: &BasicSet) -> Result<bool>).ok()? {
             return Some(true);
@@ -134,7 +134,7 @@ impl Set {
     }
 
     pub(super) fn shortly_is_empty(&self) -> Option<bool> {
-        System::of(&self.only()?)?.is_empty()
+        System::of(&self.only()?)?.emptiness()
     }
 
     /// `isl_set_intersect`.
@@ -174,7 +174,7 @@ impl Set {
 
     /// `isl_set_is_subset`.
     pub fn is_subset(&self, other: &Set) -> Result<bool> {
-        Pair::of(self, other).and_then(Pair::is_subset).map_or_else(|| general::is_subset(self, other), Ok)
+        Pair::of(self, other).as_ref().and_then(Pair::is_subset).map_or_else(|| general::is_subset(self, other), Ok)
     }
 
     /// `isl_set_is_disjoint`.
@@ -186,7 +186,7 @@ impl Set {
     /// `isl_set_plain_is_equal`: `true` only if they are equal, and in one space.
     pub fn plain_is_equal(&self, other: &Set) -> Result<bool> {
         let pair = Pair::of(self, other).filter(|_| self.space().is_equal(&other.space()) == Ok(true));
-        pair.and_then(Pair::is_equal).map_or_else(|| general::equal_sets(self, other), Ok)
+        pair.as_ref().and_then(Pair::is_equal).map_or_else(|| general::equal_sets(self, other), Ok)
     }
 }
 
@@ -224,7 +224,7 @@ impl Map {
         let (size, lower) = windows.min_by_key(|(size, _)| *size)?;
         let mut last = lower.clone();
         last.terms[0] = last.terms[0].checked_sub(size - 1)?;
-        (!system.and([&last]).is_empty()?).then_some(())?;
+        (!system.and([&last]).emptiness()?).then_some(())?;
         let (params, inputs) = (self.dim(Dim::Param), self.dim(Dim::In));
         let columns = (0..params).map(|at| (Dim::Param, at)).chain((0..inputs).map(|at| (Dim::In, at)));
         let rest = Aff::constant(&self.space().domain(), lower.terms[0].into());

@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
             is_equality,
         };
         let system = System(reader.constraints.iter().map(row).collect());
-        (reader.tokens.next().is_none() && !system.clone().is_empty()?).then(|| system.to_set(&space))
+        (reader.tokens.next().is_none() && !system.clone().emptiness()?).then(|| system.to_set(&space))
     }
 
     fn peek(&mut self) -> Option<Token<'a>> {

@@ -55,7 +55,8 @@ impl System {
         System(all)
     }
 
-    pub fn is_empty(mut self) -> Option<bool> {
+    /// Whether it has no integer point.
+    pub fn emptiness(mut self) -> Option<bool> {
         let mut exact = true;
         while self.tighten()? {
             let prices = self.prices();
@@ -80,7 +81,7 @@ impl System {
         if self.0.contains(row) {
             return Some(true);
         }
-        row.violations()?.iter().try_fold(true, |all, violation| Some(all && self.and([violation]).is_empty()?))
+        row.violations()?.iter().try_fold(true, |all, violation| Some(all && self.and([violation]).emptiness()?))
     }
 
     /// The rows that `context` and the others do not imply, unless they have no point. Equalities are the last to go.

@@ -72,7 +72,10 @@ fn operations_on_maps_agree() {
         same(a.gist_domain(&b.domain()).intersect_domain(&b.domain()), a.intersect_domain(&b.domain()));
         assert_eq!(a.is_empty(), general::is_empty_map(&a), "{a}");
         for (sign, general) in [(1, general::lexmax as fn(&Map) -> Map), (-1, general::lexmin)] {
-            a.shortly_optimum(sign).into_iter().inspect(|_| optima += 1).for_each(|ours| same(ours, general(&a)));
+            if let Some(ours) = a.shortly_optimum(sign) {
+                same(ours, general(&a));
+                optima += 1;
+            }
         }
         let output = a.move_dims(Dim::In, 1, Dim::Out, 0, 1);
         if let Some((start, size)) = output.shortly_window() {

@@ -77,8 +77,8 @@ pub enum Op {
     Store { address: ValueId, value: ValueId },
     /// `memset`.
     Fill { address: ValueId, byte: ValueId, bytes: ValueId },
-    /// `memcpy`.
-    Copy { to: ValueId, from: ValueId, bytes: ValueId },
+    /// `memcpy`, or `memmove` if the two `may_overlap`.
+    Copy { to: ValueId, from: ValueId, bytes: ValueId, may_overlap: bool },
     /// The contents of an `Alloca` become undefined.
     Lifetime(ValueId),
     /// A call of a function by its symbol, which may do anything.
@@ -98,7 +98,7 @@ impl Op {
             Op::Select(a, b, c)
             | Op::Offset { base: a, index: b, stride: c, .. }
             | Op::Fill { address: a, byte: b, bytes: c }
-            | Op::Copy { to: a, from: b, bytes: c } => vec![a, b, c],
+            | Op::Copy { to: a, from: b, bytes: c, .. } => vec![a, b, c],
             Op::Phi(incoming) => incoming.iter_mut().map(|(_, value)| value).collect(),
             Op::Alloca { extents: all, .. }
             | Op::Math(_, all)

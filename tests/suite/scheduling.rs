@@ -13,16 +13,23 @@ fn optimized(file: &std::path::Path) -> Value {
     serde_json::from_str::<Value>(&json).unwrap()["scops"][0].take()
 }
 
-/// What each loop became, and the new arrays.
-fn plan(body: &str) -> (Vec<String>, Vec<String>) {
+fn kernel(body: &str) -> tempfile::NamedTempFile {
     let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
     let head = "void kernel(int n, int m, double a[restrict n][m], double b[restrict n][m], double out[restrict n])";
-    std::fs::write(
-        &file,
-        format!("{head} {{ double t, sum = 0, row[m + 1];\n#pragma scop\n{body}\n#pragma endscop\n}}"),
-    )
-    .unwrap();
-    let region = optimized(file.path());
+    let text = format!("{head} {{ double t, sum = 0, row[m + 1];\n#pragma scop\n{body}\n#pragma endscop\n}}");
+    std::fs::write(&file, text).unwrap();
+    file
+}
+
+/// The lines of the optimized C that hold `word`.
+fn lines_with(word: &str, body: &str) -> Vec<String> {
+    let code = stdout(tool().arg(kernel(body).path()).args(["-O", "--emit", "c"]));
+    code.lines().filter(|line| line.contains(word)).map(|line| line.trim().to_owned()).collect()
+}
+
+/// What each loop became, and the new arrays.
+fn plan(body: &str) -> (Vec<String>, Vec<String>) {
+    let region = optimized(kernel(body).path());
     let items = |key: &str| region[key].as_array().unwrap().iter();
     let new = items("arrays").filter(|array| array["expands"].is_string());
     let declaration = |array: &Value| format!("{}{}", array["name"], array["sizes"]).replace('"', "");
@@ -54,6 +61,24 @@ fn a_recurrence_gets_the_lanes_of_the_loop_around_it() {
         "for (int i = 0; i < n; i++) { t = 0; for (int j = 0; j < m; j++) t = t * out[i] + a[0][j]; out[i] = t; }",
     );
     assert_eq!((loops, arrays), (vec!["threads, 32 lanes".into(), String::new()], vec!["t_lanes[32]".into()]));
+}
+
+#[test]
+fn the_next_strip_is_prefetched_where_each_lane_has_a_row() {
+    let sums = |cell| {
+        format!("for (int i = 0; i < n; i++) {{ t = 0; for (int j = 0; j < m; j++) t = t / 2 + {cell}; out[i] = t; }}")
+    };
+    let ahead = "__builtin_prefetch((void *)((unsigned long)&a[8 * i_strip + (j & 7)][j] + 64 * (long)m));";
+    assert_eq!(lines_with("prefetch", &sums("a[i][j]")), [ahead]);
+    assert!(lines_with("prefetch", &sums("a[0][j]")).is_empty());
+}
+
+#[test]
+fn a_long_loop_wakes_the_threads_beside_a_deeper_short_one() {
+    let body = "for (int i = 0; i < n; i++) { t = 0; for (int j = 0; j < m; j++) t += a[i][j]; \
+        for (int j = 0; j < 20; j++) for (int k = 0; k < 20; k++) t = t * 0.5 + k; out[i] = t; }";
+    let directives = lines_with("omp parallel", body);
+    assert!(directives.len() == 1 && directives[0].contains("|| (double)n * (double)m >="), "{directives:?}");
 }
 
 #[test]

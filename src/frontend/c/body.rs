@@ -239,7 +239,7 @@ impl Builder<'_> {
             }
             ExprKind::Opaque { fault, .. } => return Err(fault.clone()),
             ExprKind::String => return Err("a string".into()),
-            ExprKind::Fill(_) | ExprKind::Copy(_) => return Err("`memset` or `memcpy`".into()),
+            ExprKind::Fill(_) | ExprKind::Copy(..) => return Err("`memset`, `memcpy` or `memmove`".into()),
             _ => return Err("a statement inside an expression".into()),
         })
     }

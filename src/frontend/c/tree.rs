@@ -116,8 +116,8 @@ pub enum ExprKind {
     Declare(ObjectId),
     /// `memset`.
     Fill(Box<[Expr; 3]>),
-    /// `memcpy`.
-    Copy(Box<[Expr; 3]>),
+    /// `memcpy`, or `memmove` if the two may overlap.
+    Copy(Box<[Expr; 3]>, bool),
     /// A call of a helper, whose body runs in its place.
     Inline(Rc<Definition>, Vec<Expr>),
     Call(String, Vec<Expr>),

@@ -1,4 +1,4 @@
-//! The accesses to memory, sorted by array. A `memset` or `memcpy` becomes a loop over the cells of one.
+//! The accesses to memory, sorted by array. A `memset`, `memcpy` or `memmove` becomes a loop over the cells of one.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -58,9 +58,11 @@ pub(super) fn sites(
         let (ty, strides) = known.max_by_key(|(_, strides)| strides.len()).unwrap_or((Type::U8, Vec::new()));
         let bytes = model.simplify(&facts.formula(bytes, reach).unwrapped(Type::I64), reach)?;
         let Some(count) = bytes.divide_exactly(&i128::from(ty.bytes()).into()) else {
-            return refuse(line, "a `memset` or `memcpy` covers part of an element");
+            return refuse(line, "a `memset`, `memcpy` or `memmove` covers part of an element");
         };
-        let (reach, element) = loops(model, reach, &count, &strides, line)?;
+        let may_overlap = matches!(ssa.function[instruction].op, Op::Copy { may_overlap: true, .. });
+        let backward = may_overlap && moves_up(model, &addresses, reach, line)?;
+        let (reach, element) = loops(model, reach, &count, &strides, backward, line)?;
         for (key, address) in addresses {
             let address = Address { rest: &address.rest + &(&element * i128::from(ty.bytes())), ..address.clone() };
             add_site(facts, model, &mut groups, key, address, ty, &reach)?;
@@ -68,6 +70,20 @@ pub(super) fn sites(
         bulks.insert(instruction, reach);
     }
     Ok((groups, bulks))
+}
+
+/// Whether a `memmove` within one array must start at its end. The guard keeps different arrays apart.
+fn moves_up(model: &mut Model, addresses: &[(Key, &Address)], reach: &Reach, line: Option<u32>) -> Result<bool> {
+    let offset = |address: &Address| {
+        address.links.iter().fold(address.rest.clone(), |sum, link| &sum + &(&link.index * &link.stride))
+    };
+    let distance = match addresses {
+        [(_, to), (_, from)] if to.base != from.base => return Ok(false),
+        [(_, to), (_, from)] => model.simplify(&(&offset(to) - &offset(from)), reach)?.as_constant(),
+        _ => None,
+    };
+    distance
+        .map_or_else(|| refuse(line, "a `memmove` within one array goes no constant distance"), |bytes| Ok(bytes > 0))
 }
 
 /// Files an access under its array, with its address simplified and in elements.
@@ -110,6 +126,7 @@ fn loops(
     reach: &Reach,
     count: &Polynomial,
     strides: &[Polynomial],
+    backward: bool,
     line: Option<u32>,
 ) -> Result<(Rc<Reach>, Polynomial)> {
     let mut dimensions = vec![(count.clone(), Polynomial::from(1))];
@@ -125,12 +142,14 @@ fn loops(
     let (mut set, mut axes, mut element) = (reach.set.clone(), reach.axes.clone(), Polynomial::from(0));
     for (extent, stride) in dimensions.into_iter().filter(|(extent, _)| extent.as_constant() != Some(1)) {
         let (depth, iterator) = (axes.len(), Polynomial::from(Atom::Iterator(axes.len())));
-        let room =
-            if has_data(&extent) { None } else { model.inputs.affine(&(&(&extent - &iterator) + -1), depth + 1)? };
-        let Some(room) = room else { return refuse(line, "the length of a `memset` or `memcpy` is not affine") };
+        let left = &(&extent - &iterator) + -1;
+        let room = if has_data(&extent) { None } else { model.inputs.affine(&left, depth + 1)? };
+        let Some(room) = room else {
+            return refuse(line, "the length of a `memset`, `memcpy` or `memmove` is not affine");
+        };
         set = set.add_dims(Dim::Out, 1).lower_bound(Dim::Out, depth, 0).intersect(&room.nonneg_set());
         axes.push(Axis { id: None, name: format!("i{depth}"), start: 0.into(), step: 1 });
-        element = &element + &(&iterator * &stride);
+        element = &element + &(if backward { &left } else { &iterator } * &stride);
     }
     Ok((Reach::new(set, axes, reach.certain), element))
 }

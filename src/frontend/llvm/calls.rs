@@ -56,8 +56,8 @@ impl<'a> Reader<'_, 'a> {
             ("memset", &[(address, Ptr), (byte, I8), (bytes, I64), (volatile, _)]) if is_zero(volatile) => {
                 Op::Fill { address, byte, bytes }
             }
-            ("memcpy", &[(to, Ptr), (from, Ptr), (bytes, I64), (volatile, _)]) if is_zero(volatile) => {
-                Op::Copy { to, from, bytes }
+            ("memcpy" | "memmove", &[(to, Ptr), (from, Ptr), (bytes, I64), (volatile, _)]) if is_zero(volatile) => {
+                Op::Copy { to, from, bytes, may_overlap: family == "memmove" }
             }
             ("expect", &[(value, ty), ..]) => return Some((Op::Convert(value), Some(ty))),
             ("stacksave" | "stackrestore", _) => {

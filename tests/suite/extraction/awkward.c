@@ -116,6 +116,20 @@ KERNEL(local_arrays) {
   return 0;
 }
 
+KERNEL(delay_lines) {
+  double line[12] = {0}, rows[4][3] = {{1}};
+  for (int i = 0; i < n; i++) {
+    memmove(line + 1, line, 11 * sizeof(double));
+    line[0] = a[i];
+    memmove(rows[1], rows[0], 3 * sizeof rows[0]);
+    for (int j = 0; j < 3; j++) rows[0][j] = line[2 * j] + rows[2][j];
+    memmove(b + 40, b + 42, 6 * sizeof(double));
+    memmove(b + 60 + 8 * i, a + i, 4 * sizeof(double));
+    b[47] = b[i] = line[3] + rows[3][1];
+  }
+  return line[5] + rows[2][2];
+}
+
 KERNEL(chosen_addresses) {
   for (int i = 0; i < n; i++) {
     double t = a[i] > 0.5 ? a[i + 1] : b[i + 2];
@@ -150,7 +164,7 @@ int main(void) {
   double (*kernels[])(int, int, double *, double *, struct record *) = {
       crossing_branches, affine_break, bottom_tests, unsigned_counters,  narrow_wrap,
       exit_values,       swaps,        fields,       guarded_invariants, local_arrays,
-      chosen_addresses,  swapped_buffers, shrinking_rows};
+      chosen_addresses,  swapped_buffers, shrinking_rows, delay_lines};
   int sizes[][2] = {{7, 5}, {3, 8}, {0, 4}, {5, 0}, {1, 1}, {-1, -2}};
   for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++)
     for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++) {

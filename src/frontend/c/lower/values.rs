@@ -76,13 +76,13 @@ impl Lowerer<'_> {
                 self.declare(*object);
                 return self.undefined(None);
             }
-            ExprKind::Fill(operands) | ExprKind::Copy(operands) => {
+            ExprKind::Fill(operands) | ExprKind::Copy(operands, _) => {
                 let [to, from, bytes] = self.values(operands);
-                let fills = matches!(expr.kind, ExprKind::Fill(_));
-                self.emit(
-                    if fills { Op::Fill { address: to, byte: from, bytes } } else { Op::Copy { to, from, bytes } },
-                    None,
-                );
+                let op = match expr.kind {
+                    ExprKind::Copy(_, may_overlap) => Op::Copy { to, from, bytes, may_overlap },
+                    _ => Op::Fill { address: to, byte: from, bytes },
+                };
+                self.emit(op, None);
                 return to;
             }
             ExprKind::Call(name, arguments) => {

@@ -64,7 +64,7 @@ impl Typer<'_> {
             ("abs", _) => (ExprKind::Abs(Box::new(typed(&[I32])?.remove(0))), I32),
             ("labs" | "llabs", _) => (ExprKind::Abs(Box::new(typed(&[I64])?.remove(0))), I64),
             ("memset", _) => (ExprKind::Fill(three(typed(&[Ptr, U8, I64])?)), Ptr),
-            ("memcpy", _) => (ExprKind::Copy(three(typed(&[Ptr, Ptr, I64])?)), Ptr),
+            ("memcpy" | "memmove", _) => (ExprKind::Copy(three(typed(&[Ptr, Ptr, I64])?), name == "memmove"), Ptr),
             ("inf" | "huge_val", true) => float(F64, f64::INFINITY),
             ("inff" | "huge_valf", true) => float(F32, f64::INFINITY),
             ("nan", true) if arguments.iter().all(is_empty) => float(F64, f64::NAN),
