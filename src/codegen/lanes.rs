@@ -40,6 +40,24 @@ fn prepare(scop: &Scop, counter: usize, nodes: &mut [Node]) {
     }
 }
 
+/// Moves each store past the assignments that it has nothing to do with. Of a store between two selects on one
+/// condition, gcc makes a masked store again.
+fn stores_last(steps: &mut [Step<ArrayId>]) {
+    for start in (0..steps.len()).rev() {
+        let mut position = start;
+        while let [store @ Step::Store(place, _), Step::Assign(local, value), ..] = &steps[position..]
+            && !value.any(|expr| matches!(expr, Expr::Load(other, _) if other.target == place.target))
+            && !store
+                .operands()
+                .iter()
+                .any(|operand| operand.any(|expr| matches!(expr, Expr::Local(id, _) if id == local)))
+        {
+            steps.swap(position, position + 1);
+            position += 1;
+        }
+    }
+}
+
 struct Rewriter<'a> {
     scop: &'a Scop,
     counter: usize,
@@ -67,7 +85,9 @@ impl Rewriter<'_> {
                 let condition = self.expr(&condition);
                 if then.iter().chain(&otherwise).all(|step| self.can_blend(step)) {
                     let holds = self.settled(condition);
+                    let first = self.body.steps.len();
                     self.blend(&holds, then, otherwise);
+                    stores_last(&mut self.body.steps[first..]);
                     return;
                 }
                 Step::If(condition, then, otherwise)
@@ -111,8 +131,9 @@ impl Rewriter<'_> {
                     self.body.steps.push(Step::Assign(local, choose(value, old)));
                 }
                 Step::Store(place, value) => {
-                    let old = Expr::Load(place.clone(), value.ty());
-                    self.body.steps.push(Step::Store(place, choose(value, old)));
+                    let old = self.local("old", Expr::Load(place.clone(), value.ty()));
+                    let new = self.local("chosen", choose(value, old));
+                    self.body.steps.push(Step::Store(place, new));
                 }
                 Step::If(condition, then, otherwise) => {
                     let never = || Expr::Constant(false.into());

@@ -139,7 +139,7 @@ impl<T> Expr<T> {
     }
 
     /// Whether `holds` for some subexpression.
-    fn any(&self, holds: impl Fn(&Expr<T>) -> bool) -> bool {
+    pub fn any(&self, holds: impl Fn(&Expr<T>) -> bool) -> bool {
         let mut found = false;
         self.visit(&mut |expr| found |= holds(expr));
         found
