@@ -4,7 +4,7 @@
 #[allow(dead_code)]
 mod support;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use support::{CLANG, EXACT, files, project, run, tool};
@@ -14,7 +14,8 @@ const POLLY: &str =
 const GRAPHITE: &str = "-floop-nest-optimize -floop-parallelize-all -ftree-parallelize-loops=2";
 const PEERS: [(&str, &str, &str); 4] =
     [("gcc", "gcc", ""), ("Graphite", "gcc", GRAPHITE), ("clang", CLANG, ""), ("Polly", CLANG, POLLY)];
-const ROUNDS: usize = 3;
+/// Each round runs every program, so that a busy spell of the machine spoils no one program's time.
+const ROUNDS: usize = 10;
 
 fn compiler(name: &str, flags: &str) -> Command {
     let mut command = Command::new(name);
@@ -26,39 +27,48 @@ fn compiler(name: &str, flags: &str) -> Command {
     command
 }
 
-/// The hashes of the arrays, and the best time in milliseconds.
-fn measure(mut compiler: Command, source: &Path, work: &Path) -> (Vec<u8>, f64) {
-    let program = work.join("program");
-    run(compiler.args(["-O3", "-fopenmp"]).arg(source).arg("-o").arg(&program).arg("-lm"));
-    let round = |_| {
-        let output = run(Command::new(&program).env("REPEAT", "3").env("OMP_PROC_BIND", "true"));
-        (output.stdout, 1e3 * String::from_utf8_lossy(&output.stderr).trim().parse::<f64>().unwrap())
-    };
-    (0..ROUNDS).map(round).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap()
+struct Program {
+    path: PathBuf,
+    /// Of its arrays.
+    hashes: Vec<u8>,
+    /// The best so far, in milliseconds.
+    time: f64,
+}
+
+impl Program {
+    fn build(mut compiler: Command, source: &Path, path: PathBuf) -> Program {
+        run(compiler.args(["-O3", "-fopenmp"]).arg(source).arg("-o").arg(&path).arg("-lm"));
+        Program { path, hashes: Vec::new(), time: f64::MAX }
+    }
+
+    fn measure(&mut self) {
+        let output = run(Command::new(&self.path).env("REPEAT", "3").env("OMP_PROC_BIND", "true"));
+        self.time = self.time.min(1e3 * String::from_utf8_lossy(&output.stderr).trim().parse::<f64>().unwrap());
+        self.hashes = output.stdout;
+    }
+}
+
+/// The builds of the peers, then those of both routes.
+fn programs(kernel: &Path, work: &Path) -> Vec<Program> {
+    let file = |name: &str| work.join(kernel.file_stem().unwrap()).with_extension(name);
+    let peers = PEERS.map(|(peer, name, flags)| Program::build(compiler(name, flags), kernel, file(peer)));
+    run(tool().arg(kernel).arg("-I").arg(project("tests/kernels")).args(["-O", "--emit", "c", "-o"]).arg(file("c")));
+    run(compiler(CLANG, "-O1 -fno-unroll-loops -S -emit-llvm").arg(kernel).arg("-o").arg(file("input.ll")));
+    run(tool().arg(file("input.ll")).args(["-O", "--emit", "llvm", "-o"]).arg(file("ll")));
+    let ours = [("gcc", "c"), (CLANG, "ll")]
+        .map(|(name, route)| Program::build(compiler(name, ""), &file(route), file(&format!("{route}.out"))));
+    peers.into_iter().chain(ours).collect()
 }
 
 /// Prints one row, and returns the speed of both routes as a multiple of the best right peer's.
-fn compare(kernel: &Path) -> [f64; 2] {
-    let work = tempfile::tempdir().unwrap();
-    let (work, file) = (work.path(), |name| work.path().join(name));
-    let peers = PEERS.map(|(_, name, flags)| measure(compiler(name, flags), kernel, work));
-    run(tool()
-        .arg(kernel)
-        .arg("-I")
-        .arg(project("tests/kernels"))
-        .args(["-O", "--emit", "c", "-o"])
-        .arg(file("fast.c")));
-    run(compiler(CLANG, "-O1 -fno-unroll-loops -S -emit-llvm").arg(kernel).arg("-o").arg(file("input.ll")));
-    run(tool().arg(file("input.ll")).args(["-O", "--emit", "llvm", "-o"]).arg(file("fast.ll")));
-    let ours =
-        [("gcc", "fast.c"), (CLANG, "fast.ll")].map(|(name, source)| measure(compiler(name, ""), &file(source), work));
-    let expected = &peers[0].0;
-    assert!(ours.iter().all(|(hashes, _)| hashes == expected), "{} gave another result", kernel.display());
-    let best = peers.iter().filter(|peer| peer.0 == *expected).map(|peer| peer.1).fold(f64::MAX, f64::min);
-    let time =
-        |(hashes, time): &(Vec<u8>, f64)| if hashes == expected { format!(" {time:.1} |") } else { " wrong |".into() };
-    let times: String = peers.iter().chain(&ours).map(time).collect();
-    let gains = ours.map(|(_, time)| best / time);
+fn compare(kernel: &Path, programs: &[Program]) -> [f64; 2] {
+    let (peers, ours) = programs.split_at(PEERS.len());
+    let is_right = |program: &Program| program.hashes == peers[0].hashes;
+    assert!(ours.iter().all(is_right), "{} gave another result", kernel.display());
+    let best = peers.iter().filter(|peer| is_right(peer)).map(|peer| peer.time).fold(f64::MAX, f64::min);
+    let time = |program| if is_right(program) { format!(" {:.1} |", program.time) } else { " wrong |".into() };
+    let times: String = programs.iter().map(time).collect();
+    let gains = [0, 1].map(|route| best / ours[route].time);
     println!("| {} |{times} {:.1}x | {:.1}x |", kernel.file_stem().unwrap().display(), gains[0], gains[1]);
     gains
 }
@@ -77,7 +87,10 @@ fn main() {
             PEERS.map(|peer| peer.0).join(" | ")
         );
         println!("|---|{}", "--:|".repeat(PEERS.len() + 4));
-        let gains: Vec<_> = kernels.iter().map(|kernel| compare(kernel)).collect();
+        let work = tempfile::tempdir().unwrap();
+        let mut built: Vec<_> = kernels.iter().map(|kernel| programs(kernel, work.path())).collect();
+        (0..ROUNDS).for_each(|_| built.iter_mut().flatten().for_each(Program::measure));
+        let gains: Vec<_> = kernels.iter().zip(&built).map(|(kernel, programs)| compare(kernel, programs)).collect();
         let [c, llvm] =
             [0, 1].map(|route| gains.iter().map(|gain| gain[route].powf(1.0 / gains.len() as f64)).product::<f64>());
         println!("| Geometric mean |{} {c:.1}x | {llvm:.1}x |", " |".repeat(PEERS.len() + 2));
