@@ -3,8 +3,10 @@
 //! In its expressions `Iterator(k)` is the counter of the enclosing loop whose `counter` is `k`, and `Input` is a
 //! parameter, an invariant, or a name that [`Setup`] defines.
 
+use indexmap::IndexMap;
+
 use crate::arith::{BinaryOp, Constant, Type};
-use crate::scop::{ArrayId, Body, Expr, Place, Scop};
+use crate::scop::{ArrayId, Body, Expr, Place, Scop, Step};
 
 /// An expression of generated code.
 pub type Value = Expr<ArrayId>;
@@ -177,4 +179,32 @@ impl Node {
             Node::Prefetch(place, bytes) => place.subscripts.iter().chain([bytes]).for_each(|value| value.visit(visit)),
         });
     }
+}
+
+/// What some code does with an array.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Use {
+    pub loads: bool,
+    pub stores: bool,
+}
+
+/// The arrays that the instances in and below `nodes` access.
+pub(super) fn accessed<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> IndexMap<ArrayId, Use> {
+    let mut arrays = IndexMap::<ArrayId, Use>::new();
+    for node in nodes {
+        node.visit(&mut |node| {
+            let Node::Instance(body) = node else { return };
+            body.visit_steps(&mut |step| {
+                if let Step::Store(place, _) = step {
+                    arrays.entry(place.target).or_default().stores = true;
+                }
+            });
+            body.visit_exprs(&mut |expr| {
+                if let Expr::Load(place, _) = expr {
+                    arrays.entry(place.target).or_default().loads = true;
+                }
+            });
+        });
+    }
+    arrays
 }

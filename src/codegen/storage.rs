@@ -3,9 +3,10 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::Node;
+use super::program::accessed;
 use crate::isl::Result;
 use crate::scop::frames::{Frames, LoopId};
-use crate::scop::{ArrayId, Expr, LoopKind, Nest, Scop, Step, Storage};
+use crate::scop::{ArrayId, LoopKind, Nest, Scop, Storage};
 
 /// The largest array on the stack, and the most bytes of them all in one outermost loop or outside loops.
 const STACK_ARRAY_BYTES: u64 = 8 << 10;
@@ -72,31 +73,10 @@ impl Placement {
         let Some(mut pending) = self.stack.get(&scope).cloned() else { return nodes };
         let mut declared = Vec::new();
         for node in nodes {
-            let arrays = node.arrays().into_iter().filter_map(|(array, _)| pending.swap_remove_entry(&array));
+            let arrays = accessed([&node]).into_keys().filter_map(|array| pending.swap_remove_entry(&array));
             declared.extend(arrays.map(|(array, extents)| Node::Declare(array, extents)));
             declared.push(node);
         }
         declared
-    }
-}
-
-impl Node {
-    /// The arrays that are accessed in and below the node, and whether each is loaded.
-    pub(super) fn arrays(&self) -> IndexMap<ArrayId, bool> {
-        let mut arrays = IndexMap::new();
-        self.visit(&mut |node| {
-            let Node::Instance(body) = node else { return };
-            body.visit_steps(&mut |step| {
-                if let Step::Store(place, _) = step {
-                    arrays.entry(place.target).or_insert(false);
-                }
-            });
-            body.visit_exprs(&mut |expr| {
-                if let Expr::Load(place, _) = expr {
-                    arrays.insert(place.target, true);
-                }
-            });
-        });
-        arrays
     }
 }

@@ -1,6 +1,7 @@
 //! Loads that are the same in every lane. gcc repeats them in a loop that stores through a pointer, because
 //! `restrict` does not reach into the function that it makes of a parallel loop.
 
+use crate::codegen::program::accessed;
 use crate::codegen::{Loop, Node, Value};
 use crate::scop::{ArrayId, Expr, Place, Step};
 
@@ -9,28 +10,13 @@ pub(super) fn input(looped: &Loop, position: usize) -> String {
     format!("#{}.{position}", looped.counter)
 }
 
-/// The arrays that a loop writes.
-pub(super) fn stored(looped: &Loop) -> Vec<ArrayId> {
-    let mut stored = Vec::new();
-    for node in &looped.body {
-        node.visit(&mut |node| {
-            if let Node::Instance(body) = node {
-                body.visit_steps(&mut |step| {
-                    stored.extend(if let Step::Store(place, _) = step { Some(place.target) } else { None })
-                });
-            }
-        });
-    }
-    stored
-}
-
 /// The loads that every iteration of `looped` makes from one cell of an array that it does not write, and its
 /// body with inputs in their place.
 pub(super) fn uniform_loads(looped: &Loop) -> (Vec<Value>, Vec<Node>) {
-    let stored = stored(looped);
+    let uses = accessed(&looped.body);
     let is_uniform = |place: &Place<ArrayId>| {
         let varies = |subscript: &Value| subscript.depends_on_data() || subscript.mentions(looped.counter);
-        !place.subscripts.is_empty() && !stored.contains(&place.target) && !place.subscripts.iter().any(varies)
+        !place.subscripts.is_empty() && !uses[&place.target].stores && !place.subscripts.iter().any(varies)
     };
     let (mut loads, mut nodes) = (Vec::new(), looped.body.clone());
     for node in &mut nodes {

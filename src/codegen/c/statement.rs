@@ -6,6 +6,7 @@ use super::expression::{Code, Scope, declaration};
 use super::hoist;
 use super::version::{ordinary, words};
 use crate::arith::{BinaryOp, Type};
+use crate::codegen::program::accessed;
 use crate::codegen::{Loop, Mode, Node};
 use crate::scop::{ArrayId, Body, Expr, Scop, Step, Storage};
 
@@ -76,10 +77,8 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn nodes(&mut self, nodes: &[Node]) {
-        let mut loaded = IndexSet::new();
-        if nodes.iter().any(|node| matches!(node, Node::Declare(..))) {
-            loaded.extend(nodes.iter().flat_map(Node::arrays).filter_map(|(array, loaded)| loaded.then_some(array)));
-        }
+        let declares = nodes.iter().any(|node| matches!(node, Node::Declare(..)));
+        let uses = if declares { accessed(nodes) } else { IndexMap::new() };
         let mut rest = nodes;
         while let [node, later @ ..] = rest {
             rest = later;
@@ -107,7 +106,7 @@ impl<'a> Printer<'a> {
                             if let [Step::Store(place, value)] = &steps[..]
                                 && place.target == *array
                                 && locals.is_empty()
-                                && !first.arrays()[array] =>
+                                && !accessed([first])[array].loads =>
                         {
                             rest = later;
                             format!(" = {}", self.scope.text(value))
@@ -115,7 +114,7 @@ impl<'a> Printer<'a> {
                         _ => " = 0".into(),
                     };
                     self.lines.line(format!("{}{initial};", declaration(self.elements[array.0], &declarator)));
-                    if !loaded.contains(array) {
+                    if !uses.get(array).is_some_and(|usage| usage.loads) {
                         self.lines.line(format!("(void){name};"));
                     }
                 }
@@ -137,7 +136,7 @@ impl<'a> Printer<'a> {
     fn hoisted(&mut self, looped: &Loop) {
         let worthwhile = matches!(looped.mode, Mode::Lanes)
             && self.in_threads
-            && hoist::stored(looped).iter().any(|array| !self.on_stack.contains(array));
+            && accessed(&looped.body).iter().any(|(array, usage)| usage.stores && !self.on_stack.contains(array));
         let (loads, body) = if worthwhile { hoist::uniform_loads(looped) } else { Default::default() };
         if loads.is_empty() {
             return self.counted(looped);
@@ -183,8 +182,10 @@ impl<'a> Printer<'a> {
         let (first, end) = (self.scope.text(&looped.first), self.scope.bound(&looped.end));
         self.lines.open(&format!("for (long {name} = {first}; {name} {comparison} {end}; {name}{step})"));
         if let Mode::Threads { .. } = looped.mode {
-            let used: IndexSet<_> = looped.body.iter().flat_map(|node| node.arrays().into_keys()).collect();
-            used.iter().filter_map(|array| self.slices.get(array)).for_each(|slice| self.lines.line(slice));
+            accessed(&looped.body)
+                .keys()
+                .filter_map(|array| self.slices.get(array))
+                .for_each(|slice| self.lines.line(slice));
         }
         self.scope.counters.insert(looped.counter, name);
         let outer = self.in_threads;

@@ -6,6 +6,7 @@ use super::Surroundings;
 use super::expression::{Code, Scope, Spelling, declaration, type_name};
 use super::statement::{Lines, Printer};
 use crate::arith::{BinaryOp, Type};
+use crate::codegen::program::accessed;
 use crate::codegen::{Allocation, Mode, Node, Program, Setup, Value};
 use crate::scop::{ArrayId, Expr, Kind, Names, Role, Scop, Storage, is_identifier};
 
@@ -44,7 +45,7 @@ pub(super) fn write(
 ) -> Lines {
     let mut names: Names = words(RESERVED).chain(done).map(str::to_owned).collect();
     let mut fresh = |wanted: &str| names.fresh_beside(&ordinary(wanted), &host.taken);
-    let accessed: IndexSet<_> = program.body.iter().flat_map(|node| node.arrays().into_keys()).collect();
+    let accessed: IndexSet<_> = accessed(&program.body).into_keys().collect();
     // The scalars of the host that change on the way, so that expressions with them mean something else later.
     let written = scop.written();
     let changing: IndexSet<&str> = scop

@@ -1,12 +1,10 @@
 //! The block generator: the loop tree, its statements and their expressions as SSA.
 
-use indexmap::IndexMap;
-
 use super::builder::{self, Builder, Name};
 use super::hints::Hints;
 use super::{LIFETIME_END, LIFETIME_START, PREFETCH};
 use crate::arith::{BinaryOp, Type};
-use crate::codegen::program::row_major;
+use crate::codegen::program::{accessed, row_major};
 use crate::codegen::{Loop, Mode, Node, Program, Value};
 use crate::scop::{ArrayId, Expr, Place, Scop, Step, Storage};
 use crate::ssa::{Op, ValueId};
@@ -23,27 +21,6 @@ impl AsMut<Builder> for Generator<'_> {
     fn as_mut(&mut self) -> &mut Builder {
         self.builder
     }
-}
-
-/// The arrays that `nodes` access, each with whether they write it.
-pub(super) fn accessed(nodes: &[Node]) -> IndexMap<ArrayId, bool> {
-    let mut arrays = IndexMap::new();
-    for node in nodes {
-        node.visit_exprs(&mut |expr| {
-            if let Expr::Load(place, _) = expr {
-                arrays.entry(place.target).or_insert(false);
-            }
-        });
-        node.visit(&mut |node| {
-            let Node::Instance(body) = node else { return };
-            body.visit_steps(&mut |step| {
-                if let Step::Store(place, _) = step {
-                    arrays.insert(place.target, true);
-                }
-            });
-        });
-    }
-    arrays
 }
 
 impl<'a> Generator<'a> {
@@ -106,7 +83,7 @@ impl<'a> Generator<'a> {
     /// The iterations of `looped` that these bounds select.
     pub fn counted(&mut self, looped: &Loop, [first, end, step]: [ValueId; 3]) {
         let (counter, arrays) = (Name::Counter(looped.counter), accessed(&looped.body));
-        let written = arrays.iter().filter(|(_, written)| **written).map(|(&array, _)| Name::Scalar(array));
+        let written = arrays.iter().filter(|(_, usage)| usage.stores).map(|(&array, _)| Name::Scalar(array));
         self.builder.set(counter.clone(), first);
         let carried = std::iter::once(counter.clone()).chain(written);
         let carried: Vec<_> = carried.filter(|name| self.builder.get(name).is_some()).collect();

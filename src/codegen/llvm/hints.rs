@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use super::builder::{Builder, Name};
 use super::code::{Code, Item, NodeId};
+use crate::codegen::program::Use;
 use crate::codegen::{Loop, Mode, Node};
 use crate::scop::{ArrayId, Expr};
 use crate::ssa::{BlockId, ValueId};
@@ -30,8 +31,8 @@ pub(super) struct Entered {
 }
 
 impl Hints {
-    /// `arrays` tells for each array in the loop whether it is written.
-    pub fn enter(&mut self, builder: &mut Builder, looped: &Loop, arrays: &IndexMap<ArrayId, bool>) -> Entered {
+    /// `arrays` are those of the loop.
+    pub fn enter(&mut self, builder: &mut Builder, looped: &Loop, arrays: &IndexMap<ArrayId, Use>) -> Entered {
         let mut entered = Entered { is_outermost: self.scopes.is_none(), outer_group: self.group, properties: vec![] };
         self.scopes.get_or_insert_with(|| scopes(builder, arrays));
         if !matches!(looped.mode, Mode::Lanes) {
@@ -86,7 +87,7 @@ fn property(code: &mut Code, name: &str, value: Option<Item>) -> NodeId {
 
 /// Declares a scope for each array in memory, which holds for one run of a nest. Arrays that are only read may
 /// overlap each other.
-fn scopes(builder: &mut Builder, arrays: &IndexMap<ArrayId, bool>) -> BTreeMap<ArrayId, [NodeId; 2]> {
+fn scopes(builder: &mut Builder, arrays: &IndexMap<ArrayId, Use>) -> BTreeMap<ArrayId, [NodeId; 2]> {
     let arrays: Vec<_> = arrays.iter().filter(|(array, _)| builder.get(&Name::Base(**array)).is_some()).collect();
     if !(2..=MAX_SCOPES).contains(&arrays.len()) {
         return BTreeMap::new();
@@ -94,8 +95,8 @@ fn scopes(builder: &mut Builder, arrays: &IndexMap<ArrayId, bool>) -> BTreeMap<A
     let domain = builder.code.identity([]);
     let scopes: Vec<_> = arrays.iter().map(|_| builder.code.identity([domain])).collect();
     let mut lists = BTreeMap::new();
-    for (own, &(&array, &written)) in arrays.iter().enumerate() {
-        let apart = (0..arrays.len()).filter(|&other| other != own && (written || *arrays[other].1));
+    for (own, &(&array, usage)) in arrays.iter().enumerate() {
+        let apart = (0..arrays.len()).filter(|&other| other != own && (usage.stores || arrays[other].1.stores));
         let apart = builder.code.node(apart.map(|other| Item::Node(scopes[other])));
         let own = builder.code.node([Item::Node(scopes[own])]);
         let declaration = builder.call("llvm.experimental.noalias.scope.decl", &[], None);

@@ -7,10 +7,11 @@ use indexmap::IndexSet;
 
 use super::builder::{self, Builder, Name};
 use super::code::Code;
-use super::generator::{Generator, accessed};
+use super::generator::Generator;
 use super::{PARALLEL, TEAM_SIZE, THREAD_NUMBER};
 use crate::arith::BinaryOp::{Add, Div, Max, Min, Mul, Sub};
 use crate::arith::Type;
+use crate::codegen::program::accessed;
 use crate::codegen::{Loop, Value};
 use crate::scop::Expr;
 use crate::ssa::{Op, Terminator, ValueId};
@@ -69,7 +70,7 @@ impl Generator<'_> {
         looped.body.iter().for_each(|node| node.visit_exprs(&mut note));
         names.extend(arrays.keys().flat_map(|&array| [Name::Base, Name::Stride, Name::Scalar].map(|name| name(array))));
         let capture = |name: Name| {
-            let shared = matches!(name, Name::Scalar(array) if arrays[&array]);
+            let shared = matches!(name, Name::Scalar(array) if arrays[&array].stores);
             Some(Capture { value: self.builder.get(&name)?, name, shared })
         };
         names.into_iter().filter_map(capture).collect()
