@@ -3,6 +3,8 @@
 mod constant;
 mod math;
 
+use std::ops::Rem;
+
 pub use constant::Constant;
 pub use math::Math;
 use serde::{Deserialize, Serialize};
@@ -111,4 +113,14 @@ impl BinaryOp {
     pub fn is_comparison(self) -> bool {
         self >= BinaryOp::Eq
     }
+}
+
+/// The greatest common divisor of numbers that are not negative; 0 for none but zeros.
+pub(crate) fn gcd<T: Copy + Default + PartialEq + Rem<Output = T>>(numbers: impl IntoIterator<Item = T>) -> T {
+    numbers.into_iter().fold(T::default(), |mut one, mut other| {
+        while other != T::default() {
+            (one, other) = (other, one % other);
+        }
+        one
+    })
 }

@@ -48,12 +48,7 @@ fn accumulators(body: &Body<ArrayId>) -> IndexMap<ArrayId, Value> {
         let Expr::Load(cell, _) = &**load else { return false };
         let stores = body.steps.iter().filter(|step| matches!(step, Step::Store(place, _) if place == cell));
         // The first store reads it, so it holds a value on entry.
-        let mut read = false;
-        stores
-            .clone()
-            .take(1)
-            .flat_map(Step::operands)
-            .for_each(|operand| operand.visit(&mut |expr| read |= expr == *load));
+        let read = stores.clone().take(1).flat_map(Step::operands).any(|operand| operand.any(|expr| expr == *load));
         read && !cell.subscripts.iter().any(Expr::depends_on_data)
             && !cell.subscripts.is_empty()
             && stores.count() > 1

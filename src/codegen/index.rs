@@ -197,13 +197,8 @@ impl Translator {
     pub(super) fn condition(&self, expr: &AstExpr) -> Result<Value> {
         let (op, difference) = match expr {
             AstExpr::Op(op @ (AstOp::And | AstOp::Or), operands) if operands.len() == 2 => {
-                let (left, right) = (self.condition(&operands[0])?, self.condition(&operands[1])?);
-                let decides = |side: &Value| side.as_constant().map(|holds| holds.is_true() == (*op == AstOp::Or));
-                return Ok(match (decides(&left), decides(&right)) {
-                    (Some(true), _) | (_, Some(false)) => left,
-                    (Some(false), _) | (_, Some(true)) => right,
-                    _ => left.binary(if *op == AstOp::And { BinaryOp::And } else { BinaryOp::Or }, right),
-                });
+                let op = if *op == AstOp::And { BinaryOp::And } else { BinaryOp::Or };
+                return Ok(joined(op, self.condition(&operands[0])?, self.condition(&operands[1])?));
             }
             AstExpr::Op(op @ (AstOp::Eq | AstOp::Le | AstOp::Lt | AstOp::Ge | AstOp::Gt), operands)
                 if operands.len() == 2 =>
@@ -227,5 +222,15 @@ impl Translator {
         let (left, right) = (self.value(&left), self.value(&right));
         let folded: Option<Constant> = left.as_constant().zip(right.as_constant()).and_then(|(a, b)| a.binary(op, b));
         Ok(folded.map_or_else(|| left.binary(op, right), Expr::Constant))
+    }
+}
+
+/// `left op right` for an `And` or an `Or` of tests that have no effect, without a side that is constant.
+pub(super) fn joined(op: BinaryOp, left: Value, right: Value) -> Value {
+    let decides = |side: &Value| side.as_constant().map(|holds| holds.is_true() == (op == BinaryOp::Or));
+    match (decides(&left), decides(&right)) {
+        (Some(true), _) | (_, Some(false)) => left,
+        (Some(false), _) | (_, Some(true)) => right,
+        _ => left.binary(op, right),
     }
 }

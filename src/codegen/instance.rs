@@ -7,7 +7,7 @@ use crate::isl::{Dim, Map, MultiAff, Result, Set};
 use crate::scop::frames::Frame;
 use crate::scop::{AccessId, ArrayId, Body, Expr, Place, Scop, Statement, Step};
 
-/// How many earlier accesses a new one is compared with: solving a relation takes as long as twenty comparisons.
+/// How many earlier accesses a new one is compared with: solving a relation costs far more than a comparison.
 const RECENT: usize = 4;
 
 /// A function of the loops on part of their iterations.
@@ -53,8 +53,7 @@ impl<'a> Prepared<'a> {
         for access in &statement.accesses {
             let mut all = Vec::new();
             for piece in &access.pieces {
-                let without = |map: Map, &dim: &usize| map.project_out(Dim::Out, dim, 1);
-                let fixed = access.dynamic.iter().rev().fold(piece.relation.without_tuple(Dim::Out), without);
+                let fixed = access.fixed(piece).without_tuple(Dim::Out);
                 let known =
                     recent.iter().rev().take(RECENT).find(|(other, _)| other.plain_is_equal(&fixed) == Ok(true));
                 let cases =

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::index::{Translator, inside};
+use super::index::{Translator, inside, joined};
 use super::{Mode, Options, Value};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Dim, Result, Set};
@@ -55,10 +55,8 @@ pub(super) fn threads(
             product.binary(BinaryOp::Ge, Expr::integer(Type::F64, needed))
         })
     };
-    let tests: Vec<_> = terms.into_iter().map(reaches).collect();
-    let always = tests.iter().any(|test| test.as_constant().is_some_and(|holds| holds.is_true()));
-    let some = tests.into_iter().filter(|test| test.as_constant().is_none()).reduce(|a, b| a.binary(BinaryOp::Or, b));
-    let worthwhile = some.filter(|_| !always).unwrap_or(Expr::Constant(always.into()));
+    let either = |some, test| joined(BinaryOp::Or, some, test);
+    let worthwhile = terms.into_iter().map(reaches).fold(Expr::Constant(false.into()), either);
     Ok(Mode::Threads { worthwhile, uneven: is_uneven(scop, frames, busiest[0].0, depth)? })
 }
 
@@ -100,10 +98,5 @@ fn is_uneven(scop: &Scop, frames: &Frames, statement: usize, depth: usize) -> Re
             iterations = iterations.project_out(Dim::Out, dim, 1);
         }
     }
-    let apart = iterations.eliminate(Dim::Out, 0, 1).intersect(&iterations.eliminate(
-        Dim::Out,
-        1,
-        iterations.dim(Dim::Out) - 1,
-    ));
-    Ok(!apart.is_subset(&iterations)?)
+    Ok(!iterations.is_product(1)?)
 }

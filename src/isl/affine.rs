@@ -13,7 +13,24 @@ constructors! { Aff:
     parameter = isl_aff_param_on_domain_space_id(domain: &Space, id: &Id);
 }
 
+/// A constant plus multiples of the parameters.
+pub(crate) struct Linear {
+    pub constant: i64,
+    /// The name and the coefficient of each parameter, in order.
+    pub terms: Vec<(String, i64)>,
+}
+
 impl Aff {
+    /// Its part that has no dimension in it, unless the function divides or a number does not fit.
+    pub(crate) fn linear(&self) -> Result<Option<Linear>> {
+        if self.involves_dims(Dim::Div, 0, self.dim(Dim::Div))? {
+            return Ok(None);
+        }
+        let term = |position| Ok(self.dim_name(Dim::Param, position).zip(self.coefficient(Dim::Param, position)?));
+        let terms = (0..self.dim(Dim::Param)).map(term).collect::<Result<Option<_>>>()?;
+        Ok(self.constant_term()?.zip(terms).map(|(constant, terms)| Linear { constant, terms }))
+    }
+
     /// The coefficient of a parameter, which is 0 if the function does not have it.
     pub fn parameter_coefficient(&self, id: &Id) -> Result<Option<i64>> {
         let position = (0..self.dim(Dim::Param)).find(|&position| self.dim_name(Dim::Param, position) == id.name());

@@ -88,7 +88,7 @@ pub fn attempt<T, E: From<Error>>(
     work: impl FnOnce() -> std::result::Result<T, E>,
 ) -> std::result::Result<T, E> {
     let context = context();
-    // SAFETY: the context lives as long as the thread.
+    // SAFETY: the context lives until the enclosing `afresh` or the thread ends.
     let failure = || unsafe { (isl_ctx_last_error(context) != ERROR_NONE).then(last_error) };
     // SAFETY: as above.
     let restart = |operations| unsafe {
@@ -115,7 +115,7 @@ pub fn attempt<T, E: From<Error>>(
 /// The result of `work`, or `None` with the error forgotten if it is the first to fail, and not for its budget.
 pub(super) fn optional<T>(work: impl FnOnce() -> T) -> Option<T> {
     let context = context();
-    // SAFETY: the context lives as long as the thread.
+    // SAFETY: the context lives until the enclosing `afresh` or the thread ends.
     unsafe {
         let (before, result) = (isl_ctx_last_error(context), work());
         if before != ERROR_NONE || matches!(isl_ctx_last_error(context), ERROR_NONE | ERROR_QUOTA) {

@@ -1,7 +1,7 @@
 //! Shortcuts for small operands that are one conjunction each, as nearly all are.
 //!
 //! isl treats those like any union: it normalizes both operands, samples each part, or looks for a hull, which takes
-//! ten times as long as a [`System`] needs for the answer. Where a shortcut has none, isl's own is used.
+//! several times as long as a [`System`] needs for the answer. Where a shortcut has none, isl's own is used.
 
 use super::system::{Row, System};
 use super::{Aff, BasicSet, Dim, Map, Result, Set, Space};

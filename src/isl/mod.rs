@@ -1,6 +1,6 @@
 //! The safe face of isl, and the only `unsafe` in the crate.
 //!
-//! Each thread has one isl context, and no object can leave its thread. Operations borrow their operands and
+//! Each thread has one isl context at a time, and no object can leave its thread. Operations borrow their operands and
 //! chain freely: when one fails, its result is *poisoned*, as is everything computed from it, and the first
 //! question put to a poisoned object returns the [`Error`]. [`attempt`] bounds the work of a computation and
 //! discards its result if anything in it failed.
@@ -27,6 +27,7 @@ mod system;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use affine::Linear;
 pub use affine::{Aff, MultiAff, PwAff, PwMultiAff};
 pub(crate) use ast::{AstExpr, AstNode, AstOp, COUNTER};
 pub(crate) use context::afresh;

@@ -1,5 +1,5 @@
-//! Reads the plainest of isl's notation, as in `[n] -> { S[i] -> A[2i + 1] : 0 <= i < n }`, twenty times as fast as
-//! isl does. All else, and every error, is left to isl.
+//! Reads the plainest of isl's notation, as in `[n] -> { S[i] -> A[2i + 1] : 0 <= i < n }`, on which isl's parser
+//! is slow. All else, and every error, is left to isl.
 
 use std::iter::Peekable;
 

@@ -178,6 +178,12 @@ impl Set {
         self.conjunction().map(|only| only.constraints()).transpose()
     }
 
+    /// Whether the first `count` dimensions take the same values whatever the others are.
+    pub(crate) fn is_product(&self, count: usize) -> Result<bool> {
+        let rest = self.dim(Dim::Out).saturating_sub(count);
+        self.eliminate(Dim::Out, 0, count).intersect(&self.eliminate(Dim::Out, count, rest)).is_subset(self)
+    }
+
     /// The position of a parameter that the set has.
     pub fn find_parameter(&self, id: &Id) -> usize {
         self.space().find_dim(Dim::Param, id)

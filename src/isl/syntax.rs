@@ -4,7 +4,7 @@
 //! division in it, whose constraints already are the bounds: those are read off, and the rest goes to isl.
 
 use super::ast::{self, AstExpr, AstNode, AstOp, COUNTER};
-use super::{Aff, BasicSet, Dim, Id, Map, PwAff, Result, Set, Space};
+use super::{Aff, BasicSet, Dim, Id, Linear, Map, PwAff, Result, Set, Space};
 
 /// The loops that visit the values of `parts` in rising order, where `known` holds. The parts are disjoint and have
 /// one dimension, and each gets loops of its own.
@@ -79,16 +79,8 @@ impl Constraint {
 
 /// The constant and the terms in parameters, loops first, unless the function divides or has a huge coefficient.
 fn linear(function: &Aff) -> Result<Option<AstExpr>> {
-    let divides = function.involves_dims(Dim::Div, 0, function.dim(Dim::Div))?;
-    let (Some(constant), false) = (function.constant_term()?, divides) else { return Ok(None) };
-    let mut terms = Vec::new();
-    for position in 0..function.dim(Dim::Param) {
-        match function.coefficient(Dim::Param, position)? {
-            None => return Ok(None),
-            Some(0) => {}
-            Some(factor) => terms.push((function.dim_name(Dim::Param, position).unwrap_or_default(), factor)),
-        }
-    }
+    let Some(Linear { constant, mut terms }) = function.linear()? else { return Ok(None) };
+    terms.retain(|&(_, factor)| factor != 0);
     terms.sort_by_key(|(name, _)| !name.starts_with('#'));
     let term = |(name, factor)| AstExpr::Op(AstOp::Mul, vec![AstExpr::Integer(factor), AstExpr::Name(name)]);
     let add = |sum, term| AstExpr::Op(AstOp::Add, vec![sum, term]);

@@ -4,6 +4,8 @@
 //! joins, one has a coefficient of 1 (Pugh, "The Omega test", 1991). Every answer here is exact; where that takes more
 //! than such steps, or a number overflows, there is none.
 
+use crate::arith::gcd;
+
 /// Past this many rows, isl's simplex is the faster way.
 pub(super) const MAX_ROWS: usize = 48;
 
@@ -128,8 +130,7 @@ impl System {
     fn tighten(&mut self) -> Option<bool> {
         let mut kept: Vec<Row> = Vec::with_capacity(self.0.len());
         for mut row in self.0.drain(..) {
-            let factor =
-                i64::try_from(row.terms[1..].iter().fold(0, |all, term| gcd(all, term.unsigned_abs()))).ok()?;
+            let factor = i64::try_from(gcd(row.terms[1..].iter().map(|term| term.unsigned_abs()))).ok()?;
             let rest = row.terms[0].checked_rem(factor).unwrap_or(row.terms[0]);
             if (row.is_equality && rest != 0) || (factor == 0 && rest < 0) {
                 return Some(false);
@@ -192,8 +193,4 @@ impl System {
         }
         Some(exact)
     }
-}
-
-fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use crate::isl::{Aff, Dim, PwAff, Result};
+use crate::isl::{Aff, Linear, PwAff, Result};
 use crate::scop::ScopArrayInfo;
 
 /// An extent; `*` if it is not known. One with several cases is given as the greatest of them.
@@ -17,19 +17,14 @@ pub fn size(size: &Option<PwAff>) -> Result<String> {
 }
 
 fn affine(function: &Aff) -> Result<String> {
-    let mut terms = vec![];
-    for position in 0..function.dim(Dim::Param) {
-        terms.push(function.coefficient(Dim::Param, position)?.zip(function.dim_name(Dim::Param, position)));
-    }
-    terms.push(function.constant_term()?.zip(Some(String::new())));
-    let plain = !function.involves_dims(Dim::Div, 0, function.dim(Dim::Div))?;
-    let Some(mut terms) = terms.into_iter().collect::<Option<Vec<_>>>().filter(|_| plain) else {
+    let Some(Linear { constant, mut terms }) = function.linear()? else {
         let text = function.text()?;
         return Ok(text[text.find("[(").map_or(0, |at| at + 2)..text.rfind(")]").unwrap_or(text.len())].to_owned());
     };
-    terms.retain(|(factor, _)| *factor != 0);
-    terms.sort_by_key(|(factor, _)| *factor < 0);
-    let term = |(factor, name): &(i64, String)| {
+    terms.push((String::new(), constant));
+    terms.retain(|(_, factor)| *factor != 0);
+    terms.sort_by_key(|(_, factor)| *factor < 0);
+    let term = |(name, factor): &(String, i64)| {
         let sign = if *factor < 0 { "-" } else { "+" };
         match factor.abs() {
             factor if name.is_empty() => format!(" {sign} {factor}"),

@@ -100,10 +100,7 @@ impl Profile {
             let (values, depth) = (frames.iterations(id), frames.loops[id].depth);
             let axis = Axis::of(&values, depth)?;
             let bound = axis.size.as_constant()?;
-            let triangular = !values
-                .eliminate(Dim::Out, 0, depth)
-                .intersect(&values.eliminate(Dim::Out, depth, 1))
-                .is_subset(&values)?;
+            let triangular = !values.is_product(depth)?;
             let longest = bound.map_or(TYPICAL_TRIPS[depth.min(1)], |trips| trips as f64);
             profile.trips.insert(id, if triangular { (longest / 2.0).max(1.0) } else { longest });
             profile.bounds.extend(bound.map(|trips| (id, trips)));

@@ -49,6 +49,11 @@ pub struct Access {
 }
 
 impl Access {
+    /// The relation of one of its pieces without the subscripts that depend on data.
+    pub(crate) fn fixed(&self, piece: &Piece) -> Map {
+        self.dynamic.iter().rev().fold(piece.relation.clone(), |map, &dim| map.project_out(Dim::Out, dim, 1))
+    }
+
     /// An access to one array, with no subscript that depends on data.
     pub fn new(kind: AccessKind, array: ArrayId, relation: Map) -> Access {
         Access { kind, pieces: vec![Piece { array, relation }], dynamic: Vec::new() }

@@ -182,8 +182,7 @@ impl Rules<'_> {
                 require!(given == rank, culprit, "`{name}` has rank {rank}, but the access has {given} subscripts");
                 let ordered = access.dynamic.is_sorted_by(|a, b| a < b) && access.dynamic.iter().all(|&dim| dim < rank);
                 require!(ordered, culprit, "the data-dependent dimensions must be those of `{name}`, in order");
-                let fixed =
-                    access.dynamic.iter().rev().fold(relation.clone(), |map, &dim| map.project_out(Dim::Out, dim, 1));
+                let fixed = access.fixed(piece);
                 require!(
                     !exact || fixed.is_function_on(domain)?,
                     culprit,

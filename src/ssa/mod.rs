@@ -28,7 +28,6 @@ pub use ir::*;
 pub use loops::{Loop, LoopId, Loops};
 pub use memory::{MemoryAccess, MemorySsa};
 pub use objects::Object;
-pub(crate) use polynomial::gcd;
 pub use polynomial::{Atom, Polynomial};
 pub use propagate::{Lattice, Propagation};
 pub use variables::Variables;

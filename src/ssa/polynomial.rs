@@ -176,14 +176,6 @@ impl Polynomial {
     }
 }
 
-/// The greatest common divisor; 0 for none but zeros.
-pub(crate) fn gcd(numbers: impl IntoIterator<Item = i128>) -> i128 {
-    fn euclid(one: i128, other: i128) -> i128 {
-        if other == 0 { one.abs() } else { euclid(other, one % other) }
-    }
-    numbers.into_iter().fold(0, euclid)
-}
-
 impl From<i128> for Polynomial {
     fn from(constant: i128) -> Polynomial {
         Polynomial::sum([(Vec::new(), constant)])

@@ -1,8 +1,8 @@
 //! What instructions make of polynomials. Every rule here is exact: none assumes that nothing wraps, unless the
 //! instruction promises it.
 
-use super::{Atom, Function, Op, Polynomial, ValueId, gcd};
-use crate::arith::{BinaryOp, Constant, Type, UnaryOp};
+use super::{Atom, Function, Op, Polynomial, ValueId};
+use crate::arith::{BinaryOp, Constant, Type, UnaryOp, gcd};
 
 /// No loop runs this often, and no address is this high.
 const OUT_OF_REACH: i128 = 1 << 57;
@@ -141,7 +141,7 @@ impl Polynomial {
         let shared =
             |a: &Polynomial, b: &Polynomial| a.filter(|term, scale| !term.is_empty() && b.coefficient(term) == scale);
         let (common, unit) =
-            (shared(then, otherwise), gcd(then.terms().iter().chain(otherwise.terms()).map(|term| term.1)));
+            (shared(then, otherwise), gcd(then.terms().iter().chain(otherwise.terms()).map(|term| term.1.abs())));
         if unit > 1 && common.terms().is_empty() {
             return &self.select(&then.divide(&unit.into()).0, &otherwise.divide(&unit.into()).0) * unit;
         }

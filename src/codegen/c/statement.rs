@@ -6,6 +6,7 @@ use super::expression::{Code, Scope, declaration};
 use super::hoist;
 use super::version::{ordinary, words};
 use crate::arith::{BinaryOp, Type};
+use crate::codegen::instance::fold;
 use crate::codegen::program::accessed;
 use crate::codegen::{Loop, Mode, Node};
 use crate::scop::{ArrayId, Body, Expr, Scop, Step, Storage};
@@ -143,11 +144,7 @@ impl<'a> Printer<'a> {
         }
         // A loop that does not run loads nothing.
         let runs = looped.first.clone().binary(BinaryOp::Lt, looped.end.clone());
-        let always = looped
-            .first
-            .as_constant()
-            .zip(looped.end.as_constant())
-            .is_some_and(|(first, end)| first.as_integer() < end.as_integer());
+        let always = fold(runs.clone()).as_constant().is_some_and(|holds| holds.is_true());
         self.lines.open(&if always { String::new() } else { format!("if ({})", self.scope.text(&runs)) });
         let outer = self.scope.counters.len();
         for (position, load) in loads.iter().enumerate() {

@@ -27,8 +27,8 @@ const PARALLEL: &str = "GOMP_parallel";
 const MAX_THREADS: &str = "omp_get_max_threads";
 const THREAD_NUMBER: &str = "omp_get_thread_num";
 const TEAM_SIZE: &str = "omp_get_num_threads";
-const LIFETIME_START: &str = "llvm.lifetime.start.p0";
 const PREFETCH: &str = "llvm.prefetch.p0";
+const LIFETIME_START: &str = "llvm.lifetime.start.p0";
 const LIFETIME_END: &str = "llvm.lifetime.end.p0";
 
 /// The functions of the C library and of OpenMP that generated code may call, apart from those of `<math.h>`.

@@ -3,7 +3,7 @@
 use super::Result;
 use super::inputs::{Inputs, has_data, is_fixed};
 use crate::arith::{BinaryOp, Type};
-use crate::isl::{Aff, Dim, Id, PwAff, Set, Space};
+use crate::isl::{Aff, Dim, Id, Linear, PwAff, Set, Space};
 use crate::ssa::{Atom, Polynomial};
 
 /// The most cases in a function or a condition; one with more counts as depending on data.
@@ -143,15 +143,10 @@ impl Inputs<'_> {
 
     /// An affine function of the parameters as a polynomial, unless it divides.
     pub fn polynomial(&self, function: &Aff) -> Result<Option<Polynomial>> {
-        let divides = function.involves_dims(Dim::Div, 0, function.dim(Dim::Div))?;
-        let mut sum =
-            function.constant_term()?.filter(|_| !divides).map(|constant| Polynomial::from(i128::from(constant)));
-        for position in 0..function.dim(Dim::Param) {
-            let parameter = function.dim_name(Dim::Param, position).and_then(|name| self.parameters.get(&name));
-            let term = parameter.zip(function.coefficient(Dim::Param, position)?);
-            sum = sum.zip(term).map(|(sum, ((_, formula), scale))| &sum + &(formula * i128::from(scale)));
-        }
-        Ok(sum)
+        let Some(Linear { constant, terms }) = function.linear()? else { return Ok(None) };
+        Ok(terms.iter().try_fold(Polynomial::from(i128::from(constant)), |sum, (name, scale)| {
+            Some(&sum + &(&self.parameters.get(name)?.1 * i128::from(*scale)))
+        }))
     }
 }
 

@@ -7,10 +7,10 @@ use super::assume::{Leave, Model};
 use super::control::Control;
 use super::inputs::split_pointer;
 use super::{Facts, Result, Stop, refuse};
-use crate::arith::Type;
+use crate::arith::{Type, gcd};
 use crate::isl::{Dim, Set};
 use crate::scop::{ArrayId, Entry, Extent, Source, Storage};
-use crate::ssa::{Analyses, Atom, Object, Op, Polynomial, Provenance, ValueId, gcd};
+use crate::ssa::{Analyses, Atom, Object, Op, Polynomial, Provenance, ValueId};
 
 /// The most pairs of ranges that a guard compares.
 const MAX_PAIRS: usize = 2000;
@@ -141,7 +141,7 @@ fn are_apart(model: &mut Model, ones: &[Footprint], others: &[Footprint]) -> Res
     let mut answer = Some(true);
     for (one, other) in ones.iter().flat_map(|one| others.iter().map(move |other| (one, other))) {
         let terms = one.offset.terms().iter().chain(other.offset.terms());
-        let period = gcd(terms.filter(|term| !term.0.is_empty()).map(|term| term.1));
+        let period = gcd(terms.filter(|term| !term.0.is_empty()).map(|term| term.1.abs()));
         let gap = other.offset.coefficient(&[]) - one.offset.coefficient(&[]);
         let gaps = if period == 0 { [gap; 2] } else { [gap.rem_euclid(period), gap.rem_euclid(period) - period] };
         if !(one.writes || other.writes) || gaps.iter().all(|&gap| gap >= one.bytes || -gap >= other.bytes) {
