@@ -46,9 +46,11 @@ pub mod rewrite;
 pub mod schedule;
 pub mod scop;
 pub mod ssa;
+mod target;
 mod workers;
 
 pub use arith::Type;
 pub use expand::{Analysis, Expansion, Schedule, contract, expand};
 pub use frontend::Builder;
 pub use scop::{Kind, LoopKind, Scop};
+pub use target::{Target, UnknownTarget, Vectors};

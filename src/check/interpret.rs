@@ -195,6 +195,7 @@ impl Frame<'_, '_> {
                         self.memory.stored[array.0].insert(cell, (value, self.position));
                     }
                 }
+                Step::While(..) => unreachable!("no valid statement has one"),
                 Step::If(condition, then, otherwise) => {
                     let condition = self.evaluate(condition)?.ok_or("branches on an undefined value")?;
                     self.run(if condition.is_true() { then } else { otherwise })?;
@@ -242,6 +243,7 @@ impl Frame<'_, '_> {
             Expr::Load(place, _) => self.locate(place)?.and_then(|(array, cell)| self.memory.get(array, &cell)),
             Expr::Unary(op, operand) => self.evaluate(operand)?.map(|value| value.unary(*op)),
             Expr::Binary(op, left, right) => binary(*op, left, right)?,
+            Expr::Deref(..) => unreachable!("no valid statement has one"),
             Expr::Offset(pointer, bytes) => binary(BinaryOp::Add, pointer, bytes)?,
             Expr::Convert(ty, operand) => self.evaluate(operand)?.and_then(|value| value.convert(*ty)),
             Expr::Select(operands) => match self.evaluate(&operands[0])? {

@@ -75,6 +75,7 @@ fn rewritten(steps: &[Step<ArrayId>], first: usize, locals: &IndexMap<ArrayId, u
             Place { target: place.target, subscripts: place.subscripts.iter().map(value).collect() },
             value(stored),
         ),
+        Step::While(..) => unreachable!("no statement has one"),
         Step::If(condition, then, otherwise) => {
             Step::If(value(condition), rewritten(then, first, locals), rewritten(otherwise, first, locals))
         }

@@ -90,6 +90,7 @@ impl<'a> Guard<'a> {
                 Entry::Require(condition) => Setup::Require(condition),
                 Entry::Define { name, ty, source: Source::Host(text) } => Setup::Host { name, ty, text },
                 Entry::Define { name, source: Source::Computed(value), .. } => Setup::Let { name, value },
+                Entry::Define { name, source: Source::Procedure(body), .. } => Setup::Run { name, body },
                 Entry::Define { name, ty, source: Source::Load { address, when } } => {
                     Setup::Load { name, ty, address, when: self.test(&when)?.unwrap_or(Expr::Constant(true.into())) }
                 }

@@ -191,6 +191,7 @@ impl Binder<'_> {
                             .extend((then.len() + otherwise.len() > 0).then_some(Step::If(condition, then, otherwise)));
                     }
                 },
+                Step::While(..) => unreachable!("no statement has one"),
                 Step::Store(place, value) => {
                     let value = self.expr(value)?;
                     let dynamic =

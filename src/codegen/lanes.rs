@@ -79,6 +79,7 @@ impl Rewriter<'_> {
 
     fn add(&mut self, step: Step<ArrayId>) {
         let step = match step {
+            Step::While(..) => unreachable!("no statement has one"),
             Step::Assign(local, value) => Step::Assign(local, self.expr(&value)),
             Step::Store(place, value) => Step::Store(place, self.expr(&value)),
             Step::If(condition, then, otherwise) => {
@@ -107,6 +108,7 @@ impl Rewriter<'_> {
     fn can_blend(&self, step: &Step<ArrayId>) -> bool {
         match step {
             Step::Assign(..) => true,
+            Step::While(..) => unreachable!("no statement has one"),
             Step::Store(place, _) => {
                 let private = matches!(self.scop[place.target].storage, Storage::Scratch { private: 1.. });
                 let lane = Expr::Iterator(self.counter);
@@ -126,6 +128,7 @@ impl Rewriter<'_> {
                 if taken { holds.clone().select(new, old) } else { holds.clone().select(old, new) }
             };
             match step {
+                Step::While(..) => unreachable!("no statement has one"),
                 Step::Assign(local, value) => {
                     let old = Expr::Local(local, value.ty());
                     self.body.steps.push(Step::Assign(local, choose(value, old)));

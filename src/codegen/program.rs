@@ -67,6 +67,8 @@ pub enum Setup {
     Let { name: String, value: Value },
     /// Names the contents of `address` if `when` holds, and else 0 without loading.
     Load { name: String, ty: Type, address: Value, when: Value },
+    /// Names what the first local holds after `body`, which stores nothing.
+    Run { name: String, body: Body<ArrayId> },
     /// Names the most threads that a parallel loop can get, as an `I64`.
     Threads { name: String },
     /// Unless this `Bool` holds, the original code runs.
@@ -77,9 +79,11 @@ impl Setup {
     /// The name that it defines.
     pub fn name(&self) -> Option<&String> {
         match self {
-            Setup::Host { name, .. } | Setup::Let { name, .. } | Setup::Load { name, .. } | Setup::Threads { name } => {
-                Some(name)
-            }
+            Setup::Host { name, .. }
+            | Setup::Let { name, .. }
+            | Setup::Load { name, .. }
+            | Setup::Threads { name }
+            | Setup::Run { name, .. } => Some(name),
             Setup::Require(_) => None,
         }
     }

@@ -92,6 +92,7 @@ impl Walk<'_> {
                 let value = self.expr(value, reach)?;
                 Step::Store(self.place(place, AccessKind::Write, reach)?, value)
             }
+            Step::While(..) => unreachable!("no statement has one"),
             Step::If(condition, then, otherwise) => {
                 let (test, [holds, fails]) = (self.expr(condition, reach)?, self.outcomes(condition)?);
                 Step::If(test, self.steps(then, &reach.and(&holds))?, self.steps(otherwise, &reach.and(&fails))?)

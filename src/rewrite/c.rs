@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
-use crate::codegen::c::{Surroundings, versioned};
+use crate::codegen::c::{Surroundings, Versioned, versioned};
 use crate::frontend::InputError;
 use crate::frontend::c::{Assumptions, File, Preprocessor, Site, Source};
 use crate::scop::{Names, Region, Scop};
@@ -81,8 +81,14 @@ impl Host for CFile {
     fn version(&self, site: &Site, _region: &Region, result: &Scop, program: &Program) -> Insertions {
         let (source, (conditions, macros)) = (self.source(), self.value_tests(&site.assumptions));
         let (shaped, indent) = (site.shaped.clone(), source.indent(site.bytes.start));
-        let surroundings = Surroundings { taken: self.taken.clone(), shaped, conditions, indent };
-        let (before, after) = versioned(result, program, &surroundings);
+        let surroundings = Surroundings {
+            taken: self.taken.clone(),
+            shaped,
+            conditions,
+            indent,
+            symbol: format!("scop_{}", site.bytes.start),
+        };
+        let Versioned { before, after, .. } = versioned(result, program, &surroundings);
         let test = |(name, defined): &(String, bool)| format!("{}defined({name})", if *defined { "" } else { "!" });
         let tests: Vec<_> = site.assumptions.defined.iter().map(test).collect();
         let guarded =

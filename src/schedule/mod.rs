@@ -27,11 +27,13 @@ use crate::scop::{Remark, Scop};
 pub struct Options {
     /// Whether loops may be shared among threads.
     pub threads: bool,
+    /// The processor to plan for.
+    pub target: crate::Target,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { threads: true }
+        Options { threads: true, target: Default::default() }
     }
 }
 

@@ -57,13 +57,19 @@ pub struct ScopArrayInfo {
     pub storage: Storage,
     /// The array whose values it holds, if a pass made it.
     pub expands: Option<ArrayId>,
+    /// Whether the program moves its cells as bytes, so that they may be unaligned and of any other type.
+    pub untyped: bool,
+    /// How many leading subscripts each pick a pointer from a table: 1 for the rows of a `double **`. The base points
+    /// at the first table, and the last pointer at the cell whose other subscripts are all 0.
+    pub tables: usize,
 }
 
 impl ScopArrayInfo {
     /// An array of the program that is its own base, and live unless it is a PHI.
     pub fn new(name: &str, kind: Kind, element: Type, sizes: Vec<Option<PwAff>>) -> ScopArrayInfo {
         let (name, base, live_out) = (name.to_owned(), name.to_owned(), kind != Kind::Phi);
-        ScopArrayInfo { name, base, kind, element, sizes, live_out, storage: Storage::Program, expands: None }
+        let (storage, expands, untyped, tables) = (Storage::Program, None, false, 0);
+        ScopArrayInfo { name, base, kind, element, sizes, live_out, storage, expands, untyped, tables }
     }
 
     /// The number of subscripts.

@@ -40,6 +40,8 @@ pub enum Expr<T> {
     Call(Math, Vec<Expr<T>>),
     /// A `Ptr` plus an `I64` number of bytes.
     Offset(Box<Expr<T>>, Box<Expr<T>>),
+    /// What a `Ptr` points at, whatever type the memory has. Only guards have these; statements access arrays.
+    Deref(Box<Expr<T>>, Type),
 }
 
 /// An effect.
@@ -51,6 +53,8 @@ pub enum Step<T> {
     Store(Place<T>, Expr<T>),
     /// Takes the first list if a `Bool` holds, and else the second.
     If(Expr<T>, Vec<Step<T>>, Vec<Step<T>>),
+    /// Repeats the list while a `Bool` holds. Only guards have these; the loops of a region are in its schedule.
+    While(Expr<T>, Vec<Step<T>>),
 }
 
 /// A variable of one instance.
@@ -112,6 +116,7 @@ impl<T> Expr<T> {
             Expr::Select(operands) => operands[1].ty(),
             Expr::Call(_, arguments) => arguments.first().map_or(Type::F64, Expr::ty),
             Expr::Offset(..) => Type::Ptr,
+            Expr::Deref(_, ty) => *ty,
         }
     }
 
@@ -120,7 +125,7 @@ impl<T> Expr<T> {
         match self {
             Expr::Constant(_) | Expr::Iterator(_) | Expr::Input(..) | Expr::Local(..) => Vec::new(),
             Expr::Load(Place { subscripts: operands, .. }, _) | Expr::Call(_, operands) => operands.iter().collect(),
-            Expr::Unary(_, operand) | Expr::Convert(_, operand) => vec![operand],
+            Expr::Unary(_, operand) | Expr::Convert(_, operand) | Expr::Deref(operand, _) => vec![operand],
             Expr::Binary(_, left, right) | Expr::Offset(left, right) => vec![left, right],
             Expr::Select(operands) => operands.iter().collect(),
         }
@@ -147,7 +152,7 @@ impl<T> Expr<T> {
 
     /// Whether it reads memory or a local.
     pub fn depends_on_data(&self) -> bool {
-        self.any(|expr| matches!(expr, Expr::Load(..) | Expr::Local(..)))
+        self.any(|expr| matches!(expr, Expr::Load(..) | Expr::Local(..) | Expr::Deref(..)))
     }
 
     /// Whether the iterator at this position occurs in it.
@@ -177,6 +182,7 @@ impl<T> Expr<T> {
                 Expr::Call(*function, arguments.iter().map(each).collect::<Result<_, E>>()?)
             }
             Expr::Offset(pointer, bytes) => Expr::Offset(Box::new(each(pointer)?), Box::new(each(bytes)?)),
+            Expr::Deref(pointer, ty) => Expr::Deref(Box::new(each(pointer)?), *ty),
         })
     }
 }
@@ -196,7 +202,7 @@ impl<T> Step<T> {
     /// The expressions that the step itself evaluates, in order.
     pub fn operands(&self) -> Vec<&Expr<T>> {
         match self {
-            Step::Assign(_, value) | Step::If(value, ..) => vec![value],
+            Step::Assign(_, value) | Step::If(value, ..) | Step::While(value, _) => vec![value],
             Step::Store(place, value) => std::iter::once(value).chain(&place.subscripts).collect(),
         }
     }
@@ -204,8 +210,10 @@ impl<T> Step<T> {
     /// Visits the step, then the steps inside it.
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Step<T>)) {
         visit(self);
-        if let Step::If(_, then, otherwise) = self {
-            then.iter().chain(otherwise).for_each(|step| step.visit(visit));
+        match self {
+            Step::If(_, then, otherwise) => then.iter().chain(otherwise).for_each(|step| step.visit(visit)),
+            Step::While(_, steps) => steps.iter().for_each(|step| step.visit(visit)),
+            Step::Assign(..) | Step::Store(..) => {}
         }
     }
 }

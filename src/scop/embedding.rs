@@ -1,6 +1,6 @@
 //! How a region stands in the C or LLVM function that it was found in.
 
-use super::{ArrayId, Expr, Scop};
+use super::{ArrayId, Body, Expr, Scop};
 use crate::arith::Type;
 use crate::isl::Set;
 
@@ -11,6 +11,8 @@ pub enum Source {
     Host(String),
     /// A computation that cannot trap.
     Computed(Expr<ArrayId>),
+    /// What the first local holds after code that may loop and read memory, but stores nothing.
+    Procedure(Body<ArrayId>),
     /// Memory that the region does not change.
     Load {
         /// A `Ptr`.
@@ -58,6 +60,41 @@ pub struct Embedding {
     pub disjoint: Vec<(Extent, Extent)>,
     /// The values that scalars hold on entry, where the host has no variable for them.
     pub incoming: Vec<(ArrayId, Expr<ArrayId>)>,
+    /// What the build lets new code do.
+    pub semantics: Semantics,
+    /// What the author's own OpenMP directives ask of new code.
+    pub threading: Threading,
+}
+
+/// The rules of the language that a compiler's flags change. The default is right under any flags.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Semantics {
+    /// Signed overflow may wrap, as under `-fwrapv`.
+    pub wraps: bool,
+    /// Objects of different types are apart, as under `-fstrict-aliasing`.
+    pub types_separate: bool,
+    /// The functions of `<math.h>` set `errno`, as without `-fno-math-errno`.
+    pub sets_errno: bool,
+    /// The compiler may regroup floating-point sums, as under `-fassociative-math`.
+    pub reassociates: bool,
+}
+
+impl Default for Semantics {
+    fn default() -> Semantics {
+        Semantics { wraps: true, types_separate: false, sets_errno: true, reassociates: false }
+    }
+}
+
+/// Where a region stands among the OpenMP directives of its program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Threading {
+    /// No directive concerns it.
+    #[default]
+    Serial,
+    /// The original shares its outermost loop among threads, so new code must do so too, and be faster than that.
+    Shared,
+    /// Each thread of a team runs it, so new code starts no threads.
+    InTeam,
 }
 
 /// A region of an input file.

@@ -12,7 +12,7 @@ mod validate;
 
 pub use array::{ArrayId, Kind, ScopArrayInfo, Storage};
 pub use body::{Body, Expr, Local, Place, Step};
-pub use embedding::{Embedding, Entry, Extent, Region, Source};
+pub use embedding::{Embedding, Entry, Extent, Region, Semantics, Source, Threading};
 use indexmap::IndexMap;
 pub(crate) use names::{Names, identifier, is_identifier};
 pub(crate) use nest::Nest;

@@ -235,6 +235,7 @@ impl Rules<'_> {
                 Step::Assign(id, value) => local(*id) == Some(value.ty()),
                 Step::Store(place, value) => fits(place, value.ty(), true),
                 Step::If(condition, ..) => condition.ty() == Type::Bool,
+                Step::While(..) => false,
             };
             fault = fault.take().or_else(|| (!sound).then(|| format!("{step:?}")));
         });
@@ -252,6 +253,7 @@ impl Rules<'_> {
                         && arguments.iter().all(|a| a.ty().is_float() && a.ty() == expr.ty())
                 }
                 Expr::Offset(pointer, bytes) => (pointer.ty(), bytes.ty()) == (Type::Ptr, Type::I64),
+                Expr::Deref(..) => false,
             };
             fault = fault.take().or_else(|| (!sound).then(|| format!("{expr:?}")));
         });

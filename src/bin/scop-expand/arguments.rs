@@ -99,7 +99,7 @@ impl Arguments {
                 jobs: self.jobs.unwrap_or(0),
             },
             expand: expand::Options { only: self.only.clone(), keep: self.keep.clone(), budget },
-            optimize: self.optimize.then_some(schedule::Options { threads: !self.serial }),
+            optimize: self.optimize.then_some(schedule::Options { threads: !self.serial, ..Default::default() }),
             check: self.check.then(|| check::Options { sizes: self.set.clone(), ..check::Options::default() }),
             codegen: codegen::Options {
                 max_memory: self.max_memory.unwrap_or(defaults.max_memory),

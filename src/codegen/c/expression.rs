@@ -97,6 +97,7 @@ pub(super) struct Scope<'a> {
     pub inputs: IndexMap<String, Code>,
     pub arrays: Vec<Spelling>,
     pub rows: &'a [Vec<Value>],
+    pub tables: Vec<usize>,
     pub counters: IndexMap<usize, String>,
     pub locals: Vec<String>,
     /// The macros for `Min`, `Max` and `FloorDiv`. An operation that has none is written out.
@@ -133,13 +134,16 @@ impl Scope<'_> {
 
     pub(super) fn place(&self, place: &Place<ArrayId>) -> String {
         let Spelling { text, shaped } = &self.arrays[place.target.0];
+        let tables = self.tables.get(place.target.0).copied().unwrap_or_default();
         if *shaped {
             return place
                 .subscripts
                 .iter()
                 .fold(text.clone(), |text, subscript| format!("{text}[{}]", self.text(subscript)));
         }
-        format!("{text}[{}]", self.text(&row_major(&place.subscripts, &self.rows[place.target.0])))
+        let (pointers, cell) = place.subscripts.split_at(tables);
+        let cell = row_major(cell, self.rows[place.target.0].get(tables..).unwrap_or_default());
+        pointers.iter().chain([&cell]).fold(text.clone(), |text, subscript| format!("{text}[{}]", self.text(subscript)))
     }
 
     fn code(&self, value: &Value) -> Code {
@@ -196,6 +200,10 @@ impl Scope<'_> {
                     "{name}({})",
                     arguments.iter().map(|argument| self.text(argument)).collect::<Vec<_>>().join(", ")
                 ))
+            }
+            Expr::Deref(pointer, ty) => {
+                let cell = format!("struct __attribute__((packed, may_alias)) {{ {}; }}", declaration(*ty, "cell"));
+                Code::atom(format!("(({cell} *){})->cell", self.operand(pointer)))
             }
             Expr::Offset(pointer, bytes) => Code(
                 format!("{} + {}", self.code(pointer).within(Level::Sum), self.code(bytes).within(Level::Product)),

@@ -22,7 +22,7 @@ pub(super) fn uniform_loads(looped: &Loop) -> (Vec<Value>, Vec<Node>) {
     for node in &mut nodes {
         let Node::Instance(body) = node else { continue };
         for step in &mut body.steps {
-            let (Step::Assign(_, value) | Step::Store(_, value) | Step::If(value, ..)) = step;
+            let (Step::Assign(_, value) | Step::Store(_, value) | Step::If(value, ..) | Step::While(value, _)) = step;
             for load in value.certain_loads() {
                 if matches!(load, Expr::Load(place, _) if is_uniform(place)) && !loads.contains(load) {
                     loads.push(load.clone());

@@ -30,11 +30,24 @@ pub struct Surroundings {
     pub conditions: Vec<String>,
     /// What each line starts with.
     pub indent: String,
+    /// What the names of its functions at file scope start with. It differs from region to region of one file.
+    pub symbol: String,
 }
 
-/// The lines that go before and after the original statements, which become the fallback. Together they form
-/// one compound statement, and each ends in a line feed.
-pub fn versioned(scop: &Scop, program: &Program, surroundings: &Surroundings) -> (String, String) {
+/// The text of a new version. Each part is whole lines, or empty.
+pub struct Versioned {
+    /// What the functions need. It goes once at the top of the file, and is the same for all regions that have it.
+    pub runtime: &'static str,
+    /// Static functions, which go before the function that holds the region.
+    pub functions: String,
+    /// What goes before the original statements, which become the fallback.
+    pub before: String,
+    /// What goes after them, and ends one compound statement.
+    pub after: String,
+}
+
+/// The text of a version that stands beside the original statements.
+pub fn versioned(scop: &Scop, program: &Program, surroundings: &Surroundings) -> Versioned {
     let done = Names::default().fresh_beside("expanded", &surroundings.taken);
     let mut lines = Lines { text: String::new(), indent: surroundings.indent.clone() };
     lines.open("");
@@ -44,7 +57,7 @@ pub fn versioned(scop: &Scop, program: &Program, surroundings: &Surroundings) ->
     let before = std::mem::take(&mut lines.text);
     lines.close();
     lines.close();
-    (before, lines.text)
+    Versioned { runtime: "", functions: String::new(), before, after: lines.text }
 }
 
 /// A file with the [`function`] of each symbol.

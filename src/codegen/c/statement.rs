@@ -193,6 +193,21 @@ impl<'a> Printer<'a> {
         self.lines.close();
     }
 
+    /// Declares `name` as what the first local of `body` ends as.
+    pub(super) fn procedure(&mut self, name: &str, body: &Body<ArrayId>) {
+        self.lines.line(format!("{};", declaration(body.locals[0].ty, name)));
+        self.lines.open("");
+        for local in &body.locals {
+            let name = self.fresh(&local.name);
+            self.lines.line(format!("{} = 0;", declaration(local.ty, &name)));
+            self.scope.locals.push(name);
+        }
+        self.steps(&body.steps);
+        self.lines.line(format!("{name} = {};", self.scope.locals[0]));
+        self.scope.locals.clear();
+        self.lines.close();
+    }
+
     pub(super) fn body(&mut self, body: &Body<ArrayId>) {
         let (mut assignments, mut read) = (vec![0; body.locals.len()], vec![false; body.locals.len()]);
         body.visit_steps(&mut |step| {
@@ -241,6 +256,12 @@ impl<'a> Printer<'a> {
             let (target, value) = match step {
                 Step::If(condition, then, otherwise) => {
                     self.branch(&self.scope.text(condition), then, otherwise, Self::steps);
+                    continue;
+                }
+                Step::While(condition, steps) => {
+                    self.lines.open(&format!("while ({})", self.scope.text(condition)));
+                    self.steps(steps);
+                    self.lines.close();
                     continue;
                 }
                 Step::Assign(local, value) => (self.scope.locals[*local].clone(), value),

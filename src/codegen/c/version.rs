@@ -61,7 +61,13 @@ pub(super) fn write(
     let no_header = IndexSet::new();
     let declared = if signature.is_some() { &no_header } else { &host.taken };
     let inputs = signature.map(|signature| signature.inputs.clone()).unwrap_or_default();
-    let mut scope = Scope { inputs, rows: &program.rows, declared: Some(declared), ..Scope::default() };
+    let mut scope = Scope {
+        inputs,
+        rows: &program.rows,
+        tables: scop.arrays.iter().map(|array| array.tables).collect(),
+        declared: Some(declared),
+        ..Scope::default()
+    };
     let mut pointers = Vec::new();
     for (id, array) in scop.arrays_by_id() {
         let given = host.shaped.get(&id).filter(|text| array.kind != Kind::Array || is_stable(text));
@@ -119,7 +125,8 @@ pub(super) fn write(
     let mut open = guard(&mut printer, &host.conditions, &setup, &threads);
     for &id in &pointers {
         let (array, base) = (&scop[id], printer.scope.operand(&Expr::Input(scop[id].base.clone(), Type::Ptr)));
-        let declared = declaration(array.element, &format!("*{}", printer.scope.arrays[id.0].text));
+        let declared =
+            declaration(array.element, &format!("{}{}", "*".repeat(1 + array.tables), printer.scope.arrays[id.0].text));
         printer.lines.line(format!("{declared} = (void *){base};"));
     }
     allocate(&mut printer, &program.heap, &blocks, &thread);
@@ -158,6 +165,10 @@ fn used_inputs<'a>(
             _ if step.name().is_some_and(|name| !used.contains(name)) => Vec::new(),
             Setup::Let { value, .. } | Setup::Require(value) => vec![value],
             Setup::Load { address, when, .. } => vec![address, when],
+            Setup::Run { body, .. } => {
+                body.visit_exprs(&mut |expr| note(&mut used, expr));
+                Vec::new()
+            }
             Setup::Host { .. } | Setup::Threads { .. } => Vec::new(),
         };
         operands.into_iter().for_each(|operand| operand.visit(&mut |expr| note(&mut used, expr)));
@@ -184,6 +195,11 @@ fn guard(printer: &mut Printer, conditions: &[String], setup: &[(&Setup, String)
         let (ty, value) = match step {
             Setup::Require(condition) => {
                 pending.push(scope.text(condition));
+                continue;
+            }
+            Setup::Run { body, .. } => {
+                test(&mut printer.lines, &mut pending);
+                printer.procedure(name, body);
                 continue;
             }
             Setup::Host { ty: Type::Ptr, text, .. } => (Type::Ptr, Code::cast(Type::Ptr, text).as_str().to_owned()),

@@ -218,7 +218,7 @@ pub(super) fn branch<G: AsMut<Builder>>(holder: &mut G, condition: ValueId, mut 
 pub(super) fn repeat<G: AsMut<Builder>>(
     holder: &mut G,
     carried: &[Name],
-    test: impl FnOnce(&mut Builder) -> ValueId,
+    test: impl FnOnce(&mut G) -> ValueId,
     body: impl FnOnce(&mut G),
 ) -> BlockId {
     let builder = holder.as_mut();
@@ -231,7 +231,9 @@ pub(super) fn repeat<G: AsMut<Builder>>(
         phis.push(builder.append(Op::Phi(vec![(before, first)]), builder.ty(first)));
         builder.set(name.clone(), phis.last().copied());
     }
-    let (goes_on, first, mark) = (test(builder), builder.add_block("body"), builder.mark());
+    let goes_on = test(holder);
+    let builder = holder.as_mut();
+    let (tested, first, mark) = (builder.block, builder.add_block("body"), builder.mark());
     builder.block = first;
     body(holder);
 
@@ -246,6 +248,6 @@ pub(super) fn repeat<G: AsMut<Builder>>(
     }
     builder.undo(mark);
     builder.block = builder.add_block("endloop");
-    builder.code.function[header].terminator = Terminator::Branch(goes_on, first, builder.block);
+    builder.code.function[tested].terminator = Terminator::Branch(goes_on, first, builder.block);
     last
 }

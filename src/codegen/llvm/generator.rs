@@ -1,12 +1,14 @@
 //! The block generator: the loop tree, its statements and their expressions as SSA.
 
+use indexmap::IndexSet;
+
 use super::builder::{self, Builder, Name};
 use super::hints::Hints;
 use super::{LIFETIME_END, LIFETIME_START, PREFETCH};
-use crate::arith::{BinaryOp, Type};
+use crate::arith::{BinaryOp, Constant, Type};
 use crate::codegen::program::{accessed, row_major};
 use crate::codegen::{Loop, Mode, Node, Program, Value};
-use crate::scop::{ArrayId, Expr, Place, Scop, Step, Storage};
+use crate::scop::{ArrayId, Body, Expr, Place, Scop, Step, Storage};
 use crate::ssa::{Op, ValueId};
 
 /// Generates the code of one program into one function.
@@ -90,7 +92,7 @@ impl<'a> Generator<'a> {
 
         let entered = self.hints.enter(self.builder, looped, &arrays);
         let current = |builder: &Builder| builder.get(&counter).expect("it is carried");
-        let test = |builder: &mut Builder| {
+        let test = |Generator { builder, .. }: &mut Generator| {
             let value = builder.named(current(builder), &looped.name);
             builder.binary(if looped.step < 0 { BinaryOp::Gt } else { BinaryOp::Lt }, value, end)
         };
@@ -101,6 +103,18 @@ impl<'a> Generator<'a> {
         });
         self.hints.leave(self.builder, entered, last);
         self.builder.set(counter, None);
+    }
+
+    /// What the first local of `body` ends as.
+    pub fn procedure(&mut self, body: &Body<ArrayId>) -> ValueId {
+        for (id, local) in body.locals.iter().enumerate() {
+            let zero = self.builder.constant(Constant::from_bits(local.ty, 0));
+            self.builder.set(Name::Local(id), zero);
+        }
+        self.steps(&body.steps);
+        let result = self.variable(&Name::Local(0), body.locals[0].ty);
+        (0..body.locals.len()).for_each(|local| self.builder.set(Name::Local(local), None));
+        result
     }
 
     fn steps(&mut self, steps: &[Step<ArrayId>]) {
@@ -124,17 +138,31 @@ impl<'a> Generator<'a> {
                     let condition = self.value(condition);
                     builder::branch(self, condition, |this, taken| this.steps(if taken { then } else { otherwise }));
                 }
+                Step::While(condition, steps) => {
+                    let mut carried = IndexSet::new();
+                    step.visit(&mut |step| {
+                        carried.extend(if let Step::Assign(id, _) = step { Some(*id) } else { None })
+                    });
+                    let carried: Vec<_> = carried.into_iter().map(Name::Local).collect();
+                    builder::repeat(self, &carried, |this| this.value(condition), |this| this.steps(steps));
+                }
             }
         }
     }
 
     /// `None` for a scalar that is not in memory.
     fn address(&mut self, place: &Place<ArrayId>) -> Option<ValueId> {
-        let (info, base) = (&self.scop[place.target], self.builder.get(&Name::Base(place.target))?);
-        if place.subscripts.is_empty() {
+        let (info, mut base) = (&self.scop[place.target], self.builder.get(&Name::Base(place.target))?);
+        let (pointers, cell) = place.subscripts.split_at(info.tables);
+        for pointer in pointers {
+            let index = self.value(pointer);
+            let entry = self.builder.offset(base, index, Type::Ptr.bytes(), false);
+            base = self.builder.load(entry, Type::Ptr).1;
+        }
+        if cell.is_empty() {
             return Some(base);
         }
-        let index = self.value(&row_major(&place.subscripts, &self.program.rows[place.target.0]));
+        let index = self.value(&row_major(cell, &self.program.rows[place.target.0][info.tables..]));
         // The first cell of an array of the program need not exist.
         Some(self.builder.offset(base, index, info.element.bytes(), info.storage != Storage::Program))
     }
@@ -187,6 +215,10 @@ impl<'a> Generator<'a> {
                 let ty = self.builder.ty(arguments[0]);
                 self.builder.append(Op::Math(*function, arguments), ty)
             }
+            Expr::Deref(pointer, ty) => {
+                let address = self.value(pointer);
+                self.builder.load(address, *ty).1
+            }
             Expr::Offset(pointer, bytes) => {
                 let (pointer, bytes) = (self.value(pointer), self.value(bytes));
                 self.builder.offset(pointer, bytes, 1, false)
@@ -213,6 +245,7 @@ impl<'a> Generator<'a> {
                 divisor.ty().is_float() || divisor.as_constant().is_some_and(|divisor| divisor.as_float() > 0.0)
             }
             Expr::Call(function, _) => function.is_instruction(),
+            Expr::Deref(..) => false,
             _ => true,
         };
         harmless && expr.operands().into_iter().all(|operand| self.is_harmless(operand))

@@ -18,6 +18,8 @@ pub(crate) struct Surroundings<'a> {
     pub defined: IndexSet<&'a str>,
     /// Whether lifetime markers take no size, as from LLVM 22 on, which also reads the older form.
     pub unsized_lifetimes: bool,
+    /// Its target triple; empty if it has none.
+    pub triple: &'a str,
 }
 
 /// What surrounds one piece of code.

@@ -72,6 +72,7 @@ impl Generator<'_> {
                     });
                     (name, value)
                 }
+                Setup::Run { name, body } => (name, self.procedure(body)),
                 Setup::Threads { name } => {
                     let threads = self.builder.call(MAX_THREADS, &[], Type::I32);
                     (name, self.builder.convert(threads, Type::I64))

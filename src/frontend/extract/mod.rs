@@ -173,7 +173,7 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     let parts = statements::parts(&area.ssa.function.name, &mut model, arrays.infos, statements);
     let scop = Scop::new(parts).or_else(|invalid| refuse(None, invalid.cause))?;
     let lines = || area.instructions().filter_map(|value| area.ssa.function[value].line);
-    let embedding = Embedding { entry: model.inputs.entry, disjoint, incoming: Vec::new() };
+    let embedding = Embedding { entry: model.inputs.entry, disjoint, ..Embedding::default() };
     let region = Region { scop, embedding, lines: lines().min().zip(lines().max()) };
     let &Candidate { head, exit, .. } = area.candidate;
     Ok(Extracted { region, head, exit, blocks: area.blocks.clone(), shaped, results })

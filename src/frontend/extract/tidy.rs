@@ -85,6 +85,7 @@ impl Inliner<'_> {
                         value,
                     )
                 }
+                Step::While(..) => unreachable!("no statement has one"),
                 Step::If(condition, then, otherwise) => {
                     let (then, otherwise) = (self.steps(then), self.steps(otherwise));
                     match (then.as_slice(), otherwise.as_slice()) {
@@ -99,7 +100,7 @@ impl Inliner<'_> {
             let overtakes = |value: &Value| match &step {
                 Step::Assign(..) => false,
                 Step::Store(place, _) => arrays_read(value, self.touches).contains(&self.touches[place.target.0].array),
-                Step::If(..) => true,
+                Step::If(..) | Step::While(..) => true,
             };
             if !matches!(step, Step::Assign(..)) {
                 let (settled, rest): (IndexMap<_, _>, _) = waiting.into_iter().partition(|(_, value)| overtakes(value));
@@ -145,6 +146,7 @@ impl Numbers {
                 let value = self.value(value);
                 Step::Store(self.place(place), value)
             }
+            Step::While(..) => unreachable!("no statement has one"),
             Step::If(condition, then, otherwise) => {
                 Step::If(self.value(condition), self.steps(then), self.steps(otherwise))
             }

@@ -85,7 +85,9 @@ impl Module {
 
     fn surroundings(&self) -> Surroundings<'_> {
         let unsized_lifetimes = self.outline.unsized_lifetimes;
-        let mut surroundings = Surroundings { unsized_lifetimes, ..Surroundings::default() };
+        let triple = self.text.lines().find_map(|line| line.strip_prefix("target triple = ")).unwrap_or_default();
+        let mut surroundings =
+            Surroundings { unsized_lifetimes, triple: triple.trim_matches('"'), ..Surroundings::default() };
         for (name, symbol) in &self.outline.symbols {
             match symbol {
                 Symbol::Declaration => surroundings.declared.insert(name),
