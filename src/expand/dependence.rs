@@ -24,7 +24,7 @@ pub(crate) enum Carried {
     /// No values. They reuse the cells of these arrays, which expansion separates.
     Reuse(Vec<ArrayId>),
     /// A value, from a write to a read: iteration of the read -> iteration of the write.
-    Value { write: SiteId, read: SiteId, relation: Map },
+    Value { write: SiteId, read: SiteId, relation: Map, certain: bool },
     /// Reuse of an array that keeps its cells, because it was left alone or its last write is uncertain.
     Order(ArrayId),
 }
@@ -80,7 +80,7 @@ impl Dataflow {
         for read in among.clone() {
             if let Some(edge) = self.edges_into(read).find(|edge| edge.carried && edge.shared == info.depth) {
                 let relation = edge.relation.truncate(Dim::In, self.frames.around(read).len());
-                return Ok(Carried::Value { write: edge.source, read, relation });
+                return Ok(Carried::Value { write: edge.source, read, relation, certain: edge.certain });
             }
         }
         let mut reused = Vec::new();

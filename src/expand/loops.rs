@@ -32,6 +32,10 @@ pub enum Freedom {
         array: ArrayId,
         /// Instance that writes -> instance that reads.
         dependence: Map,
+        /// The positions of the statement that writes and of the one that reads.
+        statements: [usize; 2],
+        /// Whether it does flow. If not, data decides.
+        certain: bool,
     },
     /// The order of the writes to an array that was not expanded, or whose last write depends on data.
     Order(ArrayId),
@@ -49,7 +53,7 @@ impl Analysis {
                 Carried::Reuse(arrays) if arrays.is_empty() => Freedom::Parallel,
                 Carried::Reuse(arrays) => Freedom::Freed(arrays),
                 Carried::Order(array) => Freedom::Order(array),
-                Carried::Value { write, read, relation } => {
+                Carried::Value { write, read, relation, certain } => {
                     let [writer, reader] = [write, read].map(|site| frames.frame(frames.sites[site].statement));
                     let dependence = writer.on_instances(&reader.on_instances(&relation).reverse());
                     let names = self.original.statements[frames.sites[write].statement].iterators();
@@ -57,7 +61,9 @@ impl Analysis {
                         map.with_dim_id(Dim::In, position, &Id::new(name))
                     };
                     let dependence = names.iter().enumerate().fold(dependence, name);
-                    Freedom::Flow { array: frames.sites[read].array, dependence }
+                    let statements = [write, read].map(|site| frames.sites[site].statement);
+                    let reads = self.original.statements[statements[1]].always_makes(frames.sites[read].access);
+                    Freedom::Flow { array: frames.sites[read].array, dependence, statements, certain: certain && reads }
                 }
             })
         };

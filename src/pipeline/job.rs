@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use indexmap::IndexSet;
 
-use super::{Emit, Error, Options, Output};
-use crate::codegen::{self, Language};
+use super::{Emit, Error, Options, Output, passes};
+use crate::codegen::{self, Language, Program};
 use crate::frontend::{self, InputError};
 use crate::report::{self, Outcome};
 use crate::rewrite::{Found, Host};
@@ -30,6 +30,14 @@ pub(super) struct Product {
     /// The names that options may refer to.
     arrays: IndexSet<String>,
     parameters: IndexSet<String>,
+    changed: bool,
+    unproved: bool,
+}
+
+impl Product {
+    pub(super) fn refusing(refusals: Vec<Remark>) -> Product {
+        Product { refusals, ..Product::default() }
+    }
 }
 
 impl<'a> Job<'a> {
@@ -38,13 +46,14 @@ impl<'a> Job<'a> {
     }
 
     /// Expands, optimizes and checks one region, unless isl fails on it.
-    fn transform(&self, region: Region, product: &mut Product) -> Result<Option<Outcome>, Error> {
+    fn transform(&self, region: Region, product: &mut Product) -> Result<Option<(Outcome, Option<Program>)>, Error> {
         let _span = tracing::info_span!("region", name = region.scop.name).entered();
         let line = region.lines.map(|lines| lines.0);
         product.arrays.extend(region.scop.arrays.iter().map(|array| array.name.clone()));
         product.parameters.extend(region.scop.parameters.iter().map(|parameter| parameter.name.clone()));
-        let outcome = match Outcome::new(region, &self.options.expand, self.options.optimize.as_ref()) {
-            Ok(outcome) => outcome,
+        let needs_code = line.is_some() && matches!(self.options.emit, Emit::C | Emit::Llvm | Emit::Json);
+        let (outcome, program) = match passes::run(region, self.options, needs_code) {
+            Ok(done) => done,
             Err(error) if line.is_none() => return Err(error.into()),
             Err(error) => {
                 product.refusals.push(Remark::at(line, format!("isl failed on this region: {error}")));
@@ -57,24 +66,24 @@ impl<'a> Job<'a> {
                 tracing::info_span!("check").in_scope(|| check::check(&outcome.region.scop, &outcome.result, options));
             let verdict = verdict
                 .map_err(|failure| Error::Check { region: name.clone(), counterexample: failure.to_string() })?;
+            product.unproved |= verdict.unproved.is_some();
             product.notes.extend(
                 verdict.to_string().lines().map(|part| Remark::at(line, format!("{}: {part}", name.escape_debug()))),
             );
         }
-        Ok(Some(outcome))
+        if self.options.report || self.options.emit == Emit::Json {
+            product.json.push(report::json(&outcome)?);
+        }
+        product.changed |= outcome.changed;
+        Ok(Some((outcome, program)))
     }
 
     /// The changes to one function of `host`.
     pub(super) fn edit<H: Host>(&self, host: &H, found: Found<H::Site>) -> Result<(Product, Vec<H::Edit>), Error> {
-        let (mut product, mut edits) = (Product { refusals: found.remarks, ..Product::default() }, Vec::new());
+        let (mut product, mut edits) = (Product::refusing(found.remarks), Vec::new());
         for (region, site) in found.regions {
-            let Some(outcome) = self.transform(region, &mut product)? else { continue };
-            let (region, result) = (&outcome.region, &outcome.result);
-            match outcome.is_changed().then(|| codegen::program(region, result, &self.options.codegen)) {
-                Some(Ok(program)) => edits.push(host.version(&site, region, result, &program)),
-                Some(Err(error)) => product.notes.push(error.remark(region.lines.map(|lines| lines.0))),
-                None => {}
-            }
+            let Some((outcome, program)) = self.transform(region, &mut product)? else { continue };
+            edits.extend(program.map(|program| host.version(&site, &outcome.region, &outcome.result, &program)));
             product.notes.extend(outcome.remarks);
         }
         Ok((product, edits))
@@ -82,17 +91,18 @@ impl<'a> Job<'a> {
 
     /// Every output but a rewritten file.
     pub(super) fn print(&self, regions: Vec<Region>, refusals: Vec<Remark>) -> Result<Product, Error> {
-        let mut product = Product { refusals, ..Product::default() };
+        let mut product = Product::refusing(refusals);
         let outcomes = regions
             .into_iter()
             .filter_map(|region| self.transform(region, &mut product).transpose())
-            .collect::<Result<Vec<_>, _>>()?;
+            .map(|done| Ok(done?.0))
+            .collect::<Result<Vec<_>, Error>>()?;
         let _span = tracing::info_span!("print").entered();
         let each =
             |print: &dyn Fn(&Outcome) -> isl::Result<String>| outcomes.iter().map(print).collect::<isl::Result<_>>();
         match self.options.emit {
             Emit::Report | Emit::Ssa => product.texts = each(&report::text)?,
-            Emit::Json => product.json = outcomes.iter().map(report::json).collect::<isl::Result<_>>()?,
+            Emit::Json => {}
             Emit::Ron => product.texts = each(&|outcome| report::ron(&outcome.result))?,
             Emit::Html => {
                 let lines = self.lines.get_or_init(|| self.text.trim_start_matches('\u{feff}').lines().collect());
@@ -129,6 +139,8 @@ impl<'a> Job<'a> {
             all.notes.extend(product.notes);
             all.arrays.extend(product.arrays);
             all.parameters.extend(product.parameters);
+            all.changed |= product.changed;
+            all.unproved |= product.unproved;
         }
         let Options { expand, check, emit, .. } = self.options;
         let arrays = expand.only.iter().chain(&expand.keep).map(|name| ("array", name, &all.arrays));
@@ -136,10 +148,9 @@ impl<'a> Job<'a> {
         if let Some((what, name, known)) = arrays.chain(sizes).find(|(_, name, known)| !known.contains(*name)) {
             return Err(Error::Usage(frontend::unknown(what, name, known)));
         }
+        let json = serde_json::json!({ "scops": all.json, "remarks": all.refusals });
         match emit {
-            Emit::Json => {
-                all.texts.push(format!("{:#}\n", serde_json::json!({ "scops": all.json, "remarks": all.refusals })))
-            }
+            Emit::Json => all.texts.push(format!("{json:#}\n")),
             Emit::Report if !all.refusals.is_empty() => {
                 all.texts.push(
                     all.refusals.iter().fold("Left alone\n".to_owned(), |text, remark| format!("{text}  {remark}\n")),
@@ -158,6 +169,7 @@ impl<'a> Job<'a> {
             _ => all.notes.extend(all.refusals),
         }
         all.notes.sort_by_key(|note| note.line);
-        Ok(Output { bytes: all.texts.join("\n").into_bytes(), notes: all.notes })
+        all.notes.dedup();
+        Ok(Output { bytes: all.texts.join("\n").into_bytes(), notes: all.notes, changed: all.changed, proved: !all.unproved, report: self.options.report.then_some(json) })
     }
 }

@@ -1,13 +1,15 @@
 //! The whole job of the command: a file in, a report or code out.
 
 mod job;
+mod passes;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use job::{Job, Product};
 
 use crate::frontend::{self, InputError};
-use crate::rewrite::{self, Found, Host, HostOptions};
+use crate::rewrite::{self, Host, HostOptions};
 use crate::scop::Remark;
 use crate::{check, codegen, expand, isl, schedule, workers};
 
@@ -65,6 +67,8 @@ pub struct Options {
     pub check: Option<check::Options>,
     /// What generated code may use.
     pub codegen: codegen::Options,
+    /// Whether to fill in [`Output::report`].
+    pub report: bool,
 }
 
 /// What a run produced.
@@ -74,6 +78,12 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// The verdicts of the check, and the remarks that are not in `bytes`.
     pub notes: Vec<Remark>,
+    /// Whether any region has new code.
+    pub changed: bool,
+    /// False if a check was asked for and did not finish its proof.
+    pub proved: bool,
+    /// What [`Emit::Json`] prints, whatever is emitted.
+    pub report: Option<serde_json::Value>,
 }
 
 /// Why a run failed.
@@ -139,23 +149,29 @@ fn hosted<H: Host>(job: &Job, host: &H, own: Emit, progress: &(dyn Fn(usize, usi
     }
     let find =
         |function| tracing::info_span!("extract", function = functions[function]).in_scope(|| host.regions(function));
-    let print = |function| {
-        let Found { regions, remarks } = find(function);
-        job.print(regions.into_iter().map(|(region, _)| region).collect(), remarks)
-    };
     let each = EachFunction { count: functions.len(), jobs: options.host.jobs, progress };
-    match options.emit {
-        Emit::Ssa => {
-            Ok(Output { bytes: each.map(|function| host.dump(function)).concat().into_bytes(), notes: Vec::new() })
-        }
-        emit if emit != own => job.finish(each.map(print).into_iter().collect::<Result<_, _>>()?),
-        _ => {
-            let versions =
-                each.map(|function| job.edit(host, find(function))).into_iter().collect::<Result<Vec<_>, _>>()?;
-            let (products, edits): (Vec<Product>, Vec<_>) = versions.into_iter().unzip();
-            Ok(Output { bytes: host.rewrite(edits.into_iter().flatten().collect()), ..job.finish(products)? })
-        }
+    if options.emit == Emit::Ssa {
+        let bytes = each.map(|function| host.dump(function)).concat().into_bytes();
+        return Ok(Output { bytes, notes: Vec::new(), changed: false, proved: true, report: None });
     }
+    let work = |function| {
+        let found = find(function);
+        match options.emit == own {
+            true => job.edit(host, found),
+            false => Ok((job.print(found.regions.into_iter().map(|(region, _)| region).collect(), found.remarks)?, Vec::new())),
+        }
+    };
+    // A fault of ours costs one function its optimization, and no more.
+    let survive = |function: usize| {
+        catch_unwind(AssertUnwindSafe(|| work(function))).unwrap_or_else(|_| {
+            let message = format!("`{}` is left alone: scop-expand failed on it", functions[function]);
+            Ok((Product::refusing(vec![Remark::at(None, message)]), Vec::new()))
+        })
+    };
+    let (products, edits): (Vec<Product>, Vec<_>) =
+        each.map(survive).into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
+    let output = job.finish(products)?;
+    Ok(if options.emit == own { Output { bytes: host.rewrite(edits.into_iter().flatten().collect()), ..output } } else { output })
 }
 
 struct EachFunction<'a> {

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::relation::{copied, pieces, prefix};
+use super::verdict::verdict;
 use super::{Outcome, size};
 use crate::arith::Type;
 use crate::expand::Freedom;
@@ -15,6 +16,7 @@ struct Region<'a> {
     name: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     lines: Option<(u32, u32)>,
+    changed: bool,
     parameters: Vec<&'a str>,
     context: String,
     arrays: Vec<Array<'a>>,
@@ -57,9 +59,12 @@ struct Access {
 #[derive(Serialize)]
 struct Loop<'a> {
     name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<u32>,
     depth: usize,
     statements: Vec<String>,
     freedom: &'static str,
+    verdict: String,
     #[serde(skip_serializing_if = "str::is_empty")]
     became: &'a str,
 }
@@ -105,7 +110,9 @@ pub fn json(outcome: &Outcome) -> Result<serde_json::Value> {
             accesses,
         });
     }
-    let loops = outcome.loops().into_iter().map(|(report, became)| Loop {
+    let loops = outcome.loops().into_iter().map(|(report, became)| Ok(Loop {
+        line: original.statements[report.statements[0]].line,
+        verdict: verdict(outcome, &report, became, &str::to_owned)?,
         statements: report.statements.iter().map(|&id| original.statements[id].name()).collect(),
         freedom: match report.freedom {
             Freedom::Parallel => "parallel",
@@ -116,16 +123,17 @@ pub fn json(outcome: &Outcome) -> Result<serde_json::Value> {
         name: report.name,
         depth: report.depth,
         became,
-    });
+    }));
     let region = Region {
         name: &result.name,
         lines: outcome.region.lines,
+        changed: outcome.changed,
         parameters: result.parameters.iter().map(|parameter| parameter.name.as_str()).collect(),
         context: result.context.text()?,
         arrays,
         statements,
         copy_out,
-        loops: loops.collect(),
+        loops: loops.collect::<Result<_>>()?,
         remarks: &outcome.remarks,
     };
     Ok(serde_json::json!(region))

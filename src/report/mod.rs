@@ -6,6 +6,7 @@ mod relation;
 mod ron;
 mod size;
 mod text;
+mod verdict;
 
 pub use json::json;
 pub use ron::ron;
@@ -16,7 +17,6 @@ use std::borrow::Cow;
 
 use crate::expand::{self, Analysis, LoopReport};
 use crate::isl::Result;
-use crate::schedule;
 use crate::scop::{Region, Remark, Scop};
 
 /// All that is known about one region.
@@ -28,30 +28,14 @@ pub struct Outcome {
     pub result: Scop,
     /// What was left alone, and why.
     pub remarks: Vec<Remark>,
-    analysis: Analysis,
+    /// Whether the emitted code differs from the input.
+    pub changed: bool,
+    pub(crate) analysis: Analysis,
     /// What `-O` made of each loop.
-    became: Option<Vec<String>>,
+    pub(crate) became: Option<Vec<String>>,
 }
 
 impl Outcome {
-    /// Expands a region, or optimizes it if there are options for that.
-    pub fn new(region: Region, expand: &expand::Options, optimize: Option<&schedule::Options>) -> Result<Outcome> {
-        let Some(optimize) = optimize else {
-            let expand::Expansion { scop, remarks, analysis } = expand::expand(&region.scop, expand)?;
-            return Ok(Outcome { region, result: scop, remarks, analysis, became: None });
-        };
-        let analysis = schedule::analyse_for_speed(&region.scop, expand)?;
-        let schedule::Optimized { scop, loops, remarks } = schedule::optimize(&analysis, optimize);
-        let remarks = [analysis.left_alone.clone(), remarks].concat();
-        Ok(Outcome { region, result: scop, remarks, analysis, became: Some(loops) })
-    }
-
-    /// Whether the result differs from the input.
-    pub fn is_changed(&self) -> bool {
-        self.result.arrays.len() > self.region.scop.arrays.len()
-            || self.became.iter().flatten().any(|became| !became.is_empty())
-    }
-
     fn is_optimized(&self) -> bool {
         self.became.is_some()
     }

@@ -1,9 +1,9 @@
 //! The report for people.
 
 use super::relation::{copied, pieces, unbraced};
+use super::verdict::verdict;
 use super::{Outcome, bytes, size};
 use crate::codegen::c::declaration;
-use crate::expand::Freedom;
 use crate::isl::Result;
 use crate::scop::{AccessKind, Remark, Role, Scop, ScopArrayInfo, Storage};
 
@@ -83,25 +83,7 @@ fn accesses(original: &Scop, result: &Scop) -> Result<Vec<String>> {
 fn loops(outcome: &Outcome) -> Result<Vec<String>> {
     let (scop, mut lines) = (&outcome.region.scop, Vec::new());
     for (report, became) in outcome.loops() {
-        let verdict = match &report.freedom {
-            Freedom::Parallel => "parallel as written".into(),
-            Freedom::Freed(arrays) => {
-                format!(
-                    "freed from the reuse of {}",
-                    arrays.iter().map(|&id| scop[id].name.as_str()).collect::<Vec<_>>().join(", ")
-                )
-            }
-            Freedom::Flow { array, dependence } => {
-                let shown = dependence.text()?;
-                format!(
-                    "serial: {} flows {}",
-                    scop[*array].name,
-                    unbraced(&shown).split([':', ';']).next().unwrap_or_default().trim()
-                )
-            }
-            Freedom::Order(array) => format!("serial: the writes to {} must keep their order", scop[*array].name),
-            Freedom::Unknown => "not analysed within the budget".into(),
-        };
+        let verdict = verdict(outcome, &report, became, &str::to_owned)?;
         let (indent, first) = ("  ".repeat(report.depth), scop.statements[report.statements[0]].name());
         let became = if became.is_empty() { String::new() } else { format!(" => {became}") };
         lines.push(format!("{indent}{} (at {first}): {verdict}{became}", report.name));

@@ -5,8 +5,8 @@ mod sample;
 
 use html_escape::encode_text;
 
+use super::verdict::verdict;
 use super::{Outcome, bytes};
-use crate::expand::Freedom;
 use crate::isl::Result;
 use crate::scop::{ArrayId, Remark, Scop, Statement};
 use picture::Layout;
@@ -40,7 +40,7 @@ pub fn section(outcome: &Outcome, source: &[&str]) -> Result<String> {
         part("Source", format!("<pre>{code}</pre>\n")),
         part("Dependences", pictures(&outcome.region.scop, &maximal)),
         part("Bytes", storage(outcome, &maximal)?),
-        part("Loops", loops(outcome)),
+        part("Loops", loops(outcome)?),
         part("Remarks", list(&outcome.remarks)),
     ))
 }
@@ -101,24 +101,17 @@ fn stand_ins(original: &Scop, result: &Scop) -> Result<Vec<Option<String>>> {
     by_home.into_iter().map(|arrays| (!arrays.is_empty()).then(|| bytes(arrays)).transpose()).collect()
 }
 
-fn loops(outcome: &Outcome) -> String {
+fn loops(outcome: &Outcome) -> Result<String> {
     let (scop, mut rows) = (&outcome.region.scop, Vec::new());
     for (report, became) in outcome.loops() {
-        let names = |arrays: &[ArrayId]| arrays.iter().map(|&id| code(&scop[id].name)).collect::<Vec<_>>().join(", ");
-        let freedom = match &report.freedom {
-            Freedom::Parallel => "parallel as written".into(),
-            Freedom::Freed(arrays) => format!("<span class=\"freed\">freed</span> from {}", names(arrays)),
-            Freedom::Flow { array, .. } => format!("serial: {} flows", names(&[*array])),
-            Freedom::Order(array) => format!("serial: writes to {} keep their order", names(&[*array])),
-            Freedom::Unknown => "not analysed".into(),
-        };
+        let freedom = verdict(outcome, &report, became, &code)?;
         let (indent, first) = ("&emsp;".repeat(report.depth), scop.statements[report.statements[0]].name());
         let mut row =
             vec![format!("{indent}{} <small>at {}</small>", code(&report.name), encode_text(&first)), freedom];
         row.extend(outcome.is_optimized().then(|| encode_text(became).into_owned()));
         rows.push(row);
     }
-    table(["loop", "after expansion"].into_iter().chain(outcome.is_optimized().then_some("became")), rows)
+    Ok(table(["loop", "after expansion"].into_iter().chain(outcome.is_optimized().then_some("became")), rows))
 }
 
 fn code(text: &str) -> String {
