@@ -170,6 +170,12 @@ impl<'a> Job<'a> {
         }
         all.notes.sort_by_key(|note| note.line);
         all.notes.dedup();
-        Ok(Output { bytes: all.texts.join("\n").into_bytes(), notes: all.notes, changed: all.changed, proved: !all.unproved, report: self.options.report.then_some(json) })
+        Ok(Output {
+            bytes: all.texts.join("\n").into_bytes(),
+            notes: all.notes,
+            changed: all.changed,
+            proved: !all.unproved,
+            report: self.options.report.then_some(json),
+        })
     }
 }

@@ -158,7 +158,10 @@ fn hosted<H: Host>(job: &Job, host: &H, own: Emit, progress: &(dyn Fn(usize, usi
         let found = find(function);
         match options.emit == own {
             true => job.edit(host, found),
-            false => Ok((job.print(found.regions.into_iter().map(|(region, _)| region).collect(), found.remarks)?, Vec::new())),
+            false => Ok((
+                job.print(found.regions.into_iter().map(|(region, _)| region).collect(), found.remarks)?,
+                Vec::new(),
+            )),
         }
     };
     // A fault of ours costs one function its optimization, and no more.
@@ -171,7 +174,11 @@ fn hosted<H: Host>(job: &Job, host: &H, own: Emit, progress: &(dyn Fn(usize, usi
     let (products, edits): (Vec<Product>, Vec<_>) =
         each.map(survive).into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
     let output = job.finish(products)?;
-    Ok(if options.emit == own { Output { bytes: host.rewrite(edits.into_iter().flatten().collect()), ..output } } else { output })
+    Ok(if options.emit == own {
+        Output { bytes: host.rewrite(edits.into_iter().flatten().collect()), ..output }
+    } else {
+        output
+    })
 }
 
 struct EachFunction<'a> {

@@ -110,20 +110,22 @@ pub fn json(outcome: &Outcome) -> Result<serde_json::Value> {
             accesses,
         });
     }
-    let loops = outcome.loops().into_iter().map(|(report, became)| Ok(Loop {
-        line: original.statements[report.statements[0]].line,
-        verdict: verdict(outcome, &report, became, &str::to_owned)?,
-        statements: report.statements.iter().map(|&id| original.statements[id].name()).collect(),
-        freedom: match report.freedom {
-            Freedom::Parallel => "parallel",
-            Freedom::Freed(_) => "freed",
-            Freedom::Flow { .. } | Freedom::Order(_) => "serial",
-            Freedom::Unknown => "unknown",
-        },
-        name: report.name,
-        depth: report.depth,
-        became,
-    }));
+    let loops = outcome.loops().into_iter().map(|(report, became)| {
+        Ok(Loop {
+            line: original.statements[report.statements[0]].line,
+            verdict: verdict(outcome, &report, became, &str::to_owned)?,
+            statements: report.statements.iter().map(|&id| original.statements[id].name()).collect(),
+            freedom: match report.freedom {
+                Freedom::Parallel => "parallel",
+                Freedom::Freed(_) => "freed",
+                Freedom::Flow { .. } | Freedom::Order(_) => "serial",
+                Freedom::Unknown => "unknown",
+            },
+            name: report.name,
+            depth: report.depth,
+            became,
+        })
+    });
     let region = Region {
         name: &result.name,
         lines: outcome.region.lines,

@@ -88,6 +88,7 @@ impl Arguments {
     pub fn options(&self, path: Option<PathBuf>) -> Options {
         let (budget, defaults) = (Budget(self.budget), codegen::Options::default());
         Options {
+            report: false,
             emit: if self.dump { Emit::Ssa } else { self.emit },
             host: HostOptions {
                 path,
