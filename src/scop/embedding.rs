@@ -60,6 +60,9 @@ pub struct Embedding {
     pub disjoint: Vec<(Extent, Extent)>,
     /// The values that scalars hold on entry, where the host has no variable for them.
     pub incoming: Vec<(ArrayId, Expr<ArrayId>)>,
+    /// The `Bool` scalars that end the loops whose end depends on data. Each is set before its loop and only cleared
+    /// inside it. The loop's first statement is guarded by it, and once it is false further iterations do nothing.
+    pub exits: Vec<ArrayId>,
     /// What the build lets new code do.
     pub semantics: Semantics,
     /// What the author's own OpenMP directives ask of new code.

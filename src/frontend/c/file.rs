@@ -262,8 +262,11 @@ impl Function<'_> {
         };
         let visible = |named: Named| analysed.source.object(named).is_some_and(is_visible);
         let (head, exit) = (analysed.source.heads[&run.tokens.start], analysed.source.exits[&run.last]);
-        let Extracted { mut region, shaped, .. } =
-            extract(&analysed.ssa, &Candidate { head, exit, visible: &visible, is_c: true }, budget)?;
+        let Extracted { mut region, shaped, .. } = extract(
+            &analysed.ssa,
+            &Candidate { head, exit, visible: &visible, is_c: true, semantics: Default::default() },
+            budget,
+        )?;
         let written = region.scop.written();
         let lvalue = |memory: &Memory| Some((memory.array, analysed.lvalue(memory, &region, written[memory.array.0])?));
         site.shaped = shaped.iter().filter_map(lvalue).collect();

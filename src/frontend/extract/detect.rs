@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::area::{admit, between, line_of};
 use super::{Candidate, Extracted, Stop, extract};
-use crate::scop::Remark;
+use crate::scop::{Remark, Semantics};
 use crate::ssa::{Analyses, BlockId, Dominators, Graph, LoopId};
 
 /// The blocks that all long segments together may cover, as a multiple of the function's.
@@ -24,6 +24,7 @@ struct Segment {
 
 struct Detector<'a> {
     ssa: &'a Analyses,
+    semantics: Semantics,
     budget: u64,
     effort: usize,
     /// The length of the last segment that ended at each block.
@@ -39,7 +40,7 @@ struct Detector<'a> {
 
 /// The maximal regions of a function in which every value has a host name, in order, and a remark for each loop
 /// that is in none. `budget` is as for [`extract`].
-pub fn detect(ssa: &Analyses, budget: u64) -> (Vec<Extracted>, Vec<Remark>) {
+pub fn detect(ssa: &Analyses, semantics: Semantics, budget: u64) -> (Vec<Extracted>, Vec<Remark>) {
     let order = ssa.loops.order();
     if order.iter().all(|&block| ssa.loops.innermost(block).is_none()) {
         return (Vec::new(), Vec::new());
@@ -53,7 +54,7 @@ pub fn detect(ssa: &Analyses, budget: u64) -> (Vec<Extracted>, Vec<Remark>) {
     let (post_dominators, done) = (Dominators::new(&Graph::of(reversed)), vec![false; ssa.graph.size()]);
     let (effort, regions, causes) = (EFFORT * order.len(), Vec::new(), BTreeMap::new());
     let mut detector =
-        Detector { ssa, budget, effort, lengths: BTreeMap::new(), post_dominators, done, regions, causes };
+        Detector { ssa, semantics, budget, effort, lengths: BTreeMap::new(), post_dominators, done, regions, causes };
     for &block in order {
         let run = detector.run_from(block);
         detector.cover(&run);
@@ -129,7 +130,13 @@ impl Detector<'_> {
         let looping: Vec<_> = (0..run.len()).filter(|&position| !run[position].loops.is_empty()).collect();
         let (Some(&first), Some(&last)) = (looping.first(), looping.last()) else { return };
 
-        let candidate = Candidate { head: run[first].head, exit: run[last].exit, visible: &|_| true, is_c: false };
+        let candidate = Candidate {
+            head: run[first].head,
+            exit: run[last].exit,
+            visible: &|_| true,
+            is_c: false,
+            semantics: self.semantics,
+        };
         match extract(self.ssa, &candidate, self.budget) {
             Ok(region) => {
                 region.blocks.iter().for_each(|block| self.done[block.0] = true);

@@ -6,10 +6,10 @@ use super::arrays::{Arrays, Footprint};
 use super::assume::{Leave, Model};
 use super::control::Control;
 use super::inputs::split_pointer;
-use super::{Facts, Result, Stop, refuse};
+use super::{Candidate, Facts, Result, Stop, refuse};
 use crate::arith::{Type, gcd};
 use crate::isl::{Dim, Set};
-use crate::scop::{ArrayId, Entry, Extent, Source, Storage};
+use crate::scop::{ArrayId, Entry, Extent, ScopArrayInfo, Source, Storage};
 use crate::ssa::{Analyses, Atom, Object, Op, Polynomial, Provenance, ValueId};
 
 /// The most pairs of ranges that a guard compares.
@@ -78,7 +78,11 @@ pub(super) fn overlaps(
     arrays: &Arrays,
 ) -> Result<Vec<(Extent, Extent)>> {
     let mut aliases = Aliases { ssa: facts.area.ssa, origins: BTreeMap::new(), escapes: BTreeMap::new() };
-    let (mut pairs, is_c, top) = (Vec::new(), facts.area.candidate.is_c, &control.units[0].reach);
+    let (mut pairs, top) = (Vec::new(), &control.units[0].reach);
+    let are_separate = |one: &ScopArrayInfo, other: Type| {
+        let Candidate { is_c, semantics, .. } = facts.area.candidate;
+        *is_c && semantics.types_separate && !one.untyped && are_incompatible(one.element, other)
+    };
     let views = || arrays.views.iter().zip(&arrays.infos).enumerate();
     for (id, (view, info)) in views().filter(|(_, (view, _))| view.written) {
         for (other_id, (other, other_info)) in views().filter(|(other_id, (other, _))| !other.written || *other_id > id)
@@ -94,7 +98,7 @@ pub(super) fn overlaps(
                     pairs.push((Extent::Array(ArrayId(id.min(other_id))), Extent::Array(ArrayId(id.max(other_id)))));
                 }
                 _ if related => return refuse(other.line, format!("`{name}` is accessed with two types")),
-                _ if is_c && are_incompatible(info.element, other_info.element) => {}
+                _ if !other_info.untyped && are_separate(info, other_info.element) => {}
                 _ => {
                     let cause =
                         format!("`{name}` may overlap `{}`, and a subscript of one has no bound", other_info.name);
@@ -118,7 +122,7 @@ pub(super) fn overlaps(
             match apart {
                 Some(true) => {}
                 None if view.bounded => pairs.push((Extent::Array(ArrayId(id)), Extent::Bytes(address, ty.bytes()))),
-                None if is_c && are_incompatible(info.element, ty) => {}
+                None if are_separate(info, ty) => {}
                 _ => return Err(Stop::Moving(facts.fixed.loads(load))),
             }
         }

@@ -42,7 +42,7 @@ use self::fixed::Fixed;
 use self::inputs::Inputs;
 use self::reach::Reach;
 use crate::isl;
-use crate::scop::{ArrayId, Embedding, Region, Remark, Scop};
+use crate::scop::{ArrayId, Embedding, Region, Remark, Scop, Semantics};
 use crate::ssa::{Analyses, BlockId, Evolution, Polynomial, ValueId, VariableId};
 
 /// The budget is for this many blocks; a longer region gets it that many times over.
@@ -68,8 +68,10 @@ pub struct Candidate<'a> {
     /// Whether a name means the same thing at the end of `head`. A variable for which it does not, and which
     /// the region uses, is declared in the region.
     pub visible: &'a dyn Fn(Named) -> bool,
-    /// Whether C's rules hold: each subscript stays within its own extent, and types separate objects.
+    /// Whether the function was lowered from C source, whose declarations and scopes say more than IR does.
     pub is_c: bool,
+    /// What the build lets the model rely on.
+    pub semantics: Semantics,
 }
 
 /// The memory behind an `Array` of the program.
@@ -173,7 +175,8 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     let parts = statements::parts(&area.ssa.function.name, &mut model, arrays.infos, statements);
     let scop = Scop::new(parts).or_else(|invalid| refuse(None, invalid.cause))?;
     let lines = || area.instructions().filter_map(|value| area.ssa.function[value].line);
-    let embedding = Embedding { entry: model.inputs.entry, disjoint, ..Embedding::default() };
+    let embedding =
+        Embedding { entry: model.inputs.entry, disjoint, semantics: area.candidate.semantics, ..Embedding::default() };
     let region = Region { scop, embedding, lines: lines().min().zip(lines().max()) };
     let &Candidate { head, exit, .. } = area.candidate;
     Ok(Extracted { region, head, exit, blocks: area.blocks.clone(), shaped, results })

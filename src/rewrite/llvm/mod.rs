@@ -67,10 +67,11 @@ impl Module {
 
     /// The regions of a function. One may hold a `switch`, but cannot start or end between its cases.
     fn detect(&self, function: &Function) -> (Vec<Extracted>, Vec<Remark>) {
-        let (mut regions, remarks) = extract::detect(&Analyses::new(llvm::without_switches(function)), self.budget);
+        let (mut regions, remarks) =
+            extract::detect(&Analyses::new(llvm::without_switches(function)), Default::default(), self.budget);
         let is_in_text = |block: &BlockId| block.0 < function.blocks.len();
         if !regions.iter().all(|region| is_in_text(&region.head) && is_in_text(&region.exit)) {
-            return extract::detect(&Analyses::new(function.clone()), self.budget);
+            return extract::detect(&Analyses::new(function.clone()), Default::default(), self.budget);
         }
         regions.iter_mut().for_each(|region| region.blocks.retain(is_in_text));
         (regions, remarks)
