@@ -15,7 +15,7 @@ use crate::scop::{Names, Region, Scop};
 /// A C file that has been preprocessed.
 pub struct CFile {
     file: File,
-    budget: u64,
+    options: HostOptions,
     /// The names that new code must avoid.
     taken: Arc<IndexSet<String>>,
     /// Whether the program can see its line numbers, which new lines must then not shift.
@@ -25,13 +25,25 @@ pub struct CFile {
 /// The text that goes before a region and after it, each with its position in the file.
 pub struct Insertions([(usize, String); 2]);
 
+fn preprocessor(options: &HostOptions) -> Preprocessor<'_> {
+    let HostOptions { path, compiler, include, define, flags, exact_flags, .. } = options;
+    let folder = path.as_deref().and_then(Path::parent).filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+    let folders = include.iter().flat_map(|folder| ["-I".into(), folder.into()]);
+    let definitions = define.iter().map(|definition| format!("-D{definition}").into());
+    let flags = folders.chain(definitions).chain(flags.iter().map(Into::into)).collect();
+    Preprocessor { compiler, folder, flags, is_exact: *exact_flags }
+}
+
+/// What `-MD` writes: a rule for `make` by which `target` depends on the C file in `bytes` and on all its headers.
+pub fn dependency_rule(bytes: &[u8], options: &HostOptions, target: &Path) -> Result<Vec<u8>, InputError> {
+    preprocessor(options).dependency_rule(&Source::new(bytes.to_vec()), options.path.as_deref(), target)
+}
+
 impl CFile {
     /// Runs the C compiler's preprocessor on `bytes`, and finds the functions that may hold a region.
     pub fn parse(bytes: &[u8], options: &HostOptions) -> Result<CFile, InputError> {
-        let HostOptions { path, compiler, include, define, functions, budget, .. } = options;
-        let folder = path.as_deref().and_then(Path::parent).filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
-        let file = File::read(bytes, &Preprocessor { compiler, folder, include, define }, functions)?;
-        Ok(CFile { taken: file.unit.names().into(), counts_lines: file.counts_lines(), file, budget: *budget })
+        let file = File::read(bytes, &preprocessor(options), &options.functions)?;
+        Ok(CFile { taken: file.unit.names().into(), counts_lines: file.counts_lines(), file, options: options.clone() })
     }
 
     fn source(&self) -> &Source {
@@ -70,7 +82,8 @@ impl Host for CFile {
     }
 
     fn regions(&self, function: usize) -> Found<Site> {
-        let (regions, remarks) = self.file.regions(function, self.budget);
+        let (mut regions, remarks) = self.file.regions(function, self.options.budget);
+        regions.iter_mut().for_each(|(region, _)| region.embedding.semantics = self.options.semantics);
         Found { regions, remarks }
     }
 

@@ -1,12 +1,15 @@
 //! Source files that come back with only their regions replaced.
 
 pub mod c;
+mod flags;
 pub mod llvm;
 
 use std::path::PathBuf;
 
+pub use flags::semantics;
+
 use crate::codegen::Program;
-use crate::scop::{Region, Remark, Scop};
+use crate::scop::{Region, Remark, Scop, Semantics};
 
 /// How to read a C or LLVM file, and what it may call.
 #[derive(Clone, Debug, Default)]
@@ -19,6 +22,14 @@ pub struct HostOptions {
     pub include: Vec<PathBuf>,
     /// The preprocessor's `-D` definitions.
     pub define: Vec<String>,
+    /// Further flags of the C compiler, such as `-std=c11`, `-isystem` and its folder, or `-fwrapv`. They go to the
+    /// preprocessor, so none may name an input or an output.
+    pub flags: Vec<String>,
+    /// Whether the output is compiled at once, by this compiler and with exactly these flags. It then needs no guard
+    /// on macros and types, and `#line` directives give it the name and the lines of [`path`](Self::path).
+    pub exact_flags: bool,
+    /// The rules of the build; see [`semantics`].
+    pub semantics: Semantics,
     /// The functions to look at; all if empty.
     pub functions: Vec<String>,
     /// The isl operations that the extraction of one region may take.

@@ -98,6 +98,7 @@ impl Arguments {
                 functions: self.function.clone(),
                 budget: self.budget,
                 jobs: self.jobs.unwrap_or(0),
+                ..HostOptions::default()
             },
             expand: expand::Options { only: self.only.clone(), keep: self.keep.clone(), budget },
             optimize: self.optimize.then_some(schedule::Options { threads: !self.serial, ..Default::default() }),

@@ -4,9 +4,10 @@
 //! token 7 and `@@7` after it. They are put wherever a statement may start or end outside all parentheses, so none
 //! is ever in the arguments of a macro, and the preprocessor copies each once.
 
+use std::ffi::{OsStr, OsString};
 use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
 
 use super::lex::Kind;
 use super::source::Source;
@@ -18,21 +19,61 @@ pub struct Preprocessor<'a> {
     pub compiler: &'a [String],
     /// Where the file is; quoted includes are searched there first.
     pub folder: &'a Path,
-    pub include: &'a [PathBuf],
-    pub define: &'a [String],
+    /// Paths in them count from the working directory.
+    pub flags: Vec<OsString>,
+    /// Whether the output is compiled with exactly these flags.
+    pub is_exact: bool,
 }
 
 /// What the preprocessor calls the file.
 pub const MAIN_FILE: &str = "<stdin>";
 
+/// The flags whose value is a path, which is joined to them or is the next argument.
+const PATH_FLAGS: &[&str] = &[
+    "-I",
+    "-B",
+    "@",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-isysroot",
+    "-include",
+    "-imacros",
+    "--sysroot=",
+    "--sysroot",
+];
+
 impl Preprocessor<'_> {
     /// The output of `cc -E -dD`, with the marks in it.
     pub fn run(&self, source: &Source) -> Result<Vec<u8>, InputError> {
+        // The preprocessor looks for quoted includes of its standard input in its working directory.
+        let flags = with_absolute_paths(&self.flags);
+        self.output(source, &marked(source), |command| {
+            command.args(&flags).args(["-E", "-dD", "-w", "-x", "c", "-"]).current_dir(self.folder);
+        })
+    }
+
+    /// The output of `cc -M`: a rule that makes `target` depend on the file and its headers.
+    pub fn dependency_rule(&self, source: &Source, path: Option<&Path>, target: &Path) -> Result<Vec<u8>, InputError> {
+        self.output(source, &source.text, |command| {
+            command.args(&self.flags).args(["-M", "-w", "-MQ"]).arg(target);
+            command.args(["-x", "c"]).arg(path.unwrap_or(Path::new("-")));
+        })
+    }
+
+    /// What the compiler prints for `input`, with the arguments that `complete` adds.
+    fn output(&self, source: &Source, input: &[u8], complete: impl Fn(&mut Command)) -> Result<Vec<u8>, InputError> {
         let program = self.compiler.first().map_or("cc", String::as_str);
-        let input = marked(source);
+        let attempt = |first: &[&str]| {
+            let mut command =
+                Command::new(if program.contains('/') { std::path::absolute(program)? } else { program.into() });
+            complete(command.args(self.compiler.iter().skip(1)).args(first).env("LC_ALL", "C"));
+            pipe(command, input)
+        };
         // The output is meant for `-fopenmp`, so that is how its `#ifdef _OPENMP`s should go, if the compiler can.
-        let with_openmp = self.spawn(program, &["-fopenmp"], &input).ok().filter(|output| output.status.success());
-        let output = with_openmp.map_or_else(|| self.spawn(program, &[], &input), Ok).map_err(|error| {
+        let with_openmp = (!self.is_exact).then(|| attempt(&["-fopenmp"]).ok()).flatten();
+        let output = with_openmp.filter(|output| output.status.success()).map_or_else(|| attempt(&[]), Ok);
+        let output = output.map_err(|error| {
             source.fault(1, format!("cannot run `{program}` to preprocess the file: {error}; set CC to a C compiler"))
         })?;
         if output.status.success() {
@@ -41,24 +82,38 @@ impl Preprocessor<'_> {
         let (line, cause) = first_error(&String::from_utf8_lossy(&output.stderr));
         Err(source.fault(line, format!("`{program} -E` failed: {}", cause.unwrap_or(output.status.to_string()))))
     }
+}
 
-    fn spawn(&self, program: &str, options: &[&str], input: &[u8]) -> std::io::Result<std::process::Output> {
-        let mut command =
-            Command::new(if program.contains('/') { std::path::absolute(program)? } else { program.into() });
-        command.args(self.compiler.iter().skip(1)).args(options).args(["-E", "-dD", "-w"]);
-        for folder in self.include {
-            command.arg("-I").arg(std::path::absolute(folder)?);
+fn pipe(mut command: Command, input: &[u8]) -> std::io::Result<Output> {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut stdin = child.stdin.take().expect("it was asked for");
+    std::thread::scope(|scope| {
+        // A preprocessor that stops reading has failed, and says why.
+        scope.spawn(move || stdin.write_all(input).ok());
+        child.wait_with_output()
+    })
+}
+
+/// The same flags for any working directory.
+fn with_absolute_paths(flags: &[OsString]) -> Vec<OsString> {
+    let absolute = |flag: &str, path: &OsStr| {
+        // A file that is not here is searched in the include folders, and `=` stands for the system's root.
+        let is_searched = ["-include", "-imacros"].contains(&flag) && !Path::new(path).exists();
+        let is_special = path == "-" || path.as_encoded_bytes().starts_with(b"=");
+        std::path::absolute(path).ok().filter(|_| !is_searched && !is_special).map_or(path.to_owned(), Into::into)
+    };
+    let (mut result, mut rest) = (Vec::new(), flags.iter());
+    while let Some(flag) = rest.next() {
+        let text = flag.to_str().filter(|&text| text != "-include-pch").unwrap_or_default();
+        match PATH_FLAGS.iter().find_map(|&name| Some((name, text.strip_prefix(name)?))) {
+            Some((name, "")) => {
+                result.extend([flag.clone()].into_iter().chain(rest.next().map(|path| absolute(name, path))))
+            }
+            Some((name, path)) => result.push([name.as_ref(), &*absolute(name, path.as_ref())].join(OsStr::new(""))),
+            None => result.push(flag.clone()),
         }
-        command.args(self.define.iter().map(|definition| format!("-D{definition}"))).args(["-x", "c", "-"]);
-        command.current_dir(self.folder).env("LC_ALL", "C");
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let mut stdin = child.stdin.take().expect("it was asked for");
-        std::thread::scope(|scope| {
-            // A preprocessor that stops reading has failed, and says why.
-            scope.spawn(move || stdin.write_all(input).ok());
-            child.wait_with_output()
-        })
     }
+    result
 }
 
 /// The line of the file that the first error is about, and the error.
