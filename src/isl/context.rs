@@ -47,6 +47,15 @@ thread_local! {
     static CONTEXT: RefCell<isl_rs::Context> = RefCell::new(allocate());
 }
 
+/// Calls its closure when a scope ends, also by a panic.
+pub(super) struct OnExit<F: FnMut()>(pub F);
+
+impl<F: FnMut()> Drop for OnExit<F> {
+    fn drop(&mut self) {
+        self.0();
+    }
+}
+
 pub(super) fn context() -> Raw {
     CONTEXT.with_borrow(|context| context.ptr as Raw)
 }

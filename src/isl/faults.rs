@@ -12,7 +12,7 @@ use std::ffi::c_int;
 
 use super::binding::Raw;
 use super::context::optional;
-use super::convex::general;
+use super::shortcuts::general;
 use super::{Dim, Map, PwAff, PwMultiAff, Set};
 
 /// `isl_maybe_isl_aff`.
@@ -68,11 +68,11 @@ impl Set {
     /// `isl_set_coalesce`; the set as it is where that fails, since it only simplifies.
     #[must_use = "isl operations return their result"]
     pub fn coalesce(&self) -> Set {
-        let this = &self.exposed();
+        let this = &self.with_explicit_equalities();
         optional(|| call!(take isl_set_coalesce(this: &Set) -> Set)).unwrap_or_else(|| self.clone())
     }
 
-    fn exposed(&self) -> Set {
+    fn with_explicit_equalities(&self) -> Set {
         if self.involves_locals() == Ok(true) { self.detect_equalities() } else { self.clone() }
     }
 }
@@ -81,23 +81,23 @@ impl Map {
     /// `isl_map_coalesce`; the map as it is where that fails.
     #[must_use = "isl operations return their result"]
     pub fn coalesce(&self) -> Map {
-        let this = &self.exposed();
+        let this = &self.with_explicit_equalities();
         optional(|| call!(take isl_map_coalesce(this: &Map) -> Map)).unwrap_or_else(|| self.clone())
     }
 
     /// `isl_map_lexmin`.
     #[must_use = "isl operations return their result"]
     pub fn lexmin(&self) -> Map {
-        self.shortly_optimum(-1).unwrap_or_else(|| general::lexmin(&self.exposed()))
+        self.optimum_by_elimination(-1).unwrap_or_else(|| general::lexmin(&self.with_explicit_equalities()))
     }
 
     /// `isl_map_lexmax`.
     #[must_use = "isl operations return their result"]
     pub fn lexmax(&self) -> Map {
-        self.shortly_optimum(1).unwrap_or_else(|| general::lexmax(&self.exposed()))
+        self.optimum_by_elimination(1).unwrap_or_else(|| general::lexmax(&self.with_explicit_equalities()))
     }
 
-    fn exposed(&self) -> Map {
+    fn with_explicit_equalities(&self) -> Map {
         if self.wrap().involves_locals() == Ok(true) { self.detect_equalities() } else { self.clone() }
     }
 }
@@ -109,7 +109,7 @@ macro_rules! exposing {
             #[doc = concat!("`", stringify!($function), "`.")]
             #[must_use = "isl operations return their result"]
             pub fn $method(&self, $($argument: $type),*) -> $result {
-                let this = &self.exposed();
+                let this = &self.with_explicit_equalities();
                 call!(take $function(this: &$name $(, $argument: $type)*) -> $result)
             }
         )*}

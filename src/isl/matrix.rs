@@ -1,7 +1,7 @@
 //! From a conjunction of isl to a [`System`], and back.
 
 use super::binding::{Argument, Context, Raw};
-use super::system::{Row, System};
+use super::fourier_motzkin::{Row, System};
 use super::{BasicSet, Dim, Result, Set, Space};
 
 /// The most coefficients of a conjunction that is worth reading.
@@ -47,6 +47,7 @@ impl Argument for Matrix {
 impl System {
     /// The columns are the constant, the parameters, the dimensions and the divisions.
     pub(super) fn of(set: &BasicSet) -> Option<System> {
+        debug_assert!(super::shortcuts::enabled(), "a shortcut was taken while they are switched off");
         let (c, p, o, d) = (CONSTANT, Dim::Param, Dim::Out, Dim::Div);
         let height = call!(keep isl_basic_set_n_constraint(set: &BasicSet) -> usize);
         (height * (1 + set.dim(p) + set.dim(o) + set.dim(d)) <= MAX_COEFFICIENTS).then_some(())?;

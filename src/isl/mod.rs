@@ -6,7 +6,7 @@
 //! discards its result if anything in it failed.
 //!
 //! Each method has the contract of the isl function that its documentation names, which isl's manual gives. Some take
-//! a shortcut on small operands.
+//! a shortcut on small operands, which the checker switches off.
 #![allow(unsafe_code)]
 
 #[macro_use]
@@ -14,16 +14,16 @@ mod binding;
 mod affine;
 mod ast;
 mod context;
-mod convex;
 mod faults;
 mod flow;
 mod foreign;
+mod fourier_motzkin;
 mod matrix;
 mod points;
 mod reader;
 mod relation;
+mod shortcuts;
 pub(crate) mod syntax;
-mod system;
 #[cfg(test)]
 mod tests;
 
@@ -33,3 +33,4 @@ pub(crate) use ast::{AstExpr, AstNode, AstOp, COUNTER};
 pub(crate) use context::afresh;
 pub use context::{Budget, Error, Result, attempt, version};
 pub use relation::{BasicSet, Constraint, Dim, Id, Map, Set, Space, UnionMap, UnionSet};
+pub(crate) use shortcuts::without_shortcuts;

@@ -5,8 +5,8 @@ use std::iter::Peekable;
 
 use logos::Logos;
 
-use super::system::{MAX_ROWS, Row, System};
-use super::{Dim, Id, Map, Set, Space};
+use super::fourier_motzkin::{MAX_ROWS, Row, System};
+use super::{Dim, Id, Map, Set, Space, shortcuts};
 
 /// The most parameters and dimensions together.
 const MAX_VARIABLES: usize = 40;
@@ -46,6 +46,7 @@ pub(super) fn map(text: &str) -> Option<Map> {
 impl<'a> Reader<'a> {
     /// A map is read as the set of its pairs.
     fn read(text: &'a str, is_map: bool) -> Option<Set> {
+        shortcuts::enabled().then_some(())?;
         let mut reader =
             Reader { tokens: Token::lexer(text).peekable(), variables: Vec::new(), constraints: Vec::new() };
         if reader.peek() == Some(Token::Sign("[")) {

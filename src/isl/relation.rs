@@ -281,7 +281,7 @@ impl Map {
     /// If one output lies, for each input, in a window of constant size: where it starts, and the size.
     pub fn window(&self, position: usize) -> Result<Option<(Aff, i64)>> {
         let output = &self.output(position);
-        if let Some(window) = output.shortly_window() {
+        if let Some(window) = output.window_by_elimination() {
             return Ok(Some(window));
         }
         let hull = &call!(keep isl_map_get_range_simple_fixed_box_hull(output: &Map) -> FixedBox);

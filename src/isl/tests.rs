@@ -2,8 +2,13 @@
 
 use fastrand::Rng;
 
-use super::convex::general;
-use super::{AstExpr, AstNode, AstOp, COUNTER, Dim, Error, Map, Set, ast, attempt, reader, syntax};
+use super::shortcuts::general;
+use super::{AstExpr, AstNode, AstOp, COUNTER, Dim, Error, Map, Set, ast, attempt, reader, syntax, without_shortcuts};
+
+thread_local! {
+    /// How often this thread has worked on a system of Fourier-Motzkin elimination.
+    pub(super) static ELIMINATIONS: std::cell::Cell<u64> = const { std::cell::Cell::new(0) };
+}
 
 const ROUNDS: u64 = 1500;
 
@@ -56,7 +61,7 @@ fn operations_on_sets_agree() {
         assert_eq!(a.is_disjoint(&b), general::is_disjoint(&a, &b), "{a} {b}");
         assert_eq!(a.is_subset(&b), general::is_subset(&a, &b), "{a} {b}");
         assert!(!a.plain_is_equal(&a.intersect(&b)).unwrap() || general::is_subset(&a, &b).unwrap(), "{a} {b}");
-        a.intersect(&b).shortly_is_empty().into_iter().for_each(|empty| answers[usize::from(empty)] += 1);
+        a.intersect(&b).emptiness_by_elimination().into_iter().for_each(|empty| answers[usize::from(empty)] += 1);
     }
     assert!(answers.iter().all(|&count| count > ROUNDS / 20), "{answers:?}");
 }
@@ -72,13 +77,13 @@ fn operations_on_maps_agree() {
         same(a.gist_domain(&b.domain()).intersect_domain(&b.domain()), a.intersect_domain(&b.domain()));
         assert_eq!(a.is_empty(), general::is_empty_map(&a), "{a}");
         for (sign, general) in [(1, general::lexmax as fn(&Map) -> Map), (-1, general::lexmin)] {
-            if let Some(ours) = a.shortly_optimum(sign) {
+            if let Some(ours) = a.optimum_by_elimination(sign) {
                 same(ours, general(&a));
                 optima += 1;
             }
         }
         let output = a.move_dims(Dim::In, 1, Dim::Out, 0, 1);
-        if let Some((start, size)) = output.shortly_window() {
+        if let Some((start, size)) = output.window_by_elimination() {
             let start = start.to_map().flat_range_product(&output).range();
             let offsets = start.apply(&"{ [start, y] -> [y - start] }".parse().unwrap());
             assert!(offsets.lower_bound(Dim::Out, 0, size.into()).is_empty().unwrap(), "{output}");
@@ -204,4 +209,20 @@ fn a_long_set_runs_out_of_budget_wherever_that_happens() {
     for budget in 1000..1100 {
         assert_eq!(attempt(budget, || text.parse::<Set>()).unwrap_err(), Error::Budget);
     }
+}
+
+#[test]
+fn the_checker_takes_no_shortcut() {
+    let mut region = crate::Builder::new("shift", &["N"]).unwrap();
+    region.array("A", crate::Type::F64, &["N"]).unwrap();
+    region.statement("{ S[i] : 0 < i < N }", "{ S[i] -> [i] }", "A[i] += A[i - 1];").unwrap();
+    let (start, scop) = (ELIMINATIONS.get(), region.finish().unwrap());
+    let result = crate::expand(&scop, &Default::default()).unwrap().scop;
+    let before = ELIMINATIONS.get();
+    assert!(before > start);
+    let verdict = crate::check::check(&scop, &result, &Default::default()).unwrap();
+    assert!(verdict.is_proved() && !verdict.runs.is_empty(), "{verdict}");
+    assert!(without_shortcuts(|| reader::set("{ [i] : i > 0 }")).is_none());
+    assert_eq!(ELIMINATIONS.get(), before);
+    assert!(reader::set("{ [i] : i > 0 }").is_some());
 }

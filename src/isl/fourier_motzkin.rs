@@ -3,6 +3,9 @@
 //! Variables are eliminated after Fourier and Motzkin. A step loses no integer point if, of each pair of bounds that it
 //! joins, one has a coefficient of 1 (Pugh, "The Omega test", 1991). Every answer here is exact; where that takes more
 //! than such steps, or a number overflows, there is none.
+//!
+//! For example, eliminating `j` from `i < j`, `j < n` and `n <= i + 1` pairs its lower bound with its upper one, which
+//! gives `i + 2 <= n`. Eliminating `n` then gives `i + 2 <= i + 1`, so the system has no point.
 
 use crate::arith::gcd;
 
@@ -36,10 +39,11 @@ impl Row {
     }
 }
 
-/// What the elimination of a variable takes, with the rows that it makes.
+/// What it takes to eliminate a variable, cheapest first. The number counts the new rows.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Price {
-    Free,
+enum Cost {
+    /// It has bounds on one side alone, so its rows can be dropped.
+    OneSided,
     Exact(usize),
     Inexact(usize),
 }
@@ -49,7 +53,7 @@ enum Price {
 pub(super) struct System(pub Vec<Row>);
 
 impl System {
-    /// Both. Rows that are too short are padded, so at most one system may have variables beyond those of the other.
+    /// The conjunction of both. Rows that are too short are padded, so at most one system may have variables beyond those of the other.
     pub fn and<'a>(&'a self, rows: impl IntoIterator<Item = &'a Row>) -> System {
         let mut all: Vec<_> = self.0.iter().chain(rows).cloned().collect();
         let width = all.iter().map(|row| row.terms.len()).max().unwrap_or(0);
@@ -60,14 +64,14 @@ impl System {
     /// Whether it has no integer point.
     pub fn emptiness(mut self) -> Option<bool> {
         let mut exact = true;
-        while self.tighten()? {
-            let prices = self.prices();
+        while self.normalize()? {
+            let costs = self.costs();
             // A variable that is bounded on one side alone can satisfy all its rows.
-            let is_free =
-                |row: &Row| prices.iter().any(|&(price, column)| price == Price::Free && row.terms[column] != 0);
-            let Some(&(price, column)) = prices.iter().min() else { return exact.then_some(false) };
-            if price == Price::Free {
-                self.0.retain(|row| !is_free(row));
+            let is_droppable =
+                |row: &Row| costs.iter().any(|&(cost, column)| cost == Cost::OneSided && row.terms[column] != 0);
+            let Some(&(cost, column)) = costs.iter().min() else { return exact.then_some(false) };
+            if cost == Cost::OneSided {
+                self.0.retain(|row| !is_droppable(row));
                 continue;
             }
             exact &= self.eliminate(column)?;
@@ -110,14 +114,14 @@ impl System {
     pub fn optimum(mut self, first: usize, sign: i64) -> Option<System> {
         let width = self.0.first()?.terms.len();
         for column in first..width {
-            let mut shadow = self.clone();
+            let mut projection = self.clone();
             for later in (column + 1..width).rev() {
-                (shadow.tighten()? && shadow.eliminate(later)?).then_some(())?;
+                (projection.normalize()? && projection.eliminate(later)?).then_some(())?;
             }
-            if shadow.0.iter().any(|row| row.is_equality && row.terms[column] != 0) {
+            if projection.0.iter().any(|row| row.is_equality && row.terms[column] != 0) {
                 continue;
             }
-            let (bounds, others) = shadow.0.into_iter().partition(|row| row.terms[column].signum() == -sign);
+            let (bounds, others) = projection.0.into_iter().partition(|row| row.terms[column].signum() == -sign);
             match &System(bounds).gist(&System(others))?.0[..] {
                 [bound] if bound.terms[column] == -sign => self.0.push(Row { is_equality: true, ..bound.clone() }),
                 _ => return None,
@@ -127,7 +131,9 @@ impl System {
     }
 
     /// Divides each row by the factor of its variables, and drops what is plainly redundant; `false` if a row fails.
-    fn tighten(&mut self) -> Option<bool> {
+    fn normalize(&mut self) -> Option<bool> {
+        #[cfg(test)]
+        super::tests::ELIMINATIONS.with(|count| count.set(count.get() + 1));
         let mut kept: Vec<Row> = Vec::with_capacity(self.0.len());
         for mut row in self.0.drain(..) {
             let factor = i64::try_from(gcd(row.terms[1..].iter().map(|term| term.unsigned_abs()))).ok()?;
@@ -149,28 +155,28 @@ impl System {
         Some(true)
     }
 
-    /// The columns that some row has.
-    fn prices(&self) -> Vec<(Price, usize)> {
+    /// The cost of eliminating each column that some row mentions, and that column.
+    fn costs(&self) -> Vec<(Cost, usize)> {
         let columns = 1..self.0.first().map_or(0, |row| row.terms.len());
-        columns.filter_map(|column| Some((self.price(column)?, column))).collect()
+        columns.filter_map(|column| Some((self.cost(column)?, column))).collect()
     }
 
-    fn price(&self, column: usize) -> Option<Price> {
-        let (mut bounds, mut steep, mut unit_pivot) = ([0, 0], [false, false], None);
+    fn cost(&self, column: usize) -> Option<Cost> {
+        let (mut bounds, mut non_unit, mut unit_pivot) = ([0, 0], [false, false], None);
         for (row, term) in self.0.iter().map(|row| (row, row.terms[column])).filter(|&(_, term)| term != 0) {
             if row.is_equality {
                 unit_pivot = unit_pivot.max(Some(term.unsigned_abs() == 1));
             }
             bounds[usize::from(term > 0)] += 1;
-            steep[usize::from(term > 0)] |= term.unsigned_abs() > 1;
+            non_unit[usize::from(term > 0)] |= term.unsigned_abs() > 1;
         }
         Some(match (unit_pivot, bounds) {
             (_, [0, 0]) => return None,
-            (Some(true), _) => Price::Exact(0),
-            (Some(false), _) => Price::Inexact(0),
-            (_, [0, _] | [_, 0]) => Price::Free,
-            (_, [upper, lower]) if steep == [true, true] => Price::Inexact(upper * lower),
-            (_, [upper, lower]) => Price::Exact(upper * lower),
+            (Some(true), _) => Cost::Exact(0),
+            (Some(false), _) => Cost::Inexact(0),
+            (_, [0, _] | [_, 0]) => Cost::OneSided,
+            (_, [upper, lower]) if non_unit == [true, true] => Cost::Inexact(upper * lower),
+            (_, [upper, lower]) => Cost::Exact(upper * lower),
         })
     }
 
@@ -182,7 +188,7 @@ impl System {
 
     /// Makes a column 0 in all rows, and says whether each integer point that is left extends to one of before.
     fn eliminate(&mut self, column: usize) -> Option<bool> {
-        let exact = !matches!(self.price(column), Some(Price::Inexact(_)));
+        let exact = !matches!(self.cost(column), Some(Cost::Inexact(_)));
         let pivot = self.pivot(column).map(|position| self.0.remove(position));
         let involved: Vec<_> = self.0.extract_if(.., |row| row.terms[column] != 0).collect();
         for row in &involved {

@@ -2,12 +2,34 @@
 //!
 //! isl treats those like any union: it normalizes both operands, samples each part, or looks for a hull, which takes
 //! several times as long as a [`System`] needs for the answer. Where a shortcut has none, isl's own is used.
+//!
+//! For example, `{ [i] : 0 <= i < n }` is a subset of `{ [i] : i <= n }` if no point violates the one constraint of the
+//! second set. So `i > n` joins the constraints of the first, `i` is eliminated, and the `n + 1 <= n - 1` that is left
+//! shows that there is no such point.
 
-use super::system::{Row, System};
+use std::cell::Cell;
+
+use super::context::OnExit;
+use super::fourier_motzkin::{Row, System};
 use super::{Aff, BasicSet, Dim, Map, Result, Set, Space};
 
 object!(BasicMap: isl_basic_map_copy, isl_basic_map_free);
 collector!(Map: disjuncts = isl_map_foreach_basic_map -> (disjunct: BasicMap));
+
+thread_local! {
+    static ENABLED: Cell<bool> = const { Cell::new(true) };
+}
+
+pub(super) fn enabled() -> bool {
+    ENABLED.get()
+}
+
+/// Runs `work` with every question answered, and every text parsed, by isl itself.
+pub(crate) fn without_shortcuts<T>(work: impl FnOnce() -> T) -> T {
+    let before = ENABLED.replace(false);
+    let _restore = OnExit(|| ENABLED.set(before));
+    work()
+}
 
 /// The operations of isl that the shortcuts stand for.
 pub(super) mod general {
@@ -48,38 +70,38 @@ impl BasicSet {
 }
 
 /// Two conjunctions in one space.
-struct Pair {
+struct Operands {
     space: Space,
     sets: [BasicSet; 2],
 }
 
-impl Pair {
-    fn of(a: &Set, b: &Set) -> Option<Pair> {
-        Pair::aligned(a, b).filter(|pair| pair.space.has_equal_tuples(&b.space()) == Ok(true))
+impl Operands {
+    fn of(a: &Set, b: &Set) -> Option<Operands> {
+        Operands::aligned(a, b).filter(|operands| operands.space.has_equal_tuples(&b.space()) == Ok(true))
     }
 
     /// Where `b` is a set of parameter values.
-    fn with_params(a: &Set, b: &Set) -> Option<Pair> {
-        let Pair { space, sets: [a, b] } = Pair::aligned(a, b).filter(|_| b.space().is_params() == Ok(true))?;
+    fn with_params(a: &Set, b: &Set) -> Option<Operands> {
+        let Operands { space, sets: [a, b] } = Operands::aligned(a, b).filter(|_| b.space().is_params() == Ok(true))?;
         let (all, b) = (&BasicSet::universe(&space), &b);
         let b = call!(take isl_basic_set_intersect_params(all: &BasicSet, b: &BasicSet) -> BasicSet);
-        Some(Pair { space, sets: [a, b] })
+        Some(Operands { space, sets: [a, b] })
     }
 
-    fn aligned(a: &Set, b: &Set) -> Option<Pair> {
-        (a.disjunct_count() == 1 && b.disjunct_count() == 1).then_some(())?;
+    fn aligned(a: &Set, b: &Set) -> Option<Operands> {
+        (enabled() && a.disjunct_count() == 1 && b.disjunct_count() == 1).then_some(())?;
         let a = a.align_params(&b.space());
         let space = a.space();
-        Some(Pair { sets: [a.only()?, b.align_params(&space).only()?], space })
+        Some(Operands { sets: [a.single_disjunct()?, b.align_params(&space).single_disjunct()?], space })
     }
 
     fn intersect(self) -> Set {
         self.sets[0].intersect(&self.sets[1]).to_set()
     }
 
-    /// The system of each, if the one at `plain` has no divisions.
-    fn systems(&self, plain: usize) -> Option<[System; 2]> {
-        (self.sets[plain].dim(Dim::Div) == 0).then_some(())?;
+    /// The constraints of each, unless the operand at `position` has divisions.
+    fn systems(&self, position: usize) -> Option<[System; 2]> {
+        (self.sets[position].dim(Dim::Div) == 0).then_some(())?;
         Some([System::of(&self.sets[0])?, System::of(&self.sets[1])?])
     }
 
@@ -96,19 +118,21 @@ impl Pair {
         })
     }
 
-    /// Where there is at most one way out of the second set.
+    /// The difference, if the points of the first set can violate at most one constraint of the second.
     fn subtract(self) -> Option<Set> {
         let [a, b] = self.systems(1)?;
         if a.and(&b.0).emptiness()? {
             return Some(self.sets[0].to_set());
         }
-        let mut exits = Vec::new();
-        for exit in b.gist(&a)?.0.iter().map(Row::violations).collect::<Option<Vec<_>>>()?.concat() {
-            exits.extend((!a.and([&exit]).emptiness()?).then_some(exit));
+        let mut violations = Vec::new();
+        for violation in b.gist(&a)?.0.iter().map(Row::violations).collect::<Option<Vec<_>>>()?.concat() {
+            violations.extend((!a.and([&violation]).emptiness()?).then_some(violation));
         }
-        match exits.len() {
+        match violations.len() {
             0 => Some(Set::empty(&self.space)),
-            1 if self.sets[0].dim(Dim::Div) == 0 => Some(a.and(&exits).gist(&System::default())?.to_set(&self.space)),
+            1 if self.sets[0].dim(Dim::Div) == 0 => {
+                Some(a.and(&violations).gist(&System::default())?.to_set(&self.space))
+            }
             _ => None,
         }
     }
@@ -124,90 +148,97 @@ impl Pair {
 }
 
 impl Set {
-    fn only(&self) -> Option<BasicSet> {
+    fn single_disjunct(&self) -> Option<BasicSet> {
         (self.disjunct_count() == 1).then(|| self.disjuncts().ok()?.pop())?
     }
 
     /// The set, if it is one conjunction with no division.
     pub(super) fn conjunction(&self) -> Option<BasicSet> {
-        self.only().filter(|only| only.dim(Dim::Div) == 0)
+        self.single_disjunct().filter(|only| only.dim(Dim::Div) == 0)
     }
 
-    pub(super) fn shortly_is_empty(&self) -> Option<bool> {
-        System::of(&self.only()?)?.emptiness()
+    pub(super) fn emptiness_by_elimination(&self) -> Option<bool> {
+        enabled().then_some(())?;
+        System::of(&self.single_disjunct()?)?.emptiness()
     }
 
     /// `isl_set_intersect`.
     #[must_use = "isl operations return their result"]
     pub fn intersect(&self, other: &Set) -> Set {
-        Pair::of(self, other).map_or_else(|| general::intersect(self, other), Pair::intersect)
+        Operands::of(self, other).map_or_else(|| general::intersect(self, other), Operands::intersect)
     }
 
     /// `isl_set_intersect_params`.
     #[must_use = "isl operations return their result"]
     pub fn intersect_params(&self, params: &Set) -> Set {
-        Pair::with_params(self, params).map_or_else(|| general::intersect_params(self, params), Pair::intersect)
+        Operands::with_params(self, params).map_or_else(|| general::intersect_params(self, params), Operands::intersect)
     }
 
     /// `isl_set_subtract`.
     #[must_use = "isl operations return their result"]
     pub fn subtract(&self, other: &Set) -> Set {
-        Pair::of(self, other).and_then(Pair::subtract).unwrap_or_else(|| general::subtract(self, other))
+        Operands::of(self, other).and_then(Operands::subtract).unwrap_or_else(|| general::subtract(self, other))
     }
 
     /// `isl_set_gist`.
     #[must_use = "isl operations return their result"]
     pub fn gist(&self, context: &Set) -> Set {
-        Pair::of(self, context).and_then(Pair::gist).unwrap_or_else(|| general::gist(self, context))
+        Operands::of(self, context).and_then(Operands::gist).unwrap_or_else(|| general::gist(self, context))
     }
 
     /// `isl_set_gist_params`.
     #[must_use = "isl operations return their result"]
     pub fn gist_params(&self, context: &Set) -> Set {
-        Pair::with_params(self, context).and_then(Pair::gist).unwrap_or_else(|| general::gist_params(self, context))
+        Operands::with_params(self, context)
+            .and_then(Operands::gist)
+            .unwrap_or_else(|| general::gist_params(self, context))
     }
 
     /// `isl_set_is_empty`.
     pub fn is_empty(&self) -> Result<bool> {
-        self.shortly_is_empty().map_or_else(|| general::is_empty_set(self), Ok)
+        self.emptiness_by_elimination().map_or_else(|| general::is_empty_set(self), Ok)
     }
 
     /// `isl_set_is_subset`.
     pub fn is_subset(&self, other: &Set) -> Result<bool> {
-        Pair::of(self, other).as_ref().and_then(Pair::is_subset).map_or_else(|| general::is_subset(self, other), Ok)
+        Operands::of(self, other)
+            .as_ref()
+            .and_then(Operands::is_subset)
+            .map_or_else(|| general::is_subset(self, other), Ok)
     }
 
     /// `isl_set_is_disjoint`.
     pub fn is_disjoint(&self, other: &Set) -> Result<bool> {
-        let short = Pair::of(self, other).and_then(|pair| pair.intersect().shortly_is_empty());
-        short.map_or_else(|| general::is_disjoint(self, other), Ok)
+        let answer = Operands::of(self, other).and_then(|operands| operands.intersect().emptiness_by_elimination());
+        answer.map_or_else(|| general::is_disjoint(self, other), Ok)
     }
 
     /// `isl_set_plain_is_equal`: `true` only if they are equal, and in one space.
     pub fn plain_is_equal(&self, other: &Set) -> Result<bool> {
-        let pair = Pair::of(self, other).filter(|_| self.space().is_equal(&other.space()) == Ok(true));
-        pair.as_ref().and_then(Pair::is_equal).map_or_else(|| general::equal_sets(self, other), Ok)
+        let operands = Operands::of(self, other).filter(|_| self.space().is_equal(&other.space()) == Ok(true));
+        operands.as_ref().and_then(Operands::is_equal).map_or_else(|| general::equal_sets(self, other), Ok)
     }
 }
 
 impl Map {
-    fn only(&self) -> Option<BasicMap> {
-        (self.disjunct_count() == 1).then(|| self.disjuncts().ok()?.pop())?
+    fn single_disjunct(&self) -> Option<BasicMap> {
+        (enabled() && self.disjunct_count() == 1).then(|| self.disjuncts().ok()?.pop())?
     }
 
     /// The system of a map with no division, and the column of its first output.
     fn system(&self) -> Option<(System, usize)> {
+        enabled().then_some(())?;
         Some((System::of(&self.wrap().conjunction()?)?, 1 + self.dim(Dim::Param) + self.dim(Dim::In)))
     }
 
     /// The lexicographic maximum for a `sign` of 1, and the minimum for -1.
-    pub(super) fn shortly_optimum(&self, sign: i64) -> Option<Map> {
+    pub(super) fn optimum_by_elimination(&self, sign: i64) -> Option<Map> {
         let (system, first) = self.system()?;
         Some(system.optimum(first, sign)?.to_set(&self.wrap().space()).unwrap())
     }
 
     /// [`Map::window`] for one output that lies between two parallel constraints and reaches both.
-    pub(super) fn shortly_window(&self) -> Option<(Aff, i64)> {
+    pub(super) fn window_by_elimination(&self) -> Option<(Aff, i64)> {
         let (system, output) = self.system()?;
         let size = |lower: &Row, upper: &Row| {
             let opposite = lower.terms.iter().zip(&upper.terms).skip(1).all(|(a, b)| a.checked_neg() == Some(*b));
@@ -234,22 +265,22 @@ impl Map {
 
     /// `isl_map_is_empty`.
     pub fn is_empty(&self) -> Result<bool> {
-        self.wrap().shortly_is_empty().map_or_else(|| general::is_empty_map(self), Ok)
+        self.wrap().emptiness_by_elimination().map_or_else(|| general::is_empty_map(self), Ok)
     }
 
     /// `isl_map_gist_domain`.
     #[must_use = "isl operations return their result"]
     pub fn gist_domain(&self, context: &Set) -> Map {
         let within = Map::universe(&self.space()).intersect_domain(context);
-        let short = Pair::of(&self.wrap(), &within.wrap()).and_then(Pair::gist);
-        short.map_or_else(|| general::gist_domain(self, context), |pairs| pairs.unwrap())
+        let answer = Operands::of(&self.wrap(), &within.wrap()).and_then(Operands::gist);
+        answer.map_or_else(|| general::gist_domain(self, context), |pairs| pairs.unwrap())
     }
 
     /// `isl_map_flat_range_product`.
     #[must_use = "isl operations return their result"]
     pub fn flat_range_product(&self, other: &Map) -> Map {
         let this = self.align_params(&other.space());
-        let Some((a, b)) = &this.only().zip(other.align_params(&this.space()).only()) else {
+        let Some((a, b)) = &this.single_disjunct().zip(other.align_params(&this.space()).single_disjunct()) else {
             return general::flat_range_product(self, other);
         };
         let product = &call!(take isl_basic_map_flat_range_product(a: &BasicMap, b: &BasicMap) -> BasicMap);
@@ -258,7 +289,7 @@ impl Map {
 
     /// `isl_map_plain_is_equal`: `true` only if they are equal, and in one space.
     pub fn plain_is_equal(&self, other: &Map) -> Result<bool> {
-        match self.disjunct_count() == 1 && other.disjunct_count() == 1 {
+        match enabled() && self.disjunct_count() == 1 && other.disjunct_count() == 1 {
             true => self.wrap().plain_is_equal(&other.wrap()),
             false => general::equal_maps(self, other),
         }
