@@ -43,15 +43,15 @@ impl Affine {
 }
 
 /// A set: a union of conjunctions of expressions, each of which is zero if marked, and else at least zero.
-pub(super) struct Area(Vec<Vec<(Affine, bool)>>);
+pub(super) struct NumericSet(Vec<Vec<(Affine, bool)>>);
 
-impl Area {
-    pub fn new(set: &Set) -> isl::Result<Area> {
+impl NumericSet {
+    pub fn new(set: &Set) -> isl::Result<NumericSet> {
         let conjunction = |disjunct: &isl::BasicSet| {
             let constraints = disjunct.constraints()?;
             constraints.iter().map(|c| Ok((Affine::new(&c.expression())?, c.is_equality()?))).collect()
         };
-        set.flatten().compute_divs().disjuncts()?.iter().map(conjunction).collect::<isl::Result<_>>().map(Area)
+        set.flatten().compute_divs().disjuncts()?.iter().map(conjunction).collect::<isl::Result<_>>().map(NumericSet)
     }
 
     pub fn contains(&self, point: &[i64]) -> bool {
@@ -64,17 +64,17 @@ impl Area {
 }
 
 /// A function, in pieces.
-pub(super) struct Function(Vec<(Area, Vec<Affine>)>);
+pub(super) struct NumericFunction(Vec<(NumericSet, Vec<Affine>)>);
 
-impl Function {
+impl NumericFunction {
     /// The part of `map` that starts in `domain`, where it is single-valued. Ask only about points of `domain`.
-    pub fn new(map: &Map, domain: &Set) -> isl::Result<Function> {
+    pub fn new(map: &Map, domain: &Set) -> isl::Result<NumericFunction> {
         let mut pieces = Vec::new();
         for (area, outputs) in map.intersect_domain(domain).detect_equalities().to_function().pieces()? {
             let outputs = (0..outputs.dim(Dim::Out)).map(|position| Affine::new(&outputs.at(position)));
-            pieces.push((Area::new(&area.gist(domain))?, outputs.collect::<isl::Result<_>>()?));
+            pieces.push((NumericSet::new(&area.gist(domain))?, outputs.collect::<isl::Result<_>>()?));
         }
-        Ok(Function(pieces))
+        Ok(NumericFunction(pieces))
     }
 
     pub fn at(&self, point: &[i64]) -> Option<Vec<i64>> {

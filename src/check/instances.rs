@@ -1,7 +1,7 @@
 //! The instances of a region at one size, in order.
 
 use super::Sizes;
-use super::affine::Function;
+use super::affine::NumericFunction;
 use super::interpret::{Stop, mix};
 use crate::isl::{Dim, Map, Set};
 use crate::scop::Scop;
@@ -10,11 +10,11 @@ use crate::scop::Scop;
 const SPARSEST: f64 = 256.0;
 
 /// Values for all parameters, to put into sets and maps.
-pub(super) struct Fixed(Set);
+pub(super) struct ParameterValues(Set);
 
-impl Fixed {
-    pub fn new(sizes: &Sizes) -> Fixed {
-        Fixed(sizes.to_set())
+impl ParameterValues {
+    pub fn new(sizes: &Sizes) -> ParameterValues {
+        ParameterValues(sizes.to_set())
     }
 
     pub fn set(&self, set: &Set) -> Set {
@@ -27,14 +27,14 @@ impl Fixed {
 }
 
 /// A statement instance.
-pub(super) struct Timed {
+pub(super) struct TimedInstance {
     pub statement: usize,
     pub coordinates: Vec<i64>,
     pub time: Vec<i64>,
 }
 
 /// All instances in the order of their times, unless there are more than `limit`.
-pub(super) fn in_order(scop: &Scop, fixed: &Fixed, limit: usize) -> Result<Vec<Timed>, Stop> {
+pub(super) fn in_order(scop: &Scop, fixed: &ParameterValues, limit: usize) -> Result<Vec<TimedInstance>, Stop> {
     let domains: Vec<_> = scop.statements.iter().map(|statement| fixed.set(&statement.domain)).collect();
     let mut points = Vec::new();
     let mut room = limit;
@@ -48,10 +48,10 @@ pub(super) fn in_order(scop: &Scop, fixed: &Fixed, limit: usize) -> Result<Vec<T
     }
     let mut instances = Vec::new();
     for (statement, points) in points.into_iter().enumerate().filter(|(_, points)| !points.is_empty()) {
-        let schedule = Function::new(&fixed.map(&scop.statements[statement].schedule), &domains[statement])?;
+        let schedule = NumericFunction::new(&fixed.map(&scop.statements[statement].schedule), &domains[statement])?;
         for coordinates in points {
             let time = schedule.at(&coordinates).ok_or_else(|| Stop::Undefined("an instance has no time".into()))?;
-            instances.push(Timed { statement, coordinates, time });
+            instances.push(TimedInstance { statement, coordinates, time });
         }
     }
     instances.sort_unstable_by(|a, b| a.time.cmp(&b.time));
@@ -67,7 +67,7 @@ fn box_volume(domain: &Set) -> crate::isl::Result<f64> {
 }
 
 /// Shuffles the iterations of each parallel loop among `instances`, which are in order.
-pub(super) fn scramble(scop: &Scop, instances: &mut [Timed], seed: u64) {
+pub(super) fn shuffle_parallel_loops(scop: &Scop, instances: &mut [TimedInstance], seed: u64) {
     let depth = instances.first().map_or(0, |instance| instance.time.len());
     let is_parallel = |statement: usize, dim: usize| scop.statements[statement].loops[dim].is_parallel();
     for dim in (0..depth).filter(|&dim| (0..scop.statements.len()).any(|statement| is_parallel(statement, dim))) {

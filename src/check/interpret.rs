@@ -1,13 +1,14 @@
 //! Runs a region, one instance at a time, on seeded data.
 //!
 //! Memory is sparse, so extents may be huge or unknown. An undefined value, as from a fresh scratch cell, may be
-//! computed with and stored; only a branch or a subscript that depends on one stops the run. Signed overflow wraps.
+//! computed with and stored, and makes the result undefined, except in `false && x` and `true || x`. A branch on one makes
+//! all that either side writes undefined. Only an undefined subscript stops the run. Signed overflow wraps.
 
 use std::collections::BTreeMap;
 
 use super::Sizes;
-use super::affine::{Area, Function};
-use super::instances::{Fixed, Timed, in_order, scramble};
+use super::affine::{NumericFunction, NumericSet};
+use super::instances::{ParameterValues, TimedInstance, in_order, shuffle_parallel_loops};
 use super::witness::tuple;
 use crate::arith::{BinaryOp, Constant, Type};
 use crate::isl::{self, Dim, Map};
@@ -64,9 +65,9 @@ pub(super) fn mix(a: u64, b: u64) -> u64 {
     (0..3).fold(a.rotate_left(23) ^ b.wrapping_add(ODD), |bits, _| (bits ^ bits >> 31).wrapping_mul(ODD))
 }
 
-/// isl operations enough to list `limit` instances.
-pub(super) fn budget(limit: usize) -> u64 {
-    (limit as u64).saturating_mul(1_000).saturating_add(100_000_000)
+/// isl operations enough to list `limit` instances of `scop` several times over.
+pub(super) fn budget(scop: &Scop, limit: usize) -> u64 {
+    (limit as u64).saturating_mul(300).saturating_add(super::scaled(5_000_000, scop))
 }
 
 /// `None` is an undefined value.
@@ -76,7 +77,7 @@ type Value = Option<Constant>;
 pub struct Memory<'a> {
     scop: &'a Scop,
     data: Data,
-    instances: Vec<Timed>,
+    instances: Vec<TimedInstance>,
     /// For each array: cell -> its value, and the position of the instance that wrote it.
     stored: Vec<BTreeMap<Vec<i64>, (Value, usize)>>,
 }
@@ -111,19 +112,19 @@ impl Memory<'_> {
     }
 }
 
-/// Runs `scop`, with its parallel loops in a scrambled order, unless it has more than `limit` instances.
+/// Runs `scop`, with its parallel loops in a shuffled order, unless it has more than `limit` instances.
 /// `sizes` lists all of its parameters.
 pub fn interpret<'a>(scop: &'a Scop, sizes: &Sizes, data: &Data, limit: usize) -> Result<Memory<'a>, Stop> {
     if let Some(statement) = scop.statements.iter().find(|statement| statement.body.is_none()) {
         return Err(Stop::NoBody(statement.name()));
     }
-    let (mut instances, addresses) = isl::attempt(budget(limit), || {
-        let fixed = Fixed::new(sizes);
+    let (mut instances, addresses) = isl::attempt(budget(scop, limit), || {
+        let fixed = ParameterValues::new(sizes);
         let instances = in_order(scop, &fixed, limit)?;
         let addresses = scop.statements.iter().map(|statement| addresses(scop, statement, &fixed));
         Ok::<_, Stop>((instances, addresses.collect::<isl::Result<Vec<_>>>()?))
     })?;
-    scramble(scop, &mut instances, data.seed);
+    shuffle_parallel_loops(scop, &mut instances, data.seed);
 
     let parameters = scop.parameters.iter().zip(&sizes.0).map(|(p, size)| Constant::integer(p.ty, size.1.into()));
     let invariants = scop.invariants.iter().enumerate().map(|(position, input)| data.invariant(position, input.ty));
@@ -136,7 +137,8 @@ pub fn interpret<'a>(scop: &'a Scop, sizes: &Sizes, data: &Data, limit: usize) -
         let id = memory.instances[position].statement;
         let Some(body) = &scop.statements[id].body else { continue };
         let locals = vec![None; body.locals.len()];
-        let mut frame = Frame { memory: &mut memory, position, addresses: &addresses[id], inputs: &inputs, locals };
+        let mut frame =
+            Frame { memory: &mut memory, position, addresses: &addresses[id], inputs: &inputs, locals, undo: None };
         frame.run(&body.steps).map_err(|what| Stop::Undefined(format!("{} {what}", memory.instance(position))))?;
     }
     Ok(memory)
@@ -146,13 +148,13 @@ pub fn interpret<'a>(scop: &'a Scop, sizes: &Sizes, data: &Data, limit: usize) -
 struct Address {
     array: ArrayId,
     /// Instance -> the subscripts that do not depend on data.
-    fixed: Function,
+    fixed: NumericFunction,
     /// The instances, each followed by its subscripts, that stay in bounds; `None` where all are taken to.
-    allowed: Option<Area>,
+    allowed: Option<NumericSet>,
 }
 
 /// For each access of a statement, its pieces.
-fn addresses(scop: &Scop, statement: &Statement, at: &Fixed) -> isl::Result<Vec<Vec<Address>>> {
+fn addresses(scop: &Scop, statement: &Statement, at: &ParameterValues) -> isl::Result<Vec<Vec<Address>>> {
     let domain = at.set(&statement.domain);
     let mut accesses = Vec::new();
     for access in &statement.accesses {
@@ -167,12 +169,21 @@ fn addresses(scop: &Scop, statement: &Statement, at: &Fixed) -> isl::Result<Vec<
                 Storage::Program => Some(relation.intersect_range(&inside(access.dynamic.clone()))),
                 Storage::Scratch { .. } => Some(relation.intersect_range(&inside((0..array.rank()).collect()))),
             };
-            let allowed = allowed.map(|allowed| Area::new(&allowed.wrap())).transpose()?;
-            pieces.push(Address { array: piece.array, fixed: Function::new(&fixed, &domain)?, allowed });
+            let allowed = allowed.map(|allowed| NumericSet::new(&allowed.wrap())).transpose()?;
+            pieces.push(Address { array: piece.array, fixed: NumericFunction::new(&fixed, &domain)?, allowed });
         }
         accesses.push(pieces);
     }
     Ok(accesses)
+}
+
+/// Whether `operand` is the result whatever the other operand is.
+fn decides_alone(op: BinaryOp, operand: Constant) -> bool {
+    match op {
+        BinaryOp::And => !operand.is_true(),
+        BinaryOp::Or => operand.ty() == Type::Bool && operand.is_true(),
+        _ => false,
+    }
 }
 
 /// The state of one instance. Its errors say what the instance does.
@@ -182,6 +193,15 @@ struct Frame<'a, 'b> {
     addresses: &'a [Vec<Address>],
     inputs: &'a BTreeMap<&'b str, Constant>,
     locals: Vec<Value>,
+    /// Inside a branch on an undefined value: the stores so far.
+    undo: Option<Vec<Overwritten>>,
+}
+
+/// A cell, and its entry in [`Memory::stored`] before a store.
+struct Overwritten {
+    array: ArrayId,
+    cell: Vec<i64>,
+    entry: Option<(Value, usize)>,
 }
 
 impl Frame<'_, '_> {
@@ -192,16 +212,46 @@ impl Frame<'_, '_> {
                 Step::Store(place, value) => {
                     let value = self.evaluate(value)?;
                     if let Some((array, cell)) = self.locate(place)? {
-                        self.memory.stored[array.0].insert(cell, (value, self.position));
+                        self.store(array, cell, value);
                     }
                 }
                 Step::While(..) => unreachable!("no valid statement has one"),
-                Step::If(condition, then, otherwise) => {
-                    let condition = self.evaluate(condition)?.ok_or("branches on an undefined value")?;
-                    self.run(if condition.is_true() { then } else { otherwise })?;
-                }
+                Step::If(condition, then, otherwise) => match self.evaluate(condition)? {
+                    Some(condition) => self.run(if condition.is_true() { then } else { otherwise })?,
+                    None => self.run_either([then, otherwise])?,
+                },
             }
         }
+        Ok(())
+    }
+
+    fn store(&mut self, array: ArrayId, cell: Vec<i64>, value: Value) {
+        let stored = &mut self.memory.stored[array.0];
+        if let Some(undo) = &mut self.undo {
+            undo.push(Overwritten { array, entry: stored.get(&cell).copied(), cell: cell.clone() });
+        }
+        stored.insert(cell, (value, self.position));
+    }
+
+    /// Runs both branches from the same state, since either may be taken, and leaves what they write undefined.
+    fn run_either(&mut self, branches: [&[Step<AccessId>]; 2]) -> Result<(), String> {
+        let (enclosing, entry_locals) = (self.undo.take(), self.locals.clone());
+        let (mut written, mut exit_locals) = (Vec::new(), Vec::new());
+        for branch in branches {
+            self.undo = Some(Vec::new());
+            self.run(branch)?;
+            for Overwritten { array, cell, entry } in self.undo.take().into_iter().flatten().rev() {
+                match entry {
+                    Some(entry) => self.memory.stored[array.0].insert(cell.clone(), entry),
+                    None => self.memory.stored[array.0].remove(&cell),
+                };
+                written.push((array, cell));
+            }
+            exit_locals.push(std::mem::replace(&mut self.locals, entry_locals.clone()));
+        }
+        self.undo = enclosing;
+        self.locals = exit_locals[0].iter().zip(&exit_locals[1]).map(|(a, b)| a.filter(|_| a == b)).collect();
+        written.into_iter().for_each(|(array, cell)| self.store(array, cell, None));
         Ok(())
     }
 
@@ -231,7 +281,8 @@ impl Frame<'_, '_> {
                 None => Err("divides by zero, overflows a division or shifts too far".to_owned()),
                 value => Ok(value),
             },
-            _ => Ok(None),
+            (Some(known), None) | (None, Some(known)) => Ok(decides_alone(op, known).then_some(known)),
+            (None, None) => Ok(None),
         };
         Ok(match expr {
             Expr::Constant(constant) => Some(*constant),
@@ -248,7 +299,10 @@ impl Frame<'_, '_> {
             Expr::Convert(ty, operand) => self.evaluate(operand)?.and_then(|value| value.convert(*ty)),
             Expr::Select(operands) => match self.evaluate(&operands[0])? {
                 Some(condition) => self.evaluate(&operands[if condition.is_true() { 1 } else { 2 }])?,
-                None => None,
+                None => {
+                    let (then, otherwise) = (self.evaluate(&operands[1])?, self.evaluate(&operands[2])?);
+                    then.filter(|_| then == otherwise)
+                }
             },
             Expr::Call(function, arguments) => {
                 let values: Option<Vec<_>> = arguments.iter().map(|a| self.evaluate(a)).collect::<Result<_, _>>()?;

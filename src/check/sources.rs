@@ -1,8 +1,12 @@
 //! Every read, and every live cell at the end, has the same sources in the same order in both versions.
+//!
+//! Take `S[i]: t = A[i]`, `M[i]: if (c[i]) t = 0` and `R[i]: B[i] = t`. The sources of `R[i]` are the must-write `S[i]`
+//! and the may-write `M[i]`. The result may keep `t` anywhere, but `R[i]` must have just those sources, and `M[i]` must
+//! still run after `S[i]`.
 
 use super::Fault;
 use super::flow::{Dataflow, Origin, Sources};
-use super::version::{Site, Version, unnamed};
+use super::version::{AccessRef, Version, unnamed};
 use super::witness::{Proof, refute, tuple};
 use crate::isl::{self, Dim, Map, Set};
 use crate::scop::{AccessKind, ArrayId};
@@ -10,8 +14,8 @@ use crate::scop::{AccessKind, ArrayId};
 /// Who wants a value.
 #[derive(Clone, Copy)]
 enum Reader {
-    /// An access, by its site in the original.
-    Access(Site),
+    /// An access, as the original names it.
+    Access(AccessRef),
     /// The code after the region.
     Exit(ArrayId),
 }
@@ -23,22 +27,23 @@ struct Comparison<'a> {
     moved: Vec<usize>,
 }
 
-pub(super) fn compare(before: &Version, after: &Version, budget: u64) -> Proof {
-    let twins = || after.identity.iter().enumerate().filter_map(|(id, twin)| Some(((*twin)?, id)));
-    let mut moved = vec![0; before.identity.len()];
-    twins().for_each(|(twin, id)| moved[twin] = id);
+pub(super) fn compare(before: &Version, after: &Version) -> Proof {
+    let counterparts =
+        || after.counterparts.iter().enumerate().filter_map(|(id, counterpart)| Some(((*counterpart)?, id)));
+    let mut moved = vec![0; before.counterparts.len()];
+    counterparts().for_each(|(counterpart, id)| moved[counterpart] = id);
     let comparison = Comparison { before, after, moved };
     let (mut old, mut new) = (Dataflow::new(before), Dataflow::new(after));
-    for (twin, id) in twins() {
+    for (counterpart, id) in counterparts() {
         let accesses = after.scop.statements[id].accesses.iter().enumerate();
         for (position, _) in accesses.filter(|(_, access)| !access.kind.writes()) {
-            let (site, reader) = ((id, position), Reader::Access((twin, position)));
-            isl::attempt(budget, || comparison.agree(reader, &old.of_read((twin, position))?, &new.of_read(site)?))?;
+            let read = AccessRef { statement: counterpart, position };
+            comparison.agree(Reader::Access(read), &old.of_read(read)?, &new.of_read(read.in_statement(id))?)?;
         }
     }
     for (id, array) in before.scop.arrays_by_id() {
         if array.live_out && (old.is_written(id) || new.is_written(id)) {
-            isl::attempt(budget, || comparison.agree(Reader::Exit(id), &old.of_final(id)?, &new.of_final(id)?))?;
+            comparison.agree(Reader::Exit(id), &old.of_final(id)?, &new.of_final(id)?)?;
         }
     }
     Ok(())
@@ -48,19 +53,19 @@ impl Comparison<'_> {
     fn agree(&self, reader: Reader, expected: &Sources, actual: &Sources) -> Proof {
         let Some(events) = expected.0.values().map(Map::domain).reduce(|a, b| a.union(&b)) else { return Ok(()) };
         // Where the original may read an undefined cell, any value will do in its place.
-        let lenient = expected.0.get(&Origin::Undefined).map_or_else(|| Set::empty(&events.space()), Map::domain);
+        let unconstrained = expected.0.get(&Origin::Undefined).map_or_else(|| Set::empty(&events.space()), Map::domain);
         let mut substitutes = Vec::new();
         for (&origin, relation) in &actual.0 {
             let extra = without(relation, expected, origin);
             if extra.is_empty()? {
                 continue;
             }
-            let wrong = extra.intersect_domain(&events).subtract_domain(&lenient);
+            let wrong = extra.intersect_domain(&events).subtract_domain(&unconstrained);
             self.refute(reader, &wrong, |at| {
                 format!("may get {}, which it cannot in the original", self.value(origin, at))
             })?;
-            if let Origin::Write(site) = origin {
-                substitutes.push((site, extra));
+            if let Origin::Write(access) = origin {
+                substitutes.push((access, extra));
             }
         }
         for (&origin, relation) in expected.0.iter().filter(|(origin, _)| **origin != Origin::Undefined) {
@@ -72,15 +77,15 @@ impl Comparison<'_> {
     }
 
     /// The last of an event's sources that really writes decides its value, so none may overtake another.
-    fn same_order(&self, reader: Reader, expected: &Sources, substitutes: &[(Site, Map)]) -> Proof {
+    fn same_order(&self, reader: Reader, expected: &Sources, substitutes: &[(AccessRef, Map)]) -> Proof {
         let write = |(origin, relation): (&Origin, &Map)| match origin {
-            Origin::Write(site) => Some((*site, relation.clone())),
+            Origin::Write(access) => Some((*access, relation.clone())),
             _ => None,
         };
         let writes: Vec<_> = expected.0.iter().filter_map(write).collect();
         let spans_cells = self.spans_cells(reader)?;
         for (late, to_late) in &writes {
-            if self.before.statement(*late).accesses[late.1].kind != AccessKind::MayWrite {
+            if self.before.statement(*late).accesses[late.position].kind != AccessKind::MayWrite {
                 continue;
             }
             let rivals = writes.iter().map(|write| (write, true)).chain(substitutes.iter().map(|write| (write, false)));
@@ -92,7 +97,7 @@ impl Comparison<'_> {
                 if spans_cells {
                     pairs = pairs.intersect(&self.overlap(*early, *late));
                 }
-                let moved = |site: Site| (self.moved[site.0], site.1);
+                let moved = |access: AccessRef| access.in_statement(self.moved[access.statement]);
                 let swapped = pairs.intersect(&precedes(self.after, moved(*late), moved(*early)).reverse());
                 if !swapped.is_empty()? {
                     let cases = to_early.range_product(to_late).intersect_range(&swapped.wrap());
@@ -108,18 +113,20 @@ impl Comparison<'_> {
 
     /// Whether one event of the reader touches several cells.
     fn spans_cells(&self, reader: Reader) -> isl::Result<bool> {
-        let Reader::Access(site) = reader else { return Ok(false) };
+        let Reader::Access(access) = reader else { return Ok(false) };
         let mut spans = false;
-        for piece in self.before.references[site.0].iter().filter(|piece| piece.site == site) {
-            spans |= self.before.statement(site).body.is_none() && !piece.cell.is_single_valued()?;
+        for piece in self.before.footprints[access.statement].iter().filter(|piece| piece.access == access) {
+            spans |= self.before.statement(access).body.is_none() && !piece.cell.is_single_valued()?;
         }
         Ok(spans)
     }
 
     /// The pairs of instances of two accesses that may touch one cell of the original.
-    fn overlap(&self, a: Site, b: Site) -> Map {
-        let pieces = |site: Site| self.before.references[site.0].iter().filter(move |piece| piece.site == site);
-        let instances = |site| self.before.statement(site).domain.without_tuple().space();
+    fn overlap(&self, a: AccessRef, b: AccessRef) -> Map {
+        let pieces = |access: AccessRef| {
+            self.before.footprints[access.statement].iter().filter(move |piece| piece.access == access)
+        };
+        let instances = |access| self.before.statement(access).domain.without_tuple().space();
         let none = Map::empty(&instances(a).to(&instances(b)));
         let (inputs, outputs) = (none.dim(Dim::In), none.dim(Dim::Out));
         let pairs =
@@ -135,13 +142,13 @@ impl Comparison<'_> {
             let (event, outputs) = at.split_at(cases.dim(Dim::In));
             let who = match reader {
                 Reader::Exit(array) => format!("after the region, {}", tuple(&scop[array].name, event)),
-                Reader::Access(site) => {
-                    let array = &scop[self.before.statement(site).accesses[site.1].pieces[0].array];
+                Reader::Access(access) => {
+                    let array = &scop[self.before.statement(access).accesses[access.position].pieces[0].array];
                     format!(
                         "in {}, the read of `{}` (access {})",
-                        self.before.instance(site, event),
+                        self.before.instance(access, event),
                         array.name,
-                        site.1
+                        access.position
                     )
                 }
             };
@@ -155,7 +162,7 @@ impl Comparison<'_> {
             Origin::Initial(array) => {
                 format!("the value of {} before the region", tuple(&self.after.scop[array].name, at))
             }
-            Origin::Write(site) => format!("the value of {}", self.before.instance(site, at)),
+            Origin::Write(access) => format!("the value of {}", self.before.instance(access, at)),
         }
     }
 }
@@ -166,10 +173,10 @@ fn without(relation: &Map, sources: &Sources, origin: Origin) -> Map {
 }
 
 /// Instance of `a` -> the instances of `b` that do their access later.
-fn precedes(version: &Version, a: Site, b: Site) -> Map {
-    let time = |site: Site| {
-        let statement = version.statement(site);
-        unnamed(&statement.schedule).add_dims(Dim::Out, 1).fix(Dim::Out, statement.depth(), site.1 as i128)
+fn precedes(version: &Version, a: AccessRef, b: AccessRef) -> Map {
+    let time = |access: AccessRef| {
+        let statement = version.statement(access);
+        unnamed(&statement.schedule).add_dims(Dim::Out, 1).fix(Dim::Out, statement.depth(), access.position as i128)
     };
     time(a).lex_lt_map(&time(b))
 }

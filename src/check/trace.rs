@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::instances::{Fixed, in_order};
+use super::instances::{ParameterValues, in_order};
 use super::{Sizes, Stop};
 use crate::isl::{self, Dim};
 use crate::scop::{AccessKind, ArrayId, Scop, Storage};
@@ -36,8 +36,8 @@ pub struct Touch {
 /// The instances of `scop` in sequential order, unless there are more than `limit` of them, or of the cells that
 /// the instances of one access touch.
 pub fn trace(scop: &Scop, sizes: &Sizes, limit: usize) -> Result<Vec<Instance>, Stop> {
-    isl::attempt(super::interpret::budget(limit), || {
-        let fixed = Fixed::new(sizes);
+    isl::attempt(super::interpret::budget(scop, limit), || {
+        let fixed = ParameterValues::new(sizes);
         let instances = in_order(scop, &fixed, limit)?;
         let mut touches = vec![BTreeMap::<Vec<i64>, Vec<Touch>>::new(); scop.statements.len()];
         for (statement, touches) in scop.statements.iter().zip(&mut touches) {

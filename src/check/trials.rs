@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use super::interpret::budget;
 use super::witness::tuple;
 use super::{Counterexample, Data, Fault, Memory, Sizes, Stop, interpret};
 use crate::arith::Constant;
@@ -10,13 +11,15 @@ use crate::scop::Scop;
 
 /// The most instances of the original in a run whose sizes the checker chose.
 const AUTOMATIC_LIMIT: usize = 50_000;
-/// The most in a run whose sizes the user chose.
+/// The most accesses in such a run, which lowers the limit for regions with long bodies.
+const AUTOMATIC_ACCESSES: usize = 1_000_000;
+/// The most instances in a run whose sizes the user chose.
 const CHOSEN_LIMIT: usize = 4_000_000;
 /// A size that spans more than two strips of a loop, and ends inside one.
 const LARGE: i64 = 70;
 /// The number of parameters that get a run in which they are large.
 const LARGE_PARAMETERS: usize = 6;
-/// Ever tamer integers, for regions that divide by their data or use it as subscripts.
+/// Ever narrower ranges of integers, for regions that divide by their data or use it as subscripts.
 const INTEGERS: [RangeInclusive<i64>; 5] = [-9..=99, 0..=3, 1..=2, 1..=1, 0..=0];
 
 /// The sizes at which both versions ran and agreed, or why there are none.
@@ -27,19 +30,40 @@ pub(super) fn run(
 ) -> Result<Result<Vec<Sizes>, String>, Counterexample> {
     let chosen: Vec<_> =
         original.parameters.iter().map(|p| chosen.iter().rfind(|set| set.0 == p.name).map(|set| set.1)).collect();
-    let (wishes, limit) = match chosen.iter().any(Option::is_some) {
+    let (size_targets, limit) = match chosen.iter().any(Option::is_some) {
         true => (vec![(0..chosen.len()).map(small).collect()], CHOSEN_LIMIT),
-        false => (wishes(chosen.len()), AUTOMATIC_LIMIT),
+        false => (size_targets(chosen.len()), automatic_limit(original)),
     };
+    // All runs share one budget. The inner attempts report when it is spent.
+    let runs = || Ok::<_, isl::Error>(run_at(original, result, &chosen, size_targets, limit));
+    isl::attempt(budget(result, limit), runs).unwrap_or_else(|error| Ok(Err(error.to_string())))
+}
+
+fn automatic_limit(scop: &Scop) -> usize {
+    let longest = scop.statements.iter().map(|statement| statement.accesses.len()).max().unwrap_or(0);
+    AUTOMATIC_LIMIT.min(AUTOMATIC_ACCESSES / longest.max(1))
+}
+
+/// Runs near each of `size_targets`, with the parameters that the user has `chosen` put in.
+fn run_at(
+    original: &Scop,
+    result: &Scop,
+    chosen: &[Option<i64>],
+    size_targets: Vec<Vec<i64>>,
+    limit: usize,
+) -> Result<Result<Vec<Sizes>, String>, Counterexample> {
     let (mut tried, mut runs, mut is_idle) = (Vec::new(), Vec::new(), true);
     let mut obstacle = "no statement runs at the sizes tried".to_owned();
-    for wish in wishes {
-        let wish: Vec<_> = wish.iter().zip(&chosen).map(|(&wish, chosen)| chosen.unwrap_or(wish)).collect();
-        let sizes = match nearest_sizes(result, &wish) {
+    for target in size_targets {
+        let target: Vec<_> = target.iter().zip(chosen).map(|(&target, chosen)| chosen.unwrap_or(target)).collect();
+        let sizes = match nearest_sizes(result, &target) {
             Ok(sizes) => sizes,
-            Err(error) => return Ok(Err(error.to_string())),
+            Err(error) => {
+                obstacle = error.to_string();
+                break;
+            }
         };
-        if sizes.0.iter().zip(&chosen).any(|(size, chosen)| chosen.is_some_and(|chosen| chosen != size.1)) {
+        if sizes.0.iter().zip(chosen).any(|(size, chosen)| chosen.is_some_and(|chosen| chosen != size.1)) {
             return Ok(Err("the chosen sizes are outside the region's context".into()));
         }
         if tried.contains(&sizes) {
@@ -63,27 +87,27 @@ fn small(position: usize) -> i64 {
     [5, 3, 4][position % 3]
 }
 
-fn wishes(count: usize) -> Vec<Vec<i64>> {
+fn size_targets(count: usize) -> Vec<Vec<i64>> {
     let large = |which| (0..count).map(|position| if position == which { LARGE } else { small(position) }).collect();
-    let mut wishes = vec![vec![0; count], vec![1; count], (0..count).map(small).collect()];
-    wishes.extend((0..count.min(LARGE_PARAMETERS)).map(large));
-    wishes
+    let mut size_targets = vec![vec![0; count], vec![1; count], (0..count).map(small).collect()];
+    size_targets.extend((0..count.min(LARGE_PARAMETERS)).map(large));
+    size_targets
 }
 
 /// Values that the context and the parameters' types allow. In turn, each is the least that is not below its
-/// wish, or else the greatest. There is one wish for each parameter.
-pub fn nearest_sizes(scop: &Scop, wishes: &[i64]) -> isl::Result<Sizes> {
+/// target, or else the greatest. There is one target for each parameter.
+pub fn nearest_sizes(scop: &Scop, size_targets: &[i64]) -> isl::Result<Sizes> {
     isl::attempt(super::Options::default().budget, || {
         let context = scop.context.align_params(&scop.parameter_space()).from_params();
-        let mut allowed = context.move_dims(Dim::Out, 0, Dim::Param, 0, wishes.len());
+        let mut allowed = context.move_dims(Dim::Out, 0, Dim::Param, 0, size_targets.len());
         for (dim, parameter) in scop.parameters.iter().enumerate() {
             let (least, greatest) = parameter.ty.range();
             let (least, greatest) = (least.max((-i64::MAX).into()), greatest.min(i64::MAX.into()));
             allowed = allowed.lower_bound(Dim::Out, dim, least).upper_bound(Dim::Out, dim, greatest);
         }
         let mut sizes = Vec::new();
-        for (dim, (parameter, &wish)) in scop.parameters.iter().zip(wishes).enumerate() {
-            let above = allowed.lower_bound(Dim::Out, dim, wish.into());
+        for (dim, (parameter, &target)) in scop.parameters.iter().zip(size_targets).enumerate() {
+            let above = allowed.lower_bound(Dim::Out, dim, target.into());
             let value = if above.is_empty()? { allowed.dim_max_value(dim)? } else { above.dim_min_value(dim)? };
             let value = value.ok_or_else(|| isl::Error::Invalid("no sizes of 64 bits satisfy the context".into()))?;
             allowed = allowed.fix(Dim::Out, dim, value.into());

@@ -26,25 +26,39 @@ impl fmt::Display for Sizes {
 /// The parts of a check that ran; none of them found a difference. It displays as two lines.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verdict {
-    /// Why the proof was not finished; `None` if it holds for all parameter values.
+    /// Why the proof was not finished; `None` if it holds for all parameter values in the result's context.
     pub unproved: Option<String>,
+    /// What the proof took on trust, beyond the accesses of the original.
+    pub assumption: Option<String>,
     /// The sizes at which the interpreter ran both versions.
     pub runs: Vec<Sizes>,
     /// Why it ran at none.
     pub not_run: Option<String>,
 }
 
+impl Verdict {
+    /// Whether the proof was finished. Runs of the interpreter prove nothing.
+    pub fn is_proved(&self) -> bool {
+        self.unproved.is_none()
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.unproved {
-            None => writeln!(f, "proved for all parameter values: same sources, same live cells, in bounds, no race")?,
+            None => {
+                let claim = "the model keeps its sources and live cells, in bounds and with no race";
+                let assuming =
+                    self.assumption.as_ref().map(|what| format!(", assuming that {what}")).unwrap_or_default();
+                writeln!(f, "proved for all parameter values in the context: {claim}{assuming}")?
+            }
             Some(reason) => writeln!(f, "NOT proved: {reason}")?,
         }
         let sizes: Vec<_> = self.runs.iter().filter(|sizes| !sizes.0.is_empty()).map(Sizes::to_string).collect();
         match &self.not_run {
             Some(reason) => write!(f, "not interpreted: {reason}"),
-            None if sizes.is_empty() => write!(f, "interpreted, with the same results bit for bit"),
-            None => write!(f, "interpreted, with the same results bit for bit, at {}", sizes.join("; ")),
+            None if sizes.is_empty() => write!(f, "interpreted on seeded data, with the same results bit for bit"),
+            None => write!(f, "interpreted on seeded data, with the same results bit for bit, at {}", sizes.join("; ")),
         }
     }
 }

@@ -7,12 +7,25 @@ use super::witness::{Proof, tuple};
 use crate::isl::{self, Dim, Map, Set};
 use crate::scop::{Access, AccessKind, ArrayId, Piece, Scop, Statement, Storage};
 
-/// An access, as a statement's position and the access's position in it.
-pub(super) type Site = (usize, usize);
+/// Names one access of a region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct AccessRef {
+    /// The statement's position in the region.
+    pub statement: usize,
+    /// The access's position in the statement.
+    pub position: usize,
+}
 
-/// One piece of an access.
-pub(super) struct Reference {
-    pub site: Site,
+impl AccessRef {
+    /// The access at the same position of another statement.
+    pub fn in_statement(self, statement: usize) -> AccessRef {
+        AccessRef { statement, ..self }
+    }
+}
+
+/// The cells that an access touches in one array, and when.
+pub(super) struct Footprint {
+    pub access: AccessRef,
     pub kind: AccessKind,
     pub array: ArrayId,
     /// Event -> subscripts.
@@ -21,7 +34,7 @@ pub(super) struct Reference {
     pub cell: Map,
     /// Event -> the statement's time, then the access's position.
     pub time: Map,
-    /// Everything in a lower phase runs earlier.
+    /// The position of its outermost loop nest. Everything in a lower phase runs earlier.
     pub phase: i64,
 }
 
@@ -30,32 +43,32 @@ pub(super) struct Version<'a> {
     /// The parameter values that the proof covers.
     pub context: &'a Set,
     /// For each statement, the original's statement that it is; `None` for a copy that only this version has.
-    pub identity: Vec<Option<usize>>,
-    /// For each statement, its references.
-    pub references: Vec<Vec<Reference>>,
-    /// For each array, positions in `references`, by phase.
+    pub counterparts: Vec<Option<usize>>,
+    /// For each statement, its footprints.
+    pub footprints: Vec<Vec<Footprint>>,
+    /// For each array, positions in `footprints`, by phase.
     by_array: Vec<Vec<(usize, usize)>>,
 }
 
 impl<'a> Version<'a> {
     /// The original and the result.
-    pub fn pair(original: &'a Scop, result: &'a Scop, twins: &[Option<usize>]) -> Proof<(Self, Self)> {
+    pub fn pair(original: &'a Scop, result: &'a Scop, counterparts: &[Option<usize>]) -> Proof<(Self, Self)> {
         let mut kept = vec![None; original.statements.len()];
-        twins.iter().flatten().for_each(|&id| kept[id] = Some(id));
+        counterparts.iter().flatten().for_each(|&id| kept[id] = Some(id));
         let before = Version::new(original, original, &result.context, kept)?;
-        Ok((before, Version::new(result, original, &result.context, twins.to_vec())?))
+        Ok((before, Version::new(result, original, &result.context, counterparts.to_vec())?))
     }
 
-    fn new(scop: &'a Scop, original: &Scop, context: &'a Set, identity: Vec<Option<usize>>) -> isl::Result<Self> {
+    fn new(scop: &'a Scop, original: &Scop, context: &'a Set, counterparts: Vec<Option<usize>>) -> isl::Result<Self> {
         let phases = phases(scop)?;
-        let mut references = Vec::new();
+        let mut footprints = Vec::new();
         let mut by_array = vec![Vec::new(); scop.arrays.len()];
         for (id, statement) in scop.statements.iter().enumerate() {
-            let twin = identity[id].map_or(statement, |twin| &original.statements[twin]);
+            let counterpart = counterparts[id].map_or(statement, |counterpart| &original.statements[counterpart]);
             let instances = statement.domain.intersect_params(context);
             let mut own = Vec::new();
             for (position, access) in statement.accesses.iter().enumerate() {
-                let events = events(original, &twin.accesses[position], &instances);
+                let events = events(original, &counterpart.accesses[position], &instances);
                 let time = unnamed(&statement.schedule).add_dims(Dim::In, access.dynamic.len());
                 let timed = time.add_dims(Dim::Out, 1).fix(Dim::Out, statement.depth(), position as i128);
                 for piece in &access.pieces {
@@ -70,28 +83,29 @@ impl<'a> Version<'a> {
                         Storage::Program => subscripts.clone(),
                     };
                     by_array[piece.array.0].push((id, own.len()));
-                    let (site, kind, array, phase) = ((id, position), access.kind, piece.array, phases[id]);
-                    own.push(Reference { site, kind, array, subscripts, cell, time: timed.clone(), phase });
+                    let this = AccessRef { statement: id, position };
+                    let (kind, array, phase) = (access.kind, piece.array, phases[id]);
+                    own.push(Footprint { access: this, kind, array, subscripts, cell, time: timed.clone(), phase });
                 }
             }
-            references.push(own);
+            footprints.push(own);
         }
         by_array.iter_mut().for_each(|list| list.sort_by_key(|&(id, _)| phases[id]));
-        Ok(Version { scop, context, identity, references, by_array })
+        Ok(Version { scop, context, counterparts, footprints, by_array })
     }
 
-    /// The references to an array, by phase.
-    pub fn references_to(&self, array: ArrayId) -> Vec<&Reference> {
-        self.by_array[array.0].iter().map(|&(id, at)| &self.references[id][at]).collect()
+    /// The footprints in an array, by phase.
+    pub fn footprints_in(&self, array: ArrayId) -> Vec<&Footprint> {
+        self.by_array[array.0].iter().map(|&(id, at)| &self.footprints[id][at]).collect()
     }
 
-    pub fn statement(&self, site: Site) -> &Statement {
-        &self.scop.statements[site.0]
+    pub fn statement(&self, access: AccessRef) -> &Statement {
+        &self.scop.statements[access.statement]
     }
 
     /// The instance with which the event `at` starts, as text.
-    pub fn instance(&self, site: Site, at: &[i64]) -> String {
-        let statement = self.statement(site);
+    pub fn instance(&self, access: AccessRef, at: &[i64]) -> String {
+        let statement = self.statement(access);
         tuple(&statement.name(), &at[..statement.domain.dim(Dim::Out)])
     }
 }
@@ -111,7 +125,7 @@ fn phases(scop: &Scop) -> isl::Result<Vec<i64>> {
 }
 
 /// Extends the inputs of instance -> cell with the cell's subscripts in `dynamic`.
-fn with_choices(relation: &Map, dynamic: &[usize]) -> Map {
+fn with_dynamic_subscripts(relation: &Map, dynamic: &[usize]) -> Map {
     let (iterators, extended) = (relation.dim(Dim::In), unnamed(relation).add_dims(Dim::In, dynamic.len()));
     dynamic.iter().enumerate().fold(extended, |map, (k, &dim)| map.equate(Dim::In, iterators + k, Dim::Out, dim))
 }
@@ -122,7 +136,7 @@ fn events(original: &Scop, access: &Access, instances: &Set) -> Set {
     match access.pieces.as_slice() {
         [piece] if !access.dynamic.is_empty() => {
             let inside = original[piece.array].cells(&instances.space(), access.dynamic.iter().copied());
-            with_choices(&piece.relation.intersect_range(&inside), &access.dynamic).domain()
+            with_dynamic_subscripts(&piece.relation.intersect_range(&inside), &access.dynamic).domain()
         }
         _ => Set::universe(&instances.space().tuple(instances.dim(Dim::Out))),
     }
@@ -131,5 +145,8 @@ fn events(original: &Scop, access: &Access, instances: &Set) -> Set {
 /// Event -> subscripts. Generated code takes data-dependent subscripts from the body, whatever the relation says.
 fn subscripts(access: &Access, piece: &Piece, instances: &Set) -> Map {
     let free = |map: Map, &dim: &usize| map.project_out(Dim::Out, dim, 1).insert_dims(Dim::Out, dim, 1);
-    with_choices(&access.dynamic.iter().fold(piece.relation.intersect_domain(instances), free), &access.dynamic)
+    with_dynamic_subscripts(
+        &access.dynamic.iter().fold(piece.relation.intersect_domain(instances), free),
+        &access.dynamic,
+    )
 }

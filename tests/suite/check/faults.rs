@@ -19,27 +19,27 @@ fn expanded(original: &Scop) -> Scop {
     expand::expand(original, &expand::Options { only: vec!["t".into()], ..Default::default() }).unwrap().scop
 }
 
-fn map(text: &str) -> Map {
+pub fn map(text: &str) -> Map {
     format!("[N] -> {{ {text} }}").parse().unwrap()
 }
 
-fn changed(scop: &Scop, change: impl FnOnce(&mut Parts)) -> Scop {
+pub fn changed(scop: &Scop, change: impl FnOnce(&mut Parts)) -> Scop {
     let mut parts = Parts::clone(scop);
     change(&mut parts);
     Scop::new(parts).unwrap()
 }
 
 #[track_caller]
-fn assert_refuted(original: &Scop, result: &Scop, fault: Fault, words: &[&str]) {
+pub fn assert_refuted(original: &Scop, result: &Scop, fault: Fault, words: &[&str]) {
     let counterexample = check::check(original, result, &check::Options::default()).unwrap_err();
     assert_eq!(counterexample.fault, fault, "{counterexample}");
     assert!(words.iter().all(|word| counterexample.to_string().contains(word)), "{counterexample}");
 }
 
 #[track_caller]
-fn assert_accepted(original: &Scop, result: &Scop) {
+pub fn assert_accepted(original: &Scop, result: &Scop) {
     let verdict = check::check(original, result, &check::Options::default()).unwrap();
-    assert!(verdict.unproved.is_none() && !verdict.runs.is_empty(), "{verdict}");
+    assert!(verdict.is_proved() && verdict.assumption.is_none() && !verdict.runs.is_empty(), "{verdict}");
 }
 
 fn in_parallel(parts: &mut Parts) {

@@ -48,7 +48,7 @@ fn a_browser_shows_the_expansion_and_keeps_names_as_text() {
     // With N = 4: four reads, and 4 cells that are written again 3 times.
     assert_eq!(arrows(&document), [[4, 12], [4, 0]]);
     assert_eq!(document.matches("<circle").count(), 2 * (16 + 4));
-    for words in ["<code>8 * N * N</code>", "folded", "<span class=\"freed\">freed</span>"] {
+    for words in ["<code>8 * N * N</code>", "folded", "from the reuse of <code>B</code>"] {
         assert!(document.contains(words), "{words}: {document}");
     }
 }

@@ -2,6 +2,8 @@
 
 mod faults;
 mod html;
+mod jscop;
+mod transformations;
 mod verdicts;
 
 use scop_expand::frontend;
