@@ -16,7 +16,7 @@ pub use lexer::MAX_NESTING;
 pub(crate) use module::{Outline, Symbol};
 pub(crate) use switches::without_switches;
 pub(crate) use syntax::{Instruction, Syntax};
-pub(crate) use verify::Definitions;
+pub(crate) use verify::{Definitions, all_well_formed};
 
 use super::InputError;
 use crate::ssa::Graph;
@@ -42,7 +42,7 @@ pub(crate) fn read(outline: &Outline, syntax: &Syntax) -> Result<Translation, In
         translation.obstacle = Some("the target is not little-endian with 64-bit addresses".to_owned());
     }
     if translation.obstacle.is_none() {
-        verify::well_formed(&translation.function, &graph, syntax)?;
+        verify::well_formed(syntax)?;
     }
     Ok(translation)
 }

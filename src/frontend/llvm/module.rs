@@ -31,6 +31,8 @@ pub(crate) struct Outline {
     pub groups: BTreeMap<u32, Vec<String>>,
     /// A number above that of every node of metadata.
     pub nodes: u64,
+    /// The byte at which the summary for link-time optimization starts. No function may follow it.
+    pub summary: Option<usize>,
     /// For each `DILocation`, its line and the location that it is inlined at.
     locations: BTreeMap<u32, (u32, Option<u32>)>,
 }
@@ -138,7 +140,8 @@ impl<'a> Scan<'a> {
                 let text = cursor.take(Kind::String, "a string")?.text.trim_matches('"');
                 self.data_layout = if is_layout { text } else { self.data_layout };
             }
-            (_, "source_filename" | "module" | "uselistorder" | "uselistorder_bb" | "^") => {}
+            (_, "source_filename" | "module" | "uselistorder" | "uselistorder_bb") => {}
+            (_, "^") => drop(self.outline.summary.get_or_insert(first.start)),
             (_, comdat) if comdat.starts_with('$') => {}
             _ => return Err(Cursor::new(&statement).expected("a function, a global, a type or metadata")),
         }

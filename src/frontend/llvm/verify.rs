@@ -1,12 +1,13 @@
-//! The rules of SSA form that the analyses rely on, and that damaged text may break.
+//! The rules of SSA form that the analyses rely on, and that damaged text or a fault of ours may break.
 
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::lexer::{Kind, Result, Token, unquoted};
+use super::lexer::{Kind, Result, Statements, Token, unquoted};
+use super::module::defined_twice;
 use super::syntax::{Instruction, Syntax};
-use crate::ssa::{BlockId, Dominators, Function, Graph};
+use crate::ssa::{BlockId, Dominators, Graph};
 
 /// Whether some block can run twice.
 pub(super) fn has_cycle(graph: &Graph) -> bool {
@@ -57,14 +58,33 @@ impl<'a> Definitions<'a> {
     }
 }
 
-/// Makes sure that phis match their blocks, and that definitions dominate their uses.
-pub(super) fn well_formed(function: &Function, graph: &Graph, syntax: &Syntax) -> Result<()> {
-    let (dominators, definitions) = (Dominators::new(graph), Definitions::new(syntax));
-    // Unlike the graph, a phi also lists the predecessors that are never reached.
-    let mut predecessors = vec![BTreeSet::new(); graph.size()];
-    for (from, block) in function.blocks.iter().enumerate() {
-        block.terminator.targets().iter().for_each(|to| predecessors[to.0].extend([BlockId(from)]));
+/// Makes sure that each function that `text` defines is [well formed](well_formed).
+pub(crate) fn all_well_formed(text: &str) -> Result<()> {
+    let mut statements = Statements::new(text, 0, 1);
+    while let Some(statement) = statements.next()? {
+        if statement[0].text == "define" {
+            well_formed(&Syntax::after(statement, &mut statements)?)?;
+        }
     }
+    Ok(())
+}
+
+/// Makes sure that phis match their blocks, and that definitions dominate their uses.
+pub(super) fn well_formed(syntax: &Syntax) -> Result<()> {
+    let definitions = Definitions::new(syntax);
+    let block_named = |label: Token| {
+        let block = definitions.blocks.get(label.name()).copied();
+        block.ok_or_else(|| label.error(format!("the block `{}` is not defined", label.text)))
+    };
+    // Unlike the graph, a phi also lists the predecessors that are never reached.
+    let (mut successors, mut predecessors) = (Vec::new(), vec![BTreeSet::new(); syntax.blocks.len()]);
+    for (from, block) in syntax.blocks.iter().enumerate() {
+        let targets = block.instructions.last().into_iter().flat_map(Instruction::targets);
+        let targets = targets.map(block_named).collect::<Result<Vec<_>>>()?;
+        targets.iter().for_each(|to| predecessors[to.0].extend([BlockId(from)]));
+        successors.push(targets);
+    }
+    let dominators = Dominators::new(&Graph::of(successors));
     for (id, block) in syntax.blocks.iter().enumerate() {
         let (here, mut in_phis) = (BlockId(id), true);
         for (position, instruction) in block.instructions.iter().enumerate().filter(|(_, each)| !each.is_hint()) {
@@ -73,10 +93,14 @@ pub(super) fn well_formed(function: &Function, graph: &Graph, syntax: &Syntax) -
             {
                 return Err(target.error("nothing may branch to the entry block"));
             }
+            if let Some(result) = instruction.result.filter(|it| definitions.value(it.name()) != Some((here, position)))
+            {
+                return Err(defined_twice(result));
+            }
             in_phis &= instruction.is_phi();
             if instruction.is_phi() {
-                let sources: BTreeSet<_> =
-                    instruction.incoming()?.iter().map(|pair| definitions.block(pair.1)).collect();
+                let sources =
+                    instruction.incoming()?.iter().map(|pair| block_named(pair.1)).collect::<Result<BTreeSet<_>>>()?;
                 if !in_phis || instruction.result.is_none() {
                     return Err(opcode.error("a phi must have a name and come first in its block"));
                 } else if sources != predecessors[id] {

@@ -1,6 +1,7 @@
 //! LLVM modules whose regions are versioned in place. All other text comes back byte for byte.
 
 mod attributes;
+mod detect;
 mod function;
 mod site;
 
@@ -11,11 +12,11 @@ pub use site::Site;
 use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
 use crate::codegen::llvm::{Hosted, Printer, RUNTIME, Surroundings};
-use crate::frontend::extract::Extracted;
+use crate::frontend::llvm::lexer::span;
 use crate::frontend::llvm::{Outline, Symbol, Syntax, Translation};
-use crate::frontend::{InputError, extract, llvm};
+use crate::frontend::{InputError, llvm};
 use crate::scop::{Region, Remark, Scop};
-use crate::ssa::{Analyses, BlockId, Function};
+use crate::ssa::Analyses;
 use crate::workers;
 
 /// A module of textual LLVM IR.
@@ -65,18 +66,6 @@ impl Module {
         self.candidates[candidate].1.obstacle.clone().or(taken)
     }
 
-    /// The regions of a function. One may hold a `switch`, but cannot start or end between its cases.
-    fn detect(&self, function: &Function) -> (Vec<Extracted>, Vec<Remark>) {
-        let (mut regions, remarks) =
-            extract::detect(&Analyses::new(llvm::without_switches(function)), Default::default(), self.budget);
-        let is_in_text = |block: &BlockId| block.0 < function.blocks.len();
-        if !regions.iter().all(|region| is_in_text(&region.head) && is_in_text(&region.exit)) {
-            return extract::detect(&Analyses::new(function.clone()), Default::default(), self.budget);
-        }
-        regions.iter_mut().for_each(|region| region.blocks.retain(is_in_text));
-        (regions, remarks)
-    }
-
     /// A word that no name in the module starts with, so that new names can.
     fn fresh_prefix(&self) -> String {
         let taken = self.text.split("scop").skip(1).map(|rest| rest.bytes().take_while(|&byte| byte == b'_').count());
@@ -114,8 +103,9 @@ impl Host for Module {
             let remark = Remark::at(line, format!("`{}` is left alone: {obstacle}", function.name));
             return Found { regions: Vec::new(), remarks: vec![remark] };
         }
-        let (extracted, mut remarks) = self.detect(function);
-        let (sites, mut regions) = (site::sites(candidate, function, &self.syntax(candidate), &extracted), Vec::new());
+        let syntax = self.syntax(candidate);
+        let (extracted, mut remarks) = detect::regions(&self.outline, &syntax, function, self.budget);
+        let (sites, mut regions) = (site::sites(candidate, function, &syntax, &extracted), Vec::new());
         for (extracted, site) in extracted.into_iter().zip(sites) {
             match site {
                 Ok(site) => regions.push((extracted.region, site)),
@@ -154,28 +144,45 @@ impl Host for Module {
             let (syntax, (position, translation)) = (self.syntax(candidate), &self.candidates[candidate]);
             let attributes = attributes::inherited(&self.outline, &syntax);
             let style = function::Style { prefix: &prefix, position: *position, attributes: &attributes };
-            let splices = function::versioned(&syntax, &translation.function, edits, &style, &mut printer);
-            (splices, printer, edits.iter().any(|edit| edit.code.calls_runtime()).then(|| syntax.symbol.name()))
+            let mut splices = function::versioned(&syntax, &translation.function, edits, &style, &mut printer);
+            let impure = edits.iter().any(|edit| edit.code.calls_runtime()).then(|| syntax.symbol.name());
+            let last = syntax.instructions().last().expect("a function has a terminator");
+            let body = syntax.header[0].start..span(&last.tokens).end;
+            is_valid(&[&spliced(&self.bytes, body, &mut splices), &b"\n}"[..]].concat())
+                .then_some((splices, printer, impure))
         };
         let (mut splices, mut printer, mut impure) = (Vec::new(), Printer::new(&surroundings, nodes), Vec::new());
-        for (own, printed, name) in workers::map(functions.len(), self.jobs, print) {
+        for (own, printed, name) in workers::map(functions.len(), self.jobs, print).into_iter().flatten() {
             splices.extend(own);
             printer.append(printed);
             impure.extend(name);
         }
         let groups = attributes::weaken(&self.outline, &self.text, impure, &mut splices);
         let tail = printer.finish() + &groups;
-        if !tail.is_empty() {
-            splices.push((self.bytes.len()..self.bytes.len(), tail));
+        if tail.is_empty() && splices.is_empty() || !is_valid(tail.as_bytes()) {
+            return self.bytes.clone();
         }
-        splices.sort_by_key(|(span, _)| (span.start, span.end));
-        let (mut output, mut copied) = (Vec::new(), 0);
-        for (span, text) in splices {
-            output.extend(&self.bytes[copied..span.start]);
-            output.extend(text.as_bytes());
-            copied = span.end;
-        }
-        output.extend(&self.bytes[copied..]);
-        output
+        // A summary describes the old functions. The compiler that reads the module writes a new one.
+        splices.push((self.outline.summary.unwrap_or(self.bytes.len())..self.bytes.len(), tail));
+        spliced(&self.bytes, 0..self.bytes.len(), &mut splices)
     }
+}
+
+/// The bytes in `range` after the `splices`, which all lie in it.
+fn spliced(bytes: &[u8], range: Range<usize>, splices: &mut [Splice]) -> Vec<u8> {
+    splices.sort_by_key(|(span, _)| (span.start, span.end));
+    let (mut output, mut copied) = (Vec::new(), range.start);
+    for (span, text) in splices {
+        output.extend(&bytes[copied..span.start]);
+        output.extend(text.as_bytes());
+        copied = span.end;
+    }
+    output.extend(&bytes[copied..range.end]);
+    output
+}
+
+/// Whether the functions that we have written obey the rules of SSA form. If not, the original text stays.
+fn is_valid(functions: &[u8]) -> bool {
+    let verdict = llvm::text(functions).and_then(|text| llvm::all_well_formed(&text));
+    verdict.inspect_err(|fault| tracing::warn!("new code is dropped, as it is not valid: {fault}")).is_ok()
 }

@@ -24,7 +24,7 @@ fn a_pointer_phi_that_is_a_base_and_live_gets_one_merge_phi() {
 #[test]
 fn everything_but_the_selected_function_stays() {
     let (bench, module) = (Bench::new(), clang_ir(&project("tests/kernels/speed/thomas.c"), &["-O1", "-g"]));
-    let result = bench.emit(&bench.file("in.ll", &module), &["-O", "--function", "kernel"]);
+    let result = bench.emit(&bench.file("in.ll", &module), &["-O", "--thread-work=0", "--function", "kernel"]);
     let (before, after) = module.split_once(definition(&module, "kernel")).unwrap();
     let rest = result.strip_prefix(before).unwrap().strip_prefix(definition(&result, "kernel")).unwrap();
     assert!(rest.starts_with(after) && rest.contains("define internal void @scop."));
@@ -33,7 +33,7 @@ fn everything_but_the_selected_function_stays() {
 #[test]
 fn promises_that_the_runtime_breaks_are_withdrawn_from_callers_too() {
     let (bench, module) = (Bench::new(), clang_ir(&input("neighbours.c"), &["-O1", "-march=x86-64-v2"]));
-    let result = bench.emit(&bench.file("in.ll", &module), &["-O", "--function", "smooth"]);
+    let result = bench.emit(&bench.file("in.ll", &module), &["-O", "--thread-work=0", "--function", "smooth"]);
     for function in ["smooth", "twice"] {
         for promise in ["memory(", "nosync"] {
             assert!(
@@ -50,9 +50,9 @@ fn promises_that_the_runtime_breaks_are_withdrawn_from_callers_too() {
 fn threads_work_with_both_runtimes_and_serial_code_needs_neither() {
     let (bench, module) = (Bench::new(), clang_ir(&project("tests/kernels/speed/thomas.c"), &["-O1"]));
     let (source, expected) = (bench.file("in.ll", &module), printed(&bench.program("original", &module, &[]), ""));
-    let threaded = bench.emit(&source, &["-O", "--function", "kernel"]);
+    let threaded = bench.emit(&source, &["-O", "--thread-work=0", "--function", "kernel"]);
     assert!(threaded.contains("call void @GOMP_parallel(") && threaded.contains("llvm.loop.parallel_accesses"));
-    let serial = bench.emit(&source, &["-O", "--serial", "--function", "kernel"]);
+    let serial = bench.emit(&source, &["-O", "--thread-work=0", "--serial", "--function", "kernel"]);
     for (result, runtime) in [(&threaded, "-fopenmp=libomp"), (&threaded, "-lgomp"), (&serial, "-lc")] {
         assert_eq!(printed(&bench.program("result", &without_fallbacks(result), &[runtime]), ""), expected);
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Bench, clang_ir, input, printed, without_fallbacks};
+use super::{Bench, clang_ir, first_difference, input, printed, without_fallbacks};
 use crate::c_files::random;
 use crate::support::{files, project, seeds};
 
@@ -20,7 +20,8 @@ fn compare(module: &str, functions: &[&str], sizes: &[&str], versioned: Versione
     let bench = Bench::new();
     let (source, original) = (bench.file("in.ll", module), bench.program("original", module, &[]));
     for level in [None, Some("-O")] {
-        let flags: Vec<_> = functions.iter().flat_map(|name| ["--function", name]).chain(level).collect();
+        let selection = functions.iter().flat_map(|name| ["--function", name]);
+        let flags: Vec<_> = selection.chain(level).chain(["--thread-work=0"]).collect();
         let mut result = bench.emit(&source, &flags);
         if versioned == Versioned::Always || versioned == Versioned::WithoutO && level.is_none() {
             result = without_fallbacks(&result);
@@ -63,9 +64,16 @@ fn every_modelled_operation_keeps_its_meaning() {
 
 #[test]
 fn regions_of_one_function_work_together() {
-    for flags in [&["-O1"][..], &["-O1", "-g"], &["-O0"]] {
+    for flags in [&["-O1"][..], &["-O1", "-g", "-fwrapv"], &["-O1", "-fno-strict-aliasing", "-flto"], &["-O0"]] {
         let module = clang_ir(&input("neighbours.c"), flags);
         compare(&module, &["kernel", "smooth"], &["300 200", "3 5", "2 1"], Versioned::Always);
+    }
+}
+
+#[test]
+fn a_guard_uses_no_value_from_inside_an_earlier_region() {
+    for flags in [&["-O1"][..], &["-O1", "-fwrapv", "-flto=thin"]] {
+        compare(&clang_ir(&input("value_between_regions.c"), flags), &["kernel"], &[""], Versioned::Perhaps);
     }
 }
 
@@ -73,10 +81,16 @@ fn regions_of_one_function_work_together() {
 #[test]
 fn random_loop_nests_keep_their_results() {
     let (bench, seeds, mut versioned) = (Bench::new(), seeds(10).collect::<Vec<_>>(), 0);
-    for batch in seeds.chunks(10) {
+    for batch in seeds.chunks(5) {
         let text = random::program(batch, false).replace("static void kernel", "__attribute__((noinline)) void kernel");
-        let level: &[&str] =
-            [&["-O1"][..], &["-O0"], &["-O1", "-g"], &["-O2", "-fno-vectorize"]][batch[0] as usize / 10 % 4];
+        let levels: [&[&str]; 5] = [
+            &["-O1"],
+            &["-O1", "-fwrapv", "-fno-strict-aliasing", "-flto"],
+            &["-O0"],
+            &["-O1", "-g"],
+            &["-O2", "-fno-vectorize"],
+        ];
+        let level = levels[batch[0] as usize / 5 % levels.len()];
         let include = format!("-I{}", project("tests/c").display());
         let module = clang_ir(&bench.file("nests.c", &text), &[level, &[&include]].concat());
         let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random{}.ll", batch[0]));
@@ -87,7 +101,7 @@ fn random_loop_nests_keep_their_results() {
             let result = bench
                 .emit(&source, &functions.iter().map(String::as_str).chain(flags.iter().copied()).collect::<Vec<_>>());
             let got = printed(&bench.program("result", &result, &["-O2", "-fopenmp"]), "");
-            assert_eq!(got.lines().zip(expected.lines()).find(|(a, b)| a != b), None, "{source:?} with {flags:?}");
+            assert_eq!(first_difference(&got, &expected), None, "{source:?} with {flags:?}");
             versioned += result
                 .split("\ndefine ")
                 .filter(|function| flags.is_empty() && function.contains("original.b"))

@@ -82,3 +82,10 @@ fn printed(program: &Path, arguments: &str) -> String {
     let threads = [("OMP_NUM_THREADS", "3"), ("OMP_WAIT_POLICY", "passive")];
     stdout(Command::new(program).args(arguments.split_whitespace()).envs(threads))
 }
+
+/// The first line at which two texts differ. The shorter one has `None` after its end.
+fn first_difference<'a>(one: &'a str, other: &'a str) -> Option<(Option<&'a str>, Option<&'a str>)> {
+    let (mut one, mut other) = (one.lines(), other.lines());
+    let pairs = std::iter::repeat_with(|| (one.next(), other.next()));
+    pairs.take_while(|pair| *pair != (None, None)).find(|(a, b)| a != b)
+}

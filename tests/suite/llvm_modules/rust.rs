@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{Bench, input, printed, rustc_ir, without_fallbacks};
+use super::{Bench, first_difference, input, printed, rustc_ir, without_fallbacks};
 use crate::support::{files, project, stdout};
 
 const FLAGS: [&str; 4] =
@@ -20,7 +20,7 @@ fn program(bench: &Bench, name: &str, module: &str) -> PathBuf {
 #[test]
 fn the_example_keeps_its_result_and_its_panic() {
     let (bench, module) = (Bench::new(), rustc_ir(&project("examples/kernels/tridiagonal.rs"), &FLAGS));
-    let result = bench.emit(&bench.file("in.ll", &module), &["-O", "--function", "kernel"]);
+    let result = bench.emit(&bench.file("in.ll", &module), &["-O", "--thread-work=0", "--function", "kernel"]);
     let (original, fast) = (program(&bench, "original", &module), program(&bench, "fast", &without_fallbacks(&result)));
     assert_eq!(printed(&fast, "700 90"), printed(&original, "700 90"));
     let too_short = Command::new(program(&bench, "whole", &result)).args(["700", "90", "89"]).output().unwrap();
@@ -39,6 +39,6 @@ fn slices_end_the_same_whether_or_not_a_check_fails() {
         let result = bench.emit(&bench.file("in.ll", &module), &[&selection, flags].concat());
         assert!(result.matches("0.original.b2:").count() >= kernels.len());
         let got = printed(&program(&bench, "result", &result), "");
-        assert_eq!(got.lines().zip(expected.lines()).find(|(a, b)| a != b), None, "{flags:?}");
+        assert_eq!(first_difference(&got, &expected), None, "{flags:?}");
     }
 }
