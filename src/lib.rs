@@ -40,6 +40,7 @@ pub mod codegen;
 pub mod expand;
 pub mod frontend;
 pub mod isl;
+pub mod launcher;
 pub mod pipeline;
 pub mod report;
 pub mod rewrite;

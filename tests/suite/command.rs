@@ -1,6 +1,8 @@
 //! The manners of the command: bad input, files as people save them, output files and repeatability.
 
+use std::fs::File;
 use std::io::Write;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::process::{Output, Stdio};
 
 use crate::support::{files, project, run, stdout, tool};
@@ -172,4 +174,78 @@ fn a_remainder_that_isl_cannot_coalesce_is_still_expanded() {
         "void f(unsigned u, double *b, long w) { for (unsigned long i = 0; i < u; i++) b[((int)i + -1) % 3] = w; }";
     let output = with_input(source.as_bytes(), &["--format", "c", "--emit", "c", "--check"]);
     assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("_expanded"));
+}
+
+const KERNEL: &str = "#include \"my sizes.h\"
+void sums(double *restrict a, double *restrict b) {
+  for (int i = 0; i < N; i++) { double t = a[i]; b[i] = t * t; }
+}
+";
+
+/// A folder with `k.c`, which includes `my sizes.h`.
+fn with_kernel() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.c"), KERNEL).unwrap();
+    std::fs::write(folder.path().join("my sizes.h"), "#ifndef N\n#define N 1000\n#endif\n").unwrap();
+    folder
+}
+
+#[test]
+fn no_output_replaces_an_input_under_any_name() {
+    let folder = with_kernel();
+    let path = |name: &str| folder.path().join(name);
+    symlink("k.c", path("soft.c")).unwrap();
+    std::fs::hard_link(path("k.c"), path("hard.c")).unwrap();
+    for name in ["k.c", "./k.c", "soft.c", "hard.c", "my sizes.h"] {
+        for option in [&["-o"][..], &["--report"], &["-o", "out.c", "-MD", "-MF"]] {
+            let output = tool().current_dir(&folder).arg("k.c").args(option).arg(name).output().unwrap();
+            assert_fails(&output, 2, &["would replace the input"]);
+        }
+    }
+    let mut redirected = tool();
+    redirected.current_dir(&folder).args(["-", "--format", "c", "-o", "k.c"]).stdin(File::open(path("k.c")).unwrap());
+    assert_fails(&redirected.output().unwrap(), 2, &["would replace the input"]);
+    assert_eq!(std::fs::read_to_string(path("k.c")).unwrap(), KERNEL);
+}
+
+#[test]
+fn output_goes_through_a_dangling_link_and_after_what_a_log_holds() {
+    let folder = with_kernel();
+    let path = |name: &str| folder.path().join(name);
+    symlink("target.txt", path("link")).unwrap();
+    run(tool().current_dir(&folder).args(["k.c", "-o", "link"]));
+    assert!(path("link").is_symlink() && path("target.txt").metadata().unwrap().mode() & 0o111 == 0);
+
+    std::fs::write(path("log"), "earlier\n").unwrap();
+    let log = File::options().append(true).open(path("log")).unwrap();
+    run(tool().current_dir(&folder).args(["k.c", "-o", "/dev/stdout"]).stdout(log));
+    let [log, report] = ["log", "target.txt"].map(|name| std::fs::read_to_string(path(name)).unwrap());
+    assert!(report.contains("Region sums") && log == format!("earlier\n{report}"));
+}
+
+#[test]
+fn a_log_that_cannot_be_written_is_no_error() {
+    let (reader, closed) = std::io::pipe().unwrap();
+    drop(reader);
+    for log in [Stdio::from(closed), File::create("/dev/full").unwrap().into()] {
+        assert!(
+            stdout(tool().arg(project("examples/regions/phi_chain.ron")).arg("-vv").stderr(log)).contains("Region")
+        );
+    }
+}
+
+#[test]
+fn compiler_flags_are_taken_as_cc_takes_them() {
+    let folder = with_kernel();
+    let json = |flags: &str| stdout(tool().current_dir(&folder).args(["k.c", "--emit", "json"]).args(flags.split(' ')));
+    std::fs::write(folder.path().join("first.h"), "#define N 77\n").unwrap();
+    assert!(json("-std=c11 -isystem . -include first.h -fwrapv -Wall -g").contains("<= 76"));
+    assert!(json("-DN=55 -UN").contains("<= 999") && json("-U N -D N=55").contains("<= 54"));
+    assert_eq!(json("-O3 -march=x86-64-v2"), json("-O --target x86-64-v2"));
+    assert_fails(&tool().args(["k.c", "--target", "z80"]).output().unwrap(), 2, &["`z80` is no known processor"]);
+
+    json("-o k.json --report again.json -MD -MF rule");
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    assert!(read("rule").starts_with("k.json: k.c") && read("rule").contains("my\\ sizes.h"));
+    assert_eq!(read("again.json"), read("k.json"));
 }
