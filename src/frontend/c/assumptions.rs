@@ -18,8 +18,14 @@ use super::unit::{Author, Macro, Origin, Unit};
 pub struct Assumptions {
     /// Whether each name is defined.
     pub defined: Vec<(String, bool)>,
-    /// The text that each macro stands for.
-    pub values: Vec<(String, String)>,
+    /// Further conditions for `#if`, on the compiler and its target.
+    pub target: Vec<String>,
+    /// A use of each of the user's macros, and the text that it stands for.
+    pub texts: Vec<(String, String)>,
+    /// C conditions, which say that the macros of the compiler and the system have the same values.
+    pub conditions: Vec<String>,
+    /// C conditions at file scope; see [`interface`](super::interface).
+    pub declarations: Vec<String>,
 }
 
 /// The names that one function depends on.
@@ -29,18 +35,24 @@ pub struct Footprint<'u> {
     words: IndexSet<&'u str>,
     /// The names in the conditions that choose that text.
     tested: IndexSet<&'u str>,
+    /// The words of the user's text, of the user's macros in it, and of the conditions that evaluate them.
+    written: IndexSet<&'u str>,
 }
 
 impl<'u> Footprint<'u> {
     /// `function` and `declarations` are tokens of the unit.
     pub fn new(unit: &'u Unit, function: Range<usize>, declarations: impl Iterator<Item = Range<usize>>) -> Self {
-        let mut footprint = Footprint { unit, words: IndexSet::new(), tested: IndexSet::new() };
+        let mut footprint =
+            Footprint { unit, words: IndexSet::new(), tested: IndexSet::new(), written: IndexSet::new() };
         footprint.add(function);
         for declaration in declarations {
             footprint.test_around(unit.origins[declaration.start]);
             footprint.add(declaration);
         }
         footprint.close();
+        let is_users = |found: &&Macro| unit.files[found.origin.file].author != Author::System;
+        let definitions = footprint.words.iter().flat_map(|name| unit.definitions(name)).filter(is_users);
+        footprint.written.extend(definitions.flat_map(|found| body_words(unit, found)));
         footprint
     }
 
@@ -49,12 +61,20 @@ impl<'u> Footprint<'u> {
         let (first, last) = (self.unit.origins[tokens.start], self.unit.origins[tokens.end - 1]);
         let Some(source) = self.unit.source_of(first.file) else { return };
         let written = source.on_lines(first.line, last.line);
-        self.words.extend(lex::words(&source.text, &source.tokens[written.clone()]));
+        let words = || lex::words(&source.text, &source.tokens[written.clone()]);
+        self.words.extend(words());
+        self.written.extend(words());
+        // The value of a character such as `'\\xff'` depends on the sign of `char`.
+        let is_escape = |token: &lex::Token| {
+            ["'\\x", "'\\2", "'\\3"].iter().any(|start| token.text(&source.text).starts_with(start))
+        };
+        self.written.extend(source.tokens[written.clone()].iter().any(is_escape).then_some("char"));
         source.conditionals_in(&written).iter().for_each(|conditional| self.test(conditional));
     }
 
     fn test(&mut self, conditional: &'u Conditional) {
         self.tested.extend(conditional.tested.iter().map(String::as_str).filter(|_| conditional.has_code));
+        self.written.extend(conditional.evaluated.iter().map(String::as_str).filter(|_| conditional.has_code));
     }
 
     /// Adds the conditionals that decide whether a line is compiled.
@@ -92,19 +112,76 @@ impl<'u> Footprint<'u> {
         self.words.contains(word)
     }
 
-    /// For the region that starts at a token of the unit.
-    pub fn assumptions(&self, token: usize) -> Assumptions {
+    /// For the region that starts at a token of the unit. `may_become_macro` picks the words for which that matters.
+    pub fn assumptions(&self, token: usize, may_become_macro: &dyn Fn(&str) -> bool) -> Assumptions {
         let (unit, mut tested) = (self.unit, self.tested.clone());
         if self.mentions("assert") && unit.macro_at("NDEBUG", token).is_some() {
             tested.insert("NDEBUG");
         }
-        let value =
-            |name: &&str| Some(((*name).to_owned(), comparable(unit, name, unit.macro_at(name, token)?)?.to_owned()));
+        tested.extend(self.written.contains("char").then_some("__CHAR_UNSIGNED__"));
+        let text = |name: &&str| comparable(unit, name, unit.macro_at(name, token)?);
         let is_flag = |(name, text): &(String, String)| text.is_empty() && tested.contains(name.as_str());
-        let values = self.words.iter().filter_map(value).filter(|value| !is_flag(value)).collect();
+        let texts = self.words.iter().filter_map(text).filter(|text| !is_flag(text)).collect();
+        // `-fsingle-precision-constant` changes no macro.
+        let mut conditions = vec!["sizeof(0.5) == 8".to_owned()];
+        for &name in &self.written {
+            match unit.macro_at(name, token) {
+                None if may_become_macro(name) => drop(tested.insert(name)),
+                Some(found) if unit.files[found.origin.file].author == Author::System && !VARYING.contains(&name) => {
+                    if let Some(value) = number(unit, name, token, MAX_MACRO_DEPTH) {
+                        tested.insert(name);
+                        conditions.push(format!("({name}) == ({value})"));
+                    }
+                }
+                _ => {}
+            }
+        }
         let defined = tested.into_iter().map(|name| (name.to_owned(), unit.macro_at(name, token).is_some())).collect();
-        Assumptions { defined, values }
+        // A method of 16 widens only `_Float16`.
+        let target = ["defined(__LP64__)", "__FLT_EVAL_METHOD__ % 16 == 0"].map(str::to_owned).to_vec();
+        Assumptions { defined, target, texts, conditions, declarations: Vec::new() }
     }
+}
+
+/// The macros whose value depends on where they stand.
+const VARYING: [&str; 3] = ["__LINE__", "__COUNTER__", "__INCLUDE_LEVEL__"];
+/// The most macros that are followed to find the value of one.
+const MAX_MACRO_DEPTH: usize = 6;
+
+/// The arithmetic on constants that a macro without parameters stands for at a token.
+fn number(unit: &Unit, name: &str, token: usize, depth: usize) -> Option<String> {
+    let definition = unit.macro_at(name, token).filter(|found| !found.takes_arguments && depth > 0)?;
+    let (tokens, mut text, mut end, mut has_value) = (unit.macro_tokens(definition), String::new(), usize::MAX, false);
+    for part in &tokens {
+        let spelling = part.text(&unit.text);
+        text += if part.span.start > end { " " } else { "" };
+        end = part.span.end;
+        match part.kind {
+            Kind::Word if ["int", "long", "unsigned", "float", "double"].contains(&spelling) => text += spelling,
+            Kind::Word => {
+                text += &format!(" {} ", number(unit, spelling, token, depth - 1)?);
+                has_value = true;
+            }
+            Kind::Literal if !spelling.starts_with('"') => (text, has_value) = (text + spelling, true),
+            Kind::Symbol(symbol) if b"()+-*/<>|&~".contains(&symbol) => text += spelling,
+            _ => return None,
+        }
+    }
+    has_value.then(|| text.trim().to_owned())
+}
+
+/// The tokens of a definition: its parameters with their parentheses, and what it stands for.
+fn split(unit: &Unit, definition: &Macro) -> (Vec<lex::Token>, Vec<lex::Token>) {
+    let mut parameters = unit.macro_tokens(definition);
+    let body = parameters.split_off(if definition.takes_arguments { lex::after_group(&parameters, 0) } else { 0 });
+    (parameters, body)
+}
+
+/// The words that a macro stands for, without its parameters.
+fn body_words<'u>(unit: &'u Unit, definition: &Macro) -> Vec<&'u str> {
+    let (parameters, body) = split(unit, definition);
+    let parameters: IndexSet<_> = lex::words(&unit.text, &parameters).collect();
+    lex::words(&unit.text, &body).filter(|word| !parameters.contains(word)).collect()
 }
 
 /// Whether a macro only spells an attribute or a qualifier, as compilers each do in their own way.
@@ -120,17 +197,30 @@ fn is_decoration(unit: &Unit, definition: &Macro) -> bool {
     }
 }
 
-/// The text of a user's macro, if expanding that text gives what expanding the macro does, and has no side effect.
-fn comparable<'u>(unit: &'u Unit, name: &str, definition: &Macro) -> Option<&'u str> {
-    if definition.takes_arguments || unit.files[definition.origin.file].author == Author::System {
+/// A use of a user's macro and the text that it stands for, if the two expand alike and with no side effect.
+fn comparable(unit: &Unit, name: &str, definition: &Macro) -> Option<(String, String)> {
+    if unit.files[definition.origin.file].author == Author::System {
         return None;
     }
-    let tokens = unit.macro_tokens(definition);
-    let reached = unit.expansion(lex::words(&unit.text, &tokens));
-    let depth = tokens.iter().try_fold(0, |depth, token| Some(depth + token.nesting()).filter(|&depth| depth >= 0));
+    let (parameters, body) = split(unit, definition);
+    let words = body_words(unit, definition);
+    let reached = unit.expansion(words.iter().copied());
+    let is_macro = |word: &str| unit.definitions(word).next().is_some();
+    // One that mentions itself is compared as it is written, so it may hold no other macro.
+    let is_stable = !reached.contains(name) || words.iter().all(|&word| word == name || !is_macro(word));
+    // A parameter stands for itself, which may not suit a macro that pastes it to another token.
+    let pastes = |word: &&str| {
+        unit.definitions(word).any(|found| unit.text[found.rest.clone()].windows(2).any(|pair| pair == b"##"))
+    };
+    let depth = body.iter().try_fold(0, |depth, token| Some(depth + token.nesting()).filter(|&depth| depth >= 0));
     let is_plain = depth == Some(0)
-        && !tokens.iter().any(|token| token.is(b'#') || token.kind == Kind::Directive)
-        && ![name, "_Pragma", "__COUNTER__"].iter().any(|word| reached.contains(word))
+        && is_stable
+        && !(definition.takes_arguments && reached.iter().any(pastes))
+        && !body.iter().any(|token| token.is(b'#') || token.kind == Kind::Directive)
+        && !parameters.iter().any(|token| token.is(b'.') || is_macro(token.text(&unit.text)))
+        && !["_Pragma", "__COUNTER__", "__LINE__"].iter().any(|word| reached.contains(word))
         && !is_decoration(unit, definition);
-    str::from_utf8(&unit.text[definition.rest.clone()]).ok().filter(|_| is_plain).map(str::trim)
+    let start = parameters.last().map_or(definition.rest.start, |last| last.span.end);
+    let text = |bytes: Range<usize>| str::from_utf8(&unit.text[bytes]).ok().filter(|_| is_plain).map(str::trim);
+    Some((name.to_owned() + text(definition.rest.start..start)?, text(start..definition.rest.end)?.to_owned()))
 }

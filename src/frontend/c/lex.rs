@@ -67,6 +67,20 @@ pub fn words<'t>(text: &'t [u8], tokens: &[Token]) -> impl Iterator<Item = &'t s
     tokens.iter().filter(|token| token.kind == Kind::Word).map(move |token| token.text(text))
 }
 
+/// The words of `text` that the preprocessor would expand if they were macros, apart from those in conditions.
+pub fn identifiers(text: &str) -> Vec<&str> {
+    let (bytes, mut found) = (text.as_bytes(), Vec::new());
+    for token in tokens(bytes, 0) {
+        let parts = if token.kind == Kind::Directive { inside(bytes, &token) } else { vec![token.clone()] };
+        match parts.first().map(|first| first.text(text)) {
+            _ if token.kind != Kind::Directive => found.extend(words(bytes, &parts)),
+            Some("define" | "pragma") => found.extend(words(bytes, &parts[1..])),
+            _ => {}
+        }
+    }
+    found
+}
+
 /// The tokens after the `#` of a directive.
 pub fn inside(text: &[u8], directive: &Token) -> Vec<Token> {
     tokens(&text[..directive.span.end], directive.span.start + 1)

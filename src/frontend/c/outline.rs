@@ -165,6 +165,41 @@ impl Outline {
         self.defined.get(function).copied()
     }
 
+    /// The items that declare a name or a tag.
+    pub fn declaring(&self, name: &str) -> &[usize] {
+        self.declaring.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn is_declared_by_system(&self, unit: &Unit, name: &str) -> bool {
+        let author = |&item: &usize| unit.files[unit.origins[self.items[item].head.start].file].author;
+        self.declaring(name).iter().any(|item| author(item) == Author::System)
+    }
+
+    /// How code names what an item declares as `name`: by itself, or as a tag with its keyword.
+    pub fn spellings(&self, unit: &Unit, item: usize, name: &str) -> Vec<String> {
+        let spell = |token: usize| match token.checked_sub(1).map(|before| unit.word(before)) {
+            Some(keyword) if TAG_WORDS.contains(&keyword) => format!("{keyword} {name}"),
+            _ => name.to_owned(),
+        };
+        self.items[item].head.clone().filter(|&token| unit.word(token) == name).map(spell).collect()
+    }
+
+    /// Whether a declaration of a function has one of `words` as a specifier or an attribute, in any spelling.
+    pub fn heads_say(&self, unit: &Unit, function: &str, words: &[&str]) -> bool {
+        self.declaring(function).iter().any(|&item| {
+            let (mut at, end) = (self.items[item].head.start, self.items[item].head.end);
+            while at < end && !words.contains(&unit.word(at).trim_matches('_')) {
+                let has_parameters = unit.word(at) == function && unit.word(at + 1) == "(";
+                at = if unit.word(at) == function {
+                    lex::after_group(&unit.tokens, at + usize::from(has_parameters))
+                } else {
+                    at + 1
+                };
+            }
+            at < end
+        })
+    }
+
     /// The earlier items that an item needs, in order.
     pub fn needs(&self, unit: &Unit, item: usize) -> BTreeSet<usize> {
         let mut names: IndexSet<&str> = lex::words(&unit.text, &unit.tokens[self.items[item].tokens()]).collect();

@@ -28,6 +28,9 @@ pub struct Preprocessor<'a> {
 /// What the preprocessor calls the file.
 pub const MAIN_FILE: &str = "<stdin>";
 
+/// The pragma that stands in for a `#line` directive, with the position of that directive.
+pub const RENUMBERS: &str = "scop_renumbers";
+
 /// The flags whose value is a path, which is joined to them or is the next argument.
 const PATH_FLAGS: &[&str] = &[
     "-I",
@@ -148,6 +151,9 @@ fn marked(source: &Source) -> Vec<u8> {
                 _ => {}
             }
             let is_dropped = source.renumbers(position);
+            if is_dropped {
+                output.extend(format!("#pragma {RENUMBERS} {position}").bytes());
+            }
             output.extend(spelling.iter().filter(|byte| !is_dropped || b"\r\n".contains(byte)));
             continue;
         }

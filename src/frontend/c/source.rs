@@ -8,11 +8,16 @@ use super::lex::{self, Kind, Token};
 use crate::frontend::InputError;
 
 /// An `#if` with all its branches.
+#[derive(Default)]
 pub struct Conditional {
     /// From the `#if` to the `#endif`.
     pub tokens: Range<usize>,
     /// The names in its conditions.
     pub tested: Vec<String>,
+    /// Those of them whose value counts, and not just whether they are defined.
+    pub evaluated: Vec<String>,
+    /// Its `#elif`s, its `#else` and its `#endif`.
+    branches: Vec<usize>,
     /// Whether it holds anything but pragmas.
     pub has_code: bool,
 }
@@ -49,12 +54,13 @@ impl Source {
         let name = words.first().map_or("", String::as_str);
         if name.starts_with("if") {
             open.push(self.conditionals.len());
-            self.conditionals.push(Conditional { tokens: position..position, tested: Vec::new(), has_code: false });
+            self.conditionals.push(Conditional { tokens: position..position, ..Conditional::default() });
         } else if let ("define" | "undef", Some(defined)) = (name, words.get(1)) {
             self.definitions.entry(defined.clone()).or_default().push(position);
         }
         let Some(&innermost) = open.last() else { return };
         let conditional = &mut self.conditionals[innermost];
+        conditional.branches.extend((name == "endif" || name.starts_with("el")).then_some(position));
         if name == "endif" {
             conditional.tokens.end = position + 1;
             let has_code = conditional.has_code;
@@ -64,6 +70,8 @@ impl Source {
             conditional.has_code |= name != "pragma";
         } else if !words.iter().any(|word| word.starts_with("__has_")) {
             conditional.tested.extend(words.iter().skip(1).filter(|word| *word != "defined").cloned());
+            let evaluated = words.windows(2).filter(|pair| !name.ends_with("def") && !pair.contains(&"defined".into()));
+            conditional.evaluated.extend(evaluated.map(|pair| pair[1].clone()));
         }
     }
 
@@ -85,6 +93,30 @@ impl Source {
         let token = &self.tokens[position];
         let is_line = |first: &Token| first.kind == Kind::Literal || first.text(&self.text) == "line";
         token.kind == Kind::Directive && lex::inside(&self.text, token).first().is_some_and(is_line)
+    }
+
+    /// The line after a `#line` directive, and the number that it gives that line, unless a macro hides it.
+    pub fn renumbering(&self, position: usize) -> Option<(u32, Option<u32>)> {
+        let token = self.tokens.get(position)?;
+        let number = lex::inside(&self.text, token).into_iter().find(|part| part.text(&self.text) != "line")?;
+        Some((self.line(token.span.end - 1) + 1, number.text(&self.text).parse().ok()))
+    }
+
+    /// The bytes at which the text goes on when a branch around the byte `offset` is skipped.
+    pub fn later_branches(&self, offset: usize) -> impl Iterator<Item = usize> {
+        let next = self.tokens.partition_point(|token| token.span.start < offset);
+        let branches = self.around(next).flat_map(|conditional| &conditional.branches);
+        let after = |&branch: &usize| self.line_start(self.line(self.tokens[branch].span.end - 1) + 1);
+        // A comment that runs on from the directive would swallow what is put there.
+        let is_clear = |&&branch: &&usize| {
+            let rest = self.text[self.tokens[branch].span.end..]
+                .split(|byte| b"\r\n".contains(byte))
+                .next()
+                .unwrap_or_default();
+            let last = |mark: &[u8]| rest.windows(2).rposition(|pair| pair == mark);
+            last(b"/*") <= last(b"*/") && !rest.ends_with(b"\\")
+        };
+        branches.filter(move |&&branch| branch >= next).filter(is_clear).map(after).filter(|&at| at < self.text.len())
     }
 
     /// The conditionals that a token is in, innermost first.
@@ -126,12 +158,17 @@ impl Source {
 
     /// `bytes`, widened at each end to the edge of its line if no code lies between.
     pub fn whole_lines(&self, bytes: Range<usize>) -> Range<usize> {
-        let (start, end) = (self.line_start(self.line(bytes.start)), self.line_start(self.line(bytes.end - 1) + 1));
-        let is_spliced = self.text[..start].trim_ascii_end().ends_with(b"\\");
-        let starts_line = !is_spliced && self.text[start..bytes.start].trim_ascii_start().is_empty();
+        let end = self.line_start(self.line(bytes.end - 1) + 1);
         let rest = self.text[bytes.end..end].trim_ascii();
         let ends_line = rest.is_empty() || (rest.starts_with(b"//") && !rest.ends_with(b"\\"));
-        (if starts_line { start } else { bytes.start })..(if ends_line { end } else { bytes.end })
+        self.start_of_lines(bytes.start)..(if ends_line { end } else { bytes.end })
+    }
+
+    /// A byte, or the start of its line if no code lies between.
+    pub fn start_of_lines(&self, offset: usize) -> usize {
+        let start = self.line_start(self.line(offset));
+        let is_spliced = self.text[..start].trim_ascii_end().ends_with(b"\\");
+        if !is_spliced && self.text[start..offset].trim_ascii_start().is_empty() { start } else { offset }
     }
 
     /// A fault in a whole line.

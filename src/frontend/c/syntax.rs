@@ -45,6 +45,11 @@ pub const TYPE_WORDS: &[&str] = &[
 pub const TAG_WORDS: &[&str] = &["struct", "union", "enum"];
 /// The words that name a type with what follows them in parentheses.
 pub const TYPEOF_WORDS: &[&str] = &["typeof", "__typeof", "__typeof__", "_Atomic"];
+/// The other words that C reserves, and those of OpenMP's directives that new code uses.
+pub const STATEMENT_WORDS: &[&str] = &[
+    "if", "else", "for", "while", "do", "switch", "case", "default", "break", "continue", "goto", "return", "sizeof",
+    "struct", "union", "enum", "void", "defined", "omp",
+];
 /// The qualifiers and storage classes.
 pub const MODIFIER_WORDS: &[&str] = &[
     "typedef",

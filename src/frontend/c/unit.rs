@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 use indexmap::{IndexMap, IndexSet};
 
 use super::lex::{self, Kind, Token};
-use super::preprocess::{MAIN_FILE, Preprocessor};
+use super::pragma::{self, Pragma};
+use super::preprocess::{MAIN_FILE, Preprocessor, RENUMBERS};
 use super::source::Source;
 use crate::frontend::InputError;
 
@@ -35,24 +36,6 @@ pub struct File {
     source: OnceLock<Option<Source>>,
 }
 
-pub struct Pragma {
-    /// The token that follows it.
-    pub token: usize,
-    pub origin: Origin,
-    /// Those after `pragma`.
-    pub words: Vec<String>,
-}
-
-impl Pragma {
-    pub fn is(&self, name: &str) -> bool {
-        self.words.first().is_some_and(|first| first == name)
-    }
-
-    pub fn is_parallel(&self) -> bool {
-        self.is("omp") || self.is("acc")
-    }
-}
-
 pub struct Macro {
     pub takes_arguments: bool,
     /// What follows its name, in [`Unit::text`].
@@ -69,12 +52,15 @@ pub struct Unit {
     /// One for each token.
     pub origins: Vec<Origin>,
     pub files: IndexMap<Vec<u8>, File>,
-    /// In order. An OpenMP pragma of the main file is here even if an `#if` skips it.
+    /// In order. A pragma of the main file on threads or arithmetic is here even if an `#if` skips it.
     pub pragmas: Vec<Pragma>,
     /// For some tokens, the token of the source whose expansion starts with it.
     pub starts: BTreeMap<usize, usize>,
     /// For some positions between tokens, the token of the source whose expansion ends there.
     pub ends: BTreeMap<usize, usize>,
+    /// For each `#line` of the main file that is not skipped, the line after it and the number that it gives that
+    /// line, if it spells one out.
+    pub renumberings: Vec<(u32, Option<u32>)>,
     /// Each `#define` and `#undef` of each name, with the token that follows it.
     macros: IndexMap<String, Vec<(usize, Option<Macro>)>>,
 }
@@ -83,8 +69,9 @@ impl Unit {
     pub fn read(bytes: &[u8], preprocessor: &Preprocessor) -> Result<Unit, InputError> {
         let source = Source::new(bytes.to_vec());
         let text = preprocessor.run(&source)?;
-        let (tokens, origins, files, pragmas, starts, ends, macros) = Default::default();
-        let mut unit = Unit { source, text: Vec::new(), tokens, origins, files, pragmas, starts, ends, macros };
+        let (tokens, origins, files, pragmas, starts, ends, renumberings, macros) = Default::default();
+        let mut unit =
+            Unit { source, text: Vec::new(), tokens, origins, files, pragmas, starts, ends, renumberings, macros };
         let mut here = Origin { file: unit.file(MAIN_FILE.as_bytes(), false, preprocessor), line: 1 };
         let (all, mut position, mut counted) = (lex::tokens(&text, 0), 0, 0);
         while let Some(token) = all.get(position) {
@@ -116,10 +103,14 @@ impl Unit {
         }
         self.starts.entry(token).or_insert(marked);
         for directive in self.source.directives_before(marked) {
-            if let ["pragma", words @ ..] = &self.source.directive(directive)[..] {
-                let origin = Origin { file: 0, line: self.source.line(self.source.tokens[directive].span.start) };
-                let pragma = Pragma { token, origin, words: words.iter().map(|&word| word.to_owned()).collect() };
-                self.pragmas.extend(Some(pragma).filter(Pragma::is_parallel));
+            let written = &self.source.tokens[directive];
+            let Some(words) = pragma::words(&self.source.text, written) else { continue };
+            let lines = self.source.line(written.span.start)..=self.source.line(written.span.end - 1);
+            let pragma = Pragma { token, origin: Origin { file: 0, line: *lines.start() }, words, is_skipped: true };
+            let is_here = |seen: &Pragma| seen.origin.file == 0 && lines.contains(&seen.origin.line);
+            let is_seen = self.pragmas.iter().rev().take_while(|seen| seen.token == token).any(is_here);
+            if !is_seen && (pragma.is_parallel() || pragma.changes_arithmetic()) {
+                self.pragmas.push(pragma);
             }
         }
     }
@@ -128,12 +119,17 @@ impl Unit {
         let (parts, token) = (lex::inside(text, directive), self.tokens.len());
         let [first, second, rest @ ..] = &parts[..] else { return };
         match first.text(text) {
+            "pragma" if second.text(text) == RENUMBERS => {
+                let position = rest.first().and_then(|position| position.text(text).parse().ok());
+                self.renumberings.extend(position.and_then(|position| self.source.renumbering(position)));
+            }
             "pragma" => {
-                let words = lex::words(text, &parts[1..]).map(str::to_owned).collect();
-                if second.text(text) == "scop" {
+                let words = pragma::words(text, directive).unwrap_or_default();
+                let pragma = Pragma { token, origin: *here, words, is_skipped: false };
+                if pragma.is_marker() && pragma.is("scop") {
                     self.starts.remove(&token);
                 }
-                self.pragmas.push(Pragma { token, origin: *here, words });
+                self.pragmas.push(pragma);
             }
             action @ ("define" | "undef") => {
                 let (rest, origin) = (second.span.end..directive.span.end, *here);
@@ -164,6 +160,14 @@ impl Unit {
             let path = preprocessor.folder.join(&*String::from_utf8_lossy(name));
             self.files.insert_full(name.to_vec(), File { author, included_at: None, path, source: OnceLock::new() }).0
         })
+    }
+
+    /// The number that the compiler gives a line of the main file.
+    pub fn presumed_line(&self, line: u32) -> u32 {
+        match self.renumberings[..self.renumberings.partition_point(|change| change.0 <= line)].last() {
+            Some(&(first, Some(number))) => number.saturating_add(line - first),
+            _ => line,
+        }
     }
 
     /// The text of a file that the user wrote.

@@ -31,11 +31,12 @@ impl Lowerer<'_> {
             }
             ExprKind::Binary(op, operands) => {
                 let [left, right] = self.values(operands);
-                binary(*op, left, right, operands[0].ty.scalar())
+                self.binary(*op, left, right, operands[0].ty.scalar())
             }
             ExprKind::Abs(operand) => {
                 let operand = self.value(operand);
-                binary(BinaryOp::Max, operand, self.unary(UnaryOp::Neg, operand), ty)
+                let negated = self.unary(UnaryOp::Neg, operand);
+                self.binary(BinaryOp::Max, operand, negated, ty)
             }
             ExprKind::Convert(operand) => Op::Convert(self.value(operand)),
             ExprKind::Select(operands) => {
@@ -130,10 +131,20 @@ impl Lowerer<'_> {
     fn unary(&mut self, op: UnaryOp, operand: ValueId) -> ValueId {
         let ty = self.function[operand].ty;
         let op = match ty.filter(|ty| op == UnaryOp::Neg && ty.is_signed()) {
-            Some(signed) => binary(BinaryOp::Sub, self.function.constant(Constant::integer(signed, 0)), operand, ty),
+            Some(signed) => {
+                let zero = self.function.constant(Constant::integer(signed, 0));
+                self.binary(BinaryOp::Sub, zero, operand, ty)
+            }
             None => Op::Unary(op, operand),
         };
         self.emit(op, ty)
+    }
+
+    fn binary(&self, op: BinaryOp, left: ValueId, right: ValueId, operands: Option<Type>) -> Op {
+        let overflows =
+            matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) && operands.is_some_and(Type::is_signed);
+        let signed = overflows && !self.typer.environment.semantics().wraps;
+        Op::Binary(op, NoWrap { signed, unsigned: false }, left, right)
     }
 
     fn opaque(&mut self, what: &str, uses: &[ObjectId], assigns: &[ObjectId], ty: Option<Type>) -> ValueId {
@@ -317,9 +328,4 @@ impl Lowerer<'_> {
         };
         self.homes[id.0] = Some(self.name_memory(id, address));
     }
-}
-
-fn binary(op: BinaryOp, left: ValueId, right: ValueId, operands: Option<Type>) -> Op {
-    let signed = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) && operands.is_some_and(Type::is_signed);
-    Op::Binary(op, NoWrap { signed, unsigned: false }, left, right)
 }

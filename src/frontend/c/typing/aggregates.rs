@@ -98,6 +98,7 @@ impl Typer<'_> {
                 Ok((0..*length).map(|position| (at(cell(position)), (**element).clone())).collect())
             }
             CType::Record(record) if is_small && self.records[*record].is_plain => {
+                self.used_members.extend(self.records[*record].members.keys().map(|name| (*record, name.clone())));
                 let whole = self.address(place, ty.clone());
                 let part = |(name, (bytes, ty)): (&String, &(u64, CType))| {
                     let member = ExprKind::Member(Box::new(whole.clone()), *bytes, name.clone());

@@ -76,7 +76,11 @@ impl<'a> Typer<'a> {
     pub fn declaration(&mut self, declaration: &ast::Declaration) -> Vec<Expr> {
         let specifiers = Specifiers::of_declaration(&declaration.specifiers);
         let declare_all = |typer: &mut Self| {
+            let had_enumeration = typer.has_enumeration;
             let base = typer.base(&specifiers);
+            // A list of constants alone has the same values whatever the size of its type.
+            typer.has_enumeration &=
+                had_enumeration || !declaration.declarators.is_empty() || base.ty.scalar().is_none();
             for Node { node: declarator, .. } in &declaration.declarators {
                 let declared = typer.derive(base.clone(), Some(&declarator.declarator));
                 typer.declare(declared, &specifiers.storage, declarator.initializer.as_ref());

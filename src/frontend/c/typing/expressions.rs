@@ -132,7 +132,10 @@ impl Typer<'_> {
         let name = &member.identifier.node.name;
         let found = match &pointer.ty {
             CType::Pointer(target) => match **target {
-                CType::Record(record) => self.records[record].members.get(name).cloned(),
+                CType::Record(record) => {
+                    self.used_members.insert((record, name.clone()));
+                    self.records[record].members.get(name).cloned()
+                }
                 CType::Other(what, _) => return Err(what.into()),
                 _ => None,
             },

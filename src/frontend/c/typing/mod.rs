@@ -24,11 +24,17 @@ pub use scopes::{Scopes, Symbol};
 use super::syntax::Parsed;
 use super::tree::{Definition, Expr, Fault, Object, ObjectId, Storage};
 use super::types::{CType, Record};
+use crate::scop::Semantics;
 
 type Typed<T = Expr> = Result<T, Fault>;
 
 /// What the typing of a function needs to know about its file.
 pub trait Environment {
+    /// The rules of the build.
+    fn semantics(&self) -> Semantics {
+        Semantics::default()
+    }
+
     /// Whether plain `char` is unsigned.
     fn unsigned_char(&self) -> bool {
         false
@@ -58,7 +64,7 @@ pub trait Environment {
 
 /// Types the declarations that a function names, and then the function.
 pub struct Typer<'a> {
-    environment: &'a dyn Environment,
+    pub environment: &'a dyn Environment,
     function: &'a Parsed,
     /// The helper that is being typed before the function.
     helper: Option<&'a Parsed>,
@@ -66,6 +72,10 @@ pub struct Typer<'a> {
     result: CType,
     pub objects: Vec<Object>,
     pub records: Vec<Record>,
+    /// The members that are accessed, each with its record.
+    pub used_members: IndexSet<(usize, String)>,
+    /// Whether an enumeration is the type of anything.
+    pub has_enumeration: bool,
     pub scopes: Scopes,
     counters: counters::Counters,
     helpers: IndexMap<String, Rc<Definition>>,
@@ -90,6 +100,8 @@ impl<'a> Typer<'a> {
             result,
             objects,
             records,
+            used_members: IndexSet::new(),
+            has_enumeration: false,
             scopes,
             helpers,
             counters,

@@ -111,6 +111,7 @@ impl Typer<'_> {
     pub(super) fn enumeration(&mut self, Node { node: enumeration, span }: &Node<ast::EnumType>) -> CType {
         const UNKNOWN: CType = CType::Other("an enumeration whose values are not all known `int`s", None);
         let tag = enumeration.identifier.as_ref().map(tag);
+        self.has_enumeration = true;
         if enumeration.enumerators.is_empty() {
             return if let Some(Symbol::Type(ty)) = tag.and_then(|tag| self.scopes.get(&tag)) {
                 ty.clone()

@@ -1,0 +1,107 @@
+//! Tests by which the compiler confirms the types, layouts and constants that a region has built in.
+//!
+//! They catch an edited header and flags such as `-fshort-enums`. For `extern float table[8];` in a header, they say
+//! that `table` is an array, that it has 8 elements, and that `table[0]` is a `float`.
+
+use indexmap::IndexSet;
+
+use super::types::{CType, Extent};
+use super::typing::{Symbol, Typer};
+use crate::arith::Type;
+
+/// The tests for `names`, which headers declare at file scope. A tag comes with its keyword, as in `struct grid`.
+pub fn tests<'n>(typer: &Typer, names: impl Iterator<Item = &'n str>) -> Vec<String> {
+    let mut walk = Walk { typer, tests: Vec::new(), records: IndexSet::new() };
+    for name in names {
+        let bound = name.split_once(' ').map_or(name.to_owned(), |(_, tag)| format!("tag {tag}"));
+        match typer.scopes.get(&bound) {
+            Some(Symbol::Object(object)) => walk.visit(name, &typer.objects[object.0].ty),
+            Some(Symbol::Type(ty)) => walk.visit(&format!("(*({name} *)0)"), ty),
+            Some(Symbol::Constant(constant)) => {
+                walk.visit(name, &CType::of(constant.ty()));
+                walk.tests.extend(match constant.as_integer() {
+                    Some(value) if constant.ty() == Type::U64 => Some(format!("{name} == {value}u")),
+                    Some(value) => (value != i64::MIN.into()).then(|| format!("{name} == {value}")),
+                    None => constant.as_float().is_finite().then(|| format!("{name} == {:e}", constant.as_float())),
+                });
+            }
+            _ => {}
+        }
+    }
+    if !typer.used_members.is_empty() {
+        walk.tests.push("sizeof(struct { char scop_byte; double scop_word; }) == 16".to_owned());
+    }
+    if typer.has_enumeration {
+        walk.tests.push("sizeof(enum { scop_enumerator }) == 4".to_owned());
+    }
+    walk.tests
+}
+
+struct Walk<'a> {
+    typer: &'a Typer<'a>,
+    tests: Vec<String>,
+    /// The records that have their tests.
+    records: IndexSet<usize>,
+}
+
+impl Walk<'_> {
+    /// Adds the tests that `expression` has the type `ty`.
+    fn visit(&mut self, expression: &str, ty: &CType) {
+        let is_pointer = format!("__builtin_types_compatible_p(__typeof__({expression}), __typeof__(&*{expression}))");
+        let first = format!("{expression}[0]");
+        match ty {
+            CType::Arithmetic(ty) => {
+                // Behind a pointer, a new `volatile` counts as a difference.
+                let is =
+                    |name| format!("__builtin_types_compatible_p(const __typeof__({expression}) *, const {name} *)");
+                let alternatives: Vec<_> = spellings(*ty).iter().map(is).collect();
+                self.tests.push(format!("({})", alternatives.join(" || ")));
+            }
+            CType::Pointer(target) if self.is_modelled(target) => {
+                self.tests.push(is_pointer);
+                self.visit(&first, target);
+            }
+            CType::Array(element, extent) if self.is_modelled(element) => {
+                self.tests.push(format!("!{is_pointer}"));
+                if let Extent::Constant(length) = extent {
+                    self.tests.push(format!("sizeof({expression}) == {length} * sizeof({first})"));
+                }
+                self.visit(&first, element);
+            }
+            CType::Record(id) if self.records.insert(*id) => {
+                let record = &self.typer.records[*id];
+                self.tests.extend(record.layout.map(|layout| format!("sizeof({expression}) == {}", layout.size)));
+                for (name, (offset, ty)) in &record.members {
+                    if self.typer.used_members.contains(&(*id, name.clone())) {
+                        self.tests.push(format!("__builtin_offsetof(__typeof__({expression}), {name}) == {offset}"));
+                        self.visit(&format!("{expression}.{name}"), ty);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether the type is complete and has a model.
+    fn is_modelled(&self, ty: &CType) -> bool {
+        !matches!(ty, CType::Other(..)) && ty.layout(&self.typer.records).is_some()
+    }
+}
+
+/// The C types that are modelled as `ty`.
+pub fn spellings(ty: Type) -> &'static [&'static str] {
+    match ty {
+        Type::Bool => &["_Bool"],
+        Type::I8 => &["signed char", "char"],
+        Type::U8 => &["unsigned char", "char"],
+        Type::I16 => &["short"],
+        Type::U16 => &["unsigned short"],
+        Type::I32 => &["int"],
+        Type::U32 => &["unsigned"],
+        Type::I64 => &["long", "long long"],
+        Type::U64 => &["unsigned long", "unsigned long long"],
+        Type::F32 => &["float"],
+        Type::F64 => &["double"],
+        Type::Ptr => &["void *"],
+    }
+}

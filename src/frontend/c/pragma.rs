@@ -1,0 +1,67 @@
+//! Pragmas, and what each kind means for the code around it.
+
+use super::lex::{self, Kind, Token};
+use super::unit::Origin;
+
+#[derive(Clone, Debug)]
+pub struct Pragma {
+    /// The token that follows it.
+    pub token: usize,
+    pub origin: Origin,
+    /// Its tokens after `pragma`.
+    pub words: Vec<String>,
+    /// Whether an `#if` skips it in this build.
+    pub is_skipped: bool,
+}
+
+/// The spellings of the tokens after `#pragma`; `None` for any other directive.
+pub fn words(text: &[u8], directive: &Token) -> Option<Vec<String>> {
+    let tokens = if directive.kind == Kind::Directive { lex::inside(text, directive) } else { Vec::new() };
+    let (first, rest) = tokens.split_first()?;
+    (first.text(text) == "pragma").then(|| rest.iter().map(|token| token.text(text).to_owned()).collect())
+}
+
+impl Pragma {
+    /// Whether its first words are those of `phrase`.
+    pub fn is(&self, phrase: &str) -> bool {
+        phrase.split(' ').enumerate().all(|(position, word)| self.words.get(position).is_some_and(|own| own == word))
+    }
+
+    fn is_any(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.is(phrase))
+    }
+
+    /// Whether it starts or ends a region that the user has marked.
+    pub fn is_marker(&self) -> bool {
+        self.origin.file == 0 && self.is_any(&["scop", "endscop"]) && !self.is("scop private")
+    }
+
+    pub fn is_parallel(&self) -> bool {
+        self.is_any(&["omp", "acc"])
+    }
+
+    /// Whether it may change the result of floating-point operations, or the processor that they are compiled for.
+    pub fn changes_arithmetic(&self) -> bool {
+        self.is_any(&[
+            "STDC",
+            "float_control",
+            "fp_contract",
+            "clang fp",
+            "clang attribute",
+            "GCC optimize",
+            "GCC target",
+            "GCC pop_options",
+            "GCC reset_options",
+        ])
+    }
+
+    /// Whether it has later functions compiled for an accelerator too.
+    pub fn offloads_functions(&self) -> bool {
+        self.is_any(&["omp declare target", "omp begin declare", "acc routine"])
+    }
+
+    /// Whether it belongs to the function that follows it.
+    pub fn describes_function(&self) -> bool {
+        self.is_any(&["omp declare simd", "omp declare variant"])
+    }
+}

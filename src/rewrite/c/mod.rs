@@ -1,0 +1,214 @@
+//! C files. The text of a region stays where it is, as the fallback; new lines go before and after it, before its
+//! function, and at the top of the file.
+
+mod guard;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::{Found, Host, HostOptions};
+use crate::codegen::Program;
+use crate::codegen::c::{Surroundings, Versioned, versioned};
+use crate::frontend::InputError;
+use crate::frontend::c::{Build, File, Preprocessor, Site, Source};
+use crate::scop::{Region, Scop};
+
+/// A C file that has been preprocessed.
+pub struct CFile {
+    file: File,
+    options: HostOptions,
+    /// The names that new code must avoid.
+    taken: Arc<IndexSet<String>>,
+    /// Whether new lines must not shift the numbers of the old ones.
+    keeps_lines: bool,
+}
+
+/// The text that one region adds to its file.
+pub struct Insertions {
+    /// It goes at the top, once for all regions.
+    runtime: &'static str,
+    /// Whole lines, each with the byte that it goes before.
+    pieces: Vec<(usize, String)>,
+    /// The byte at which the region starts.
+    start: usize,
+}
+
+/// The macro that says that the runtime is compiled.
+const HAS_RUNTIME: &str = "SCOP_HAS_RUNTIME";
+
+fn preprocessor(options: &HostOptions) -> Preprocessor<'_> {
+    let HostOptions { path, compiler, include, define, flags, exact_flags, .. } = options;
+    let folder = path.as_deref().and_then(Path::parent).filter(|folder| folder.is_dir()).unwrap_or(Path::new("."));
+    let folders = include.iter().flat_map(|folder| ["-I".into(), folder.into()]);
+    let definitions = define.iter().map(|definition| format!("-D{definition}").into());
+    let flags = folders.chain(definitions).chain(flags.iter().map(Into::into)).collect();
+    Preprocessor { compiler, folder, flags, is_exact: *exact_flags }
+}
+
+/// What `-MD` writes: a rule for `make` by which `target` depends on the C file in `bytes` and on all its headers.
+pub fn dependency_rule(bytes: &[u8], options: &HostOptions, target: &Path) -> Result<Vec<u8>, InputError> {
+    preprocessor(options).dependency_rule(&Source::new(bytes.to_vec()), options.path.as_deref(), target)
+}
+
+impl CFile {
+    /// Runs the C compiler's preprocessor on `bytes`, and finds the functions that may hold a region.
+    pub fn parse(bytes: &[u8], options: &HostOptions) -> Result<CFile, InputError> {
+        let flags = [&options.compiler[..], &options.flags].concat();
+        let build = Build { semantics: options.semantics, flags, is_exact: options.exact_flags };
+        let file = File::read(bytes, &preprocessor(options), build, &options.functions)?;
+        let keeps_lines = options.exact_flags || file.counts_lines();
+        Ok(CFile { taken: file.unit.names().into(), keeps_lines, file, options: options.clone() })
+    }
+
+    fn source(&self) -> &Source {
+        &self.file.unit.source
+    }
+
+    /// New `text`, safe from the macros that hold at a token of the unit. The tests that keep it safe from the macros
+    /// of other builds are added to `tests`.
+    fn shield(&self, text: &str, token: usize, own: &IndexSet<&str>, tests: &mut IndexSet<String>) -> String {
+        let is_macro = |word: &&str| self.file.unit.macro_at(word, token).is_some();
+        let (macros, plain): (Vec<_>, Vec<_>) = guard::exposed_words(text, own).into_iter().partition(is_macro);
+        tests.extend(
+            plain
+                .into_iter()
+                .filter(|word| self.file.may_become_macro(word))
+                .map(|word| guard::is_defined(word, false)),
+        );
+        guard::shielded(text, &macros)
+    }
+
+    /// `text`, which other builds compile only if `tests` hold; see [`guard::conditional`].
+    fn conditional(&self, tests: &IndexSet<String>, marker: &str, text: String) -> String {
+        if self.options.exact_flags { text } else { guard::conditional(tests, marker, &text) }
+    }
+
+    /// What goes at the top of the file.
+    fn preamble(&self, runtime: &str) -> String {
+        let mut tests = IndexSet::new();
+        let text = self.shield(runtime, 0, &guard::defined_macros(runtime).collect(), &mut tests);
+        if runtime.is_empty() { text } else { self.conditional(&tests, HAS_RUNTIME, text) }
+    }
+
+    /// Whole `lines` for a position in the file, which need not start a line. They count as the line of `origin`.
+    fn numbered(&self, position: usize, lines: &str, origin: usize) -> String {
+        let (source, mut text) = (self.source(), String::new());
+        let directive = |byte| format!("#line {}\n", self.file.unit.presumed_line(source.line(byte)));
+        let column = position - source.line_start(source.line(position));
+        text += if column > 0 { "\n" } else { "" };
+        for line in lines.lines() {
+            if self.options.exact_flags && !line.starts_with('#') && !text.ends_with("\\\n") {
+                text += &directive(origin);
+            }
+            text += &format!("{line}\n");
+        }
+        if self.keeps_lines {
+            text += &(directive(position) + &" ".repeat(column));
+        }
+        text.replace('\n', source.line_end())
+    }
+
+    /// The directive that gives the output the name of the input.
+    fn renaming(&self) -> String {
+        let Some(path) = self.options.path.as_ref().filter(|_| self.options.exact_flags) else { return String::new() };
+        let escaped = |&byte: &u8| match byte {
+            b' '..=b'~' if !b"\\\"?".contains(&byte) => char::from(byte).to_string(),
+            _ => format!("\\{byte:03o}"),
+        };
+        format!("#line 1 \"{}\"\n", path.as_os_str().as_encoded_bytes().iter().map(escaped).collect::<String>())
+    }
+}
+
+impl Host for CFile {
+    type Site = Site;
+    type Edit = Insertions;
+
+    fn functions(&self) -> Vec<String> {
+        self.file.functions()
+    }
+
+    fn regions(&self, function: usize) -> Found<Site> {
+        let (regions, remarks) = self.file.regions(function, self.options.budget);
+        Found { regions, remarks }
+    }
+
+    fn dump(&self, function: usize) -> String {
+        self.file.dump(function)
+    }
+
+    fn version(&self, site: &Site, _region: &Region, result: &Scop, program: &Program) -> Insertions {
+        let Site { symbol, assumptions, function, .. } = site;
+        let (source, indent) = (self.source(), self.source().indent(site.bytes.start));
+        let [same, declared, defined, used] =
+            ["same", "declared", "defined", "used"].map(|end| format!("{symbol}_{end}"));
+        let tests_macros = !assumptions.texts.is_empty() || !assumptions.conditions.is_empty();
+        let tests_declarations = !assumptions.declarations.is_empty();
+        let conditions = [tests_macros.then(|| same.clone()), tests_declarations.then(|| format!("{declared}()"))];
+        let surroundings = Surroundings {
+            taken: self.taken.clone(),
+            shaped: site.shaped.clone(),
+            conditions: conditions.into_iter().flatten().collect(),
+            indent: indent.clone(),
+            symbol: symbol.clone(),
+        };
+        let Versioned { runtime, mut functions, before, after } = versioned(result, program, &surroundings);
+        if tests_declarations {
+            functions += &guard::declarations(assumptions, &declared);
+        }
+        let own: IndexSet<_> = [runtime, &functions, &before].into_iter().flat_map(guard::defined_macros).collect();
+        let definedness = |(name, defined): &(String, bool)| guard::is_defined(name, *defined);
+        let mut tests: IndexSet<_> =
+            (!runtime.is_empty()).then(|| guard::is_defined(HAS_RUNTIME, true)).into_iter().collect();
+        tests.extend(assumptions.target.iter().cloned());
+        let (mut pieces, mut rest) = (Vec::new(), Vec::from_iter(&assumptions.defined));
+        if !functions.is_empty() {
+            // A macro that the function itself changes can only be tested where the region is.
+            let holds_earlier =
+                |(name, defined): &&(String, bool)| self.file.unit.macro_at(name, function.token).is_some() == *defined;
+            let earlier;
+            (earlier, rest) = rest.into_iter().partition::<Vec<_>, _>(holds_earlier);
+            tests.extend(earlier.into_iter().map(definedness));
+            let text = self.shield(&functions, function.token, &own, &mut tests);
+            pieces.push((source.start_of_lines(function.byte), self.conditional(&tests, &defined, text)));
+            tests = IndexSet::from([guard::is_defined(&defined, true)]);
+        }
+        tests.extend(rest.into_iter().map(definedness));
+        let [mut before, mut after] = [&before, &after].map(|text| self.shield(text, site.token, &own, &mut tests));
+        if tests_macros {
+            before = format!("{indent}{{\n{}{before}", guard::macro_values(assumptions, &same, &indent));
+            after += &format!("{indent}}}\n");
+        }
+        let after = if self.options.exact_flags { after } else { format!("#ifdef {used}\n{after}#endif\n") };
+        let lines = source.whole_lines(site.bytes.clone());
+        pieces.extend([(lines.start, self.conditional(&tests, &used, before)), (lines.end, after)]);
+        Insertions { runtime, pieces, start: site.bytes.start }
+    }
+
+    fn rewrite(&self, edits: Vec<Insertions>) -> Vec<u8> {
+        let (source, mut pieces) = (self.source(), Vec::new());
+        let runtime = edits.iter().map(|edit| edit.runtime).find(|runtime| !runtime.is_empty());
+        let (top, preamble) = (source.line_start(1), self.renaming() + &self.preamble(runtime.unwrap_or_default()));
+        if !edits.is_empty() && !preamble.is_empty() {
+            pieces.push((top, self.numbered(top, &preamble, top)));
+        }
+        for Insertions { pieces: own, start, .. } in edits {
+            pieces.extend(own.into_iter().map(|(position, lines)| (position, self.numbered(position, &lines, start))));
+        }
+        if self.keeps_lines && !self.options.exact_flags {
+            // A build that skips the branch around new lines skips their `#line` too.
+            let branches: IndexSet<_> = pieces.iter().flat_map(|piece| source.later_branches(piece.0)).collect();
+            pieces.extend(branches.into_iter().map(|position| (position, self.numbered(position, "", position))));
+        }
+        pieces.sort_by_key(|piece| piece.0);
+        let (mut output, mut copied) = (Vec::new(), 0);
+        for (position, inserted) in pieces {
+            output.extend(&source.text[copied..position]);
+            output.extend(inserted.bytes());
+            copied = position;
+        }
+        output.extend(&source.text[copied..]);
+        output
+    }
+}
