@@ -80,6 +80,11 @@ impl Math {
         FUNCTIONS[self.0..].iter().any(|function| function.0 == "copysign")
     }
 
+    /// Whether the C library may report a domain or range error of it in `errno`.
+    pub fn may_set_errno(self) -> bool {
+        self.name() == "sqrt" || !(self.is_instruction() || self.is_extremum() || self.name() == "round")
+    }
+
     /// Whether it is `fmin` or `fmax`.
     pub fn is_extremum(self) -> bool {
         matches!(self.name(), "fmin" | "fmax")

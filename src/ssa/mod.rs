@@ -87,6 +87,11 @@ impl Analyses {
         self.graph.successors(block).iter().copied().filter(|&next| Some(next) != abort).collect()
     }
 
+    /// The [exits](Loop::exits) of a loop, without those from blocks that never run.
+    pub fn exits(&self, id: LoopId) -> Vec<(BlockId, BlockId)> {
+        self.loops[id].exits.iter().copied().filter(|&(from, _)| self.constants.runs(from)).collect()
+    }
+
     /// The condition and targets of a block that has two [successors](Self::successors).
     pub fn branch(&self, block: BlockId) -> Option<(ValueId, BlockId, BlockId)> {
         match self.function[block].terminator {

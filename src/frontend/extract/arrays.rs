@@ -1,11 +1,11 @@
 //! The arrays of a region: one for each base and element type in memory, and one for each scalar that needs a cell.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::address::Key;
 use super::assume::Model;
-use super::control::Control;
+use super::control::{Control, Flag};
 use super::demand::Demand;
 use super::inputs::{Inputs, is_fixed};
 use super::outputs::Scalar;
@@ -60,6 +60,8 @@ pub(super) struct Arrays {
     /// The iterations of each `memset` and `memcpy`.
     pub bulks: BTreeMap<ValueId, Rc<Reach>>,
     scalars: BTreeMap<Scalar, ArrayId>,
+    /// The flags of the loops that end on data.
+    running: BTreeSet<usize>,
 }
 
 impl Arrays {
@@ -67,7 +69,9 @@ impl Arrays {
     pub fn new(facts: &Facts, model: &mut Model, control: &Control, demand: &Demand) -> Result<Arrays> {
         let (area, ssa) = (facts.area, facts.area.ssa);
         let (groups, bulks) = sites(facts, model, control, demand)?;
-        let mut arrays = Arrays { bulks, ..Arrays::default() };
+        let running =
+            (0..control.flags.len()).filter(|&flag| matches!(control.flags[flag], Flag::Running { .. })).collect();
+        let mut arrays = Arrays { bulks, running, ..Arrays::default() };
         let scratch = area.scratch()?;
         for (base, views) in groups {
             let origins = ssa.origins(base);
@@ -135,12 +139,15 @@ impl Arrays {
         let mut info = ScopArrayInfo::new(&name, Kind::Array, ty, sizes);
         info.live_out = !scratch && !area.is_dead(base);
         info.storage = if scratch { Storage::Scratch { private: 0 } } else { Storage::Program };
+        let is_bulk = |site: &Site| self.bulks.contains_key(&site.key.instruction);
+        let declared = matches!(area.ssa.function[base].op, Op::Alloca { element, .. } if element == ty);
+        info.untyped = !scratch && !declared && size > 1 && sites.iter().any(is_bulk);
         self.infos.push(info);
 
         let spells = |site: &&Site| site.address.links.iter().map(|link| &link.stride).eq(&shape.strides);
         let strides =
             sites.iter().find(spells).map(|site| site.address.links.iter().map(|link| link.stride_value).collect());
-        let pointer = area.name_of(base).filter(|_| own && !scratch && !area.holds(base));
+        let pointer = area.name_of(base).filter(|_| own && !scratch && !self.infos[id.0].untyped && !area.holds(base));
         let memory = pointer.zip(strides).map(|(pointer, strides)| Memory { array: id, pointer, strides });
         let footprint = |site: &Site| {
             let offset = &(&site.address.offset() * size) + displacement;
@@ -172,7 +179,10 @@ impl Arrays {
             Scalar::Variable(variable) => {
                 of_variable(facts, inputs, variable, live, demand.inherited.contains(&variable))?
             }
-            Scalar::Flag(_) => (plain(inputs.fresh("taken"), Kind::Value, None), None),
+            Scalar::Flag(flag) => {
+                let hint = if self.running.contains(&flag) { "running" } else { "taken" };
+                (plain(inputs.fresh(hint), Kind::Value, None), None)
+            }
             Scalar::Value(value) | Scalar::Incoming(value) => {
                 let (suffix, kind) = match scalar {
                     Scalar::Incoming(_) => ("_phi", if live { Kind::ExitPhi } else { Kind::Phi }),
@@ -190,6 +200,21 @@ impl Arrays {
         }
         self.infos.push(info);
         Ok(*self.scalars.entry(scalar).or_insert(ArrayId(self.infos.len() - 1)))
+    }
+
+    /// The array of a flag, if any statement needs it.
+    pub fn flag(&self, flag: usize) -> Option<ArrayId> {
+        self.scalars.get(&Scalar::Flag(flag)).copied()
+    }
+
+    /// The arrays of the scalars that are not flags.
+    pub fn values(&self) -> impl Iterator<Item = ArrayId> {
+        self.scalars.iter().filter(|(scalar, _)| !matches!(scalar, Scalar::Flag(_))).map(|(_, &id)| id)
+    }
+
+    /// See [`Embedding::exits`](crate::scop::Embedding::exits).
+    pub fn exits(&self) -> Vec<ArrayId> {
+        self.running.iter().filter_map(|&flag| self.flag(flag)).collect()
     }
 
     /// See [`Extracted::shaped`](super::Extracted::shaped).

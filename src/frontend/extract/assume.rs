@@ -10,11 +10,14 @@ use super::inputs::{Inputs, is_fixed};
 use super::reach::{Axis, Reach};
 use super::{Result, refuse};
 use crate::arith::{BinaryOp, Type};
-use crate::isl::{Dim, Set};
+use crate::isl::{Aff, Dim, Id, Set};
+use crate::scop::{Expr, Source};
 use crate::ssa::{Atom, Polynomial};
 
 /// Generated code runs only if every parameter is within this of 0.
 const PARAMETER_LIMIT: i128 = 1 << 40;
+/// The value of the parameter that bounds endless loops.
+const FOREVER: i128 = 1 << 36;
 /// An assumption is ordinary if it can hold with all its parameters at least this large.
 const ORDINARY_SIZE: i128 = 16;
 
@@ -36,12 +39,36 @@ pub(super) struct Model<'a> {
     ranges: (Set, usize),
     /// While a loop's tests are read: the values that must not wrap, for when its iterations are known.
     pub deferred: Option<Vec<(Polynomial, Type)>>,
+    /// The parameter that bounds the loops that have no affine bound.
+    forever: Option<Id>,
 }
 
 impl<'a> Model<'a> {
     pub fn new(inputs: Inputs<'a>) -> Model<'a> {
         let all = Set::universe(&inputs.space);
-        Model { inputs, context: all.clone(), ranges: (all, 0), deferred: None }
+        Model { inputs, context: all.clone(), ranges: (all, 0), deferred: None, forever: None }
+    }
+
+    /// The points whose dimension `depth`, which is their last, is less than the bound of endless loops.
+    pub fn before_forever(&mut self, depth: usize) -> Result<Set> {
+        let forever = match self.forever.clone() {
+            Some(forever) => forever,
+            None => {
+                let input =
+                    self.inputs.define("forever", Type::I64, Source::Computed(Expr::integer(Type::I64, FOREVER)));
+                Id::new(&self.inputs.add_parameter(input, Atom::Unknown.into())?)
+            }
+        };
+        let space = self.inputs.space.tuple(depth + 1);
+        let bound = Aff::parameter(&space, self.forever.insert(forever)).to_piecewise();
+        Ok(Aff::variable(&space, depth).to_piecewise().lt_set(&bound))
+    }
+
+    /// `set` for any bound of the endless loops, of which nothing may be assumed.
+    pub fn for_any_forever(&self, set: &Set) -> Set {
+        let Some(forever) = &self.forever else { return set.clone() };
+        let set = set.align_params(&self.inputs.space);
+        set.eliminate(Dim::Param, set.find_parameter(forever), 1)
     }
 
     /// The parameter values that can occur.
@@ -59,7 +86,8 @@ impl<'a> Model<'a> {
 
     /// The context, without what the types say anyway.
     pub fn assumptions(&mut self) -> Set {
-        self.known().coalesce().gist(&self.ranges.0).align_params(&self.inputs.space)
+        let context = self.known().coalesce().gist(&self.ranges.0).align_params(&self.inputs.space);
+        self.forever.iter().fold(context, |context, id| context.lower_bound(Dim::Param, context.find_parameter(id), 1))
     }
 
     /// Whether no iteration in `domain` is `bad`, after narrowing the context as far as `leave` allows.
@@ -74,7 +102,8 @@ impl<'a> Model<'a> {
             return Ok(impossible);
         }
         // Nothing is lost if the original code runs where a loop is empty, and so the context stays convex.
-        let (domain, bad) = (domain.align_params(&self.inputs.space), bad.params().coalesce());
+        let domain = self.for_any_forever(domain).align_params(&self.inputs.space);
+        let bad = self.for_any_forever(&bad).params().coalesce();
         let runs = domain.params().remove_divs().simple_hull().to_set();
         let core = bad.gist(&runs.intersect(&known)).coalesce();
         let core = if core.disjunct_count() > MAX_CASES { core.simple_hull().to_set() } else { core };

@@ -8,7 +8,8 @@ use super::arrays::{Arrays, Subscript};
 use super::control::{Arm, Control, Flag, Item};
 use super::demand::{Demand, Final, Supply};
 use super::inputs::Inputs;
-use super::operation::{operation, zero};
+use super::loops::Departure;
+use super::operation::zero;
 use super::outputs::Scalar;
 use super::reach::Reach;
 use super::{Facts, Result, refuse};
@@ -28,7 +29,16 @@ pub(super) struct Touch {
     pub writes: bool,
     /// Whether it happens throughout its reach.
     pub certain: bool,
+    /// Where in the function it happens; `None` after the region.
+    pub point: Option<Point>,
+    /// Whether it comes before all else in its unit.
+    pub first: bool,
+    /// The block with which it runs, if it is under no branch of its unit.
+    pub with: Option<BlockId>,
 }
+
+/// A block, or the edge from it to another.
+pub(super) type Point = (BlockId, Option<BlockId>);
 
 pub(super) struct Builder<'a, 'b> {
     pub facts: &'a Facts<'a>,
@@ -54,6 +64,11 @@ pub(super) struct Draft {
     prologue: Steps,
     /// The locals of the phis that have no cell.
     phis: BTreeMap<ValueId, usize>,
+    /// The [`Touch::point`] and the [`Touch::with`] of the current item.
+    point: Option<Point>,
+    with: Option<BlockId>,
+    /// How many branches of the unit are around the current item.
+    nesting: usize,
 }
 
 impl Builder<'_, '_> {
@@ -71,6 +86,7 @@ impl Builder<'_, '_> {
     fn items(&mut self, items: &[Item], reach: &Rc<Reach>) -> Result<Steps> {
         let mut steps = Vec::new();
         for item in items {
+            self.arrive(item);
             match item {
                 Item::Instruction(value) if self.demand.needed.contains(value) => {
                     self.instruction(*value, reach, &mut steps)?
@@ -80,11 +96,39 @@ impl Builder<'_, '_> {
                 Item::Exit(from, target) => self.edges(*from, &[*target], reach, &mut steps)?,
                 Item::Flag(flag) => self.flag(*flag, true, reach, &mut steps)?,
                 Item::Raise(flag, raised) => self.flag(*flag, *raised, reach, &mut steps)?,
+                Item::Leave(departure) => self.leave(&self.control.departures[*departure], reach, &mut steps)?,
                 Item::Results => self.results(reach, &mut steps)?,
                 _ => {}
             }
         }
         Ok(steps)
+    }
+
+    /// Notes where in the function an item is.
+    fn arrive(&mut self, item: &Item) {
+        let (ssa, control) = (self.facts.area.ssa, self.control);
+        let point = match *item {
+            Item::Instruction(value) => ssa.uses.block(value).map(|block| (block, None)),
+            Item::Edges(from, ref targets) => {
+                Some((from, targets.first().copied().filter(|_| control.inlined.contains(&from))))
+            }
+            Item::Exit(from, to) => Some((from, Some(to))),
+            Item::If(block, _) => Some((block, None)),
+            Item::Leave(departure) => Some((control.departures[departure].block, None)),
+            Item::Flag(flag) => {
+                if let Flag::Branch { block, .. } = control.flags[flag] {
+                    Some((block, None))
+                } else {
+                    None
+                }
+            }
+            Item::Raise(..) | Item::Results => None,
+        };
+        let with = match *item {
+            Item::Exit(from, _) => ssa.loops.innermost(from).map(|id| ssa.loops[id].header),
+            _ => point.map(|(block, _)| block),
+        };
+        (self.draft.point, self.draft.with) = (point, with.filter(|_| self.draft.nesting == 0));
     }
 
     fn instruction(&mut self, value: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
@@ -106,8 +150,9 @@ impl Builder<'_, '_> {
             (Op::Load(_), _) => self.load(value, reach, steps)?,
             (Op::Store { .. } | Op::Fill { .. } | Op::Copy { .. }, _) => return self.store(value, reach, steps),
             _ => {
-                let operands = op.operands().into_iter().map(|operand| self.value(operand, reach, steps));
-                operation(op, ty, operands.collect::<Result<_>>()?, false)
+                let area = self.facts.area;
+                let operands = area.operands(value).into_iter().map(|operand| self.operand(operand, reach, steps));
+                area.operation(value, operands.collect::<Result<_>>()?, false)
             }
         };
         let result = self.keep(value, result, steps);
@@ -163,7 +208,7 @@ impl Builder<'_, '_> {
                 dynamic.map(|s| self.computed(&s.formula, Type::I64, reach, steps)).collect::<Result<_>>()?;
             let reach = if depth == 0 { reach.clone() } else { chosen };
             let certain = reach.certain && computed.is_empty();
-            let target = self.touch(Touch { array, subscripts, reach, writes: first.writes, certain });
+            let target = self.touch(array, subscripts, reach, first.writes, certain);
             return Ok(leaf(Place { target, subscripts: computed }, self.arrays.infos[array.0].element));
         };
         let holding = addresses[first.choice..].iter().take_while(|address| address.path[depth].1).count();
@@ -188,18 +233,45 @@ impl Builder<'_, '_> {
     }
 
     fn branch(&mut self, block: BlockId, arms: &[Arm; 2], reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
-        let mut sides = [Vec::new(), Vec::new()];
+        let (mut sides, place) = ([Vec::new(), Vec::new()], (self.draft.point, self.draft.with));
+        self.draft.nesting += 1;
         for (side, arm) in sides.iter_mut().zip(arms) {
             let known = self.draft.loaded.len();
             *side = self.items(&arm.items, &arm.reach)?;
             self.draft.loaded.truncate(known);
         }
+        self.draft.nesting -= 1;
+        (self.draft.point, self.draft.with) = place;
         if sides.iter().any(|side| !side.is_empty()) {
             let condition = self.condition(block, reach, steps)?;
             let stores = self.sink_stores(&mut sides, reach);
             let [then, otherwise] = sides;
             steps.push(Step::If(condition, then, otherwise));
             steps.extend(stores);
+        }
+        Ok(())
+    }
+
+    /// The branch of a departure. On its way out it clears the flags of all that would follow in the loop.
+    fn leave(&mut self, departure: &Departure, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+        let (block, mut sides) = (departure.block, [Vec::new(), Vec::new()]);
+        for (side, target) in sides.iter_mut().zip(departure.targets) {
+            let known = self.draft.loaded.len();
+            (self.draft.point, self.draft.with) = (Some((block, Some(target))), None);
+            self.edges(block, &[target], reach, side)?;
+            self.draft.loaded.truncate(known);
+        }
+        let changes = departure.clears.iter().map(|&flag| (flag, false)).chain([(departure.raises, true)]);
+        for (flag, value) in changes.filter(|&(flag, _)| self.demand.cells.contains(&Scalar::Flag(flag))) {
+            self.write(Scalar::Flag(flag), Expr::Constant(value.into()), reach, &mut sides[1])?;
+        }
+        if sides.iter().any(|side| !side.is_empty()) {
+            self.draft.point = Some((block, None));
+            let (condition, [stays, leaves]) = (self.condition(block, reach, steps)?, sides);
+            steps.push(match self.facts.area.ssa.successors(block)[0] == departure.targets[1] {
+                true => Step::If(condition, leaves, stays),
+                false => Step::If(Expr::Unary(UnaryOp::Not, Box::new(condition)), leaves, stays),
+            });
         }
         Ok(())
     }
@@ -226,7 +298,7 @@ impl Builder<'_, '_> {
                 }
             }
             let touch = &mut self.draft.touches[target.0];
-            (touch.reach, touch.certain) = (reach.clone(), reach.certain);
+            (touch.reach, touch.certain, touch.with) = (reach.clone(), reach.certain, self.draft.with);
             sunk.insert(0, Step::Store(Place { target, subscripts: Vec::new() }, Expr::Local(local, ty)));
         }
     }
@@ -256,7 +328,7 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    /// Sets a flag; a join's to `raised`.
+    /// Sets a flag; to `raised`, unless other flags or a condition decide it.
     fn flag(&mut self, id: usize, raised: bool, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
         if !self.demand.cells.contains(&Scalar::Flag(id)) {
             return Ok(());
@@ -270,6 +342,9 @@ impl Builder<'_, '_> {
             if let Some(within) = within {
                 taken = self.read(Scalar::Flag(within), reach)?.select(taken, zero(Type::Bool));
             }
+        }
+        if let Flag::Running { within: Some(within) } = self.control.flags[id] {
+            taken = self.read(Scalar::Flag(within), reach)?;
         }
         self.write(Scalar::Flag(id), taken, reach, steps)?;
         let certain = self.control.units[self.unit].guard.is_none();
@@ -290,6 +365,19 @@ impl Builder<'_, '_> {
             self.write(output, value, reach, steps)?;
         }
         Ok(())
+    }
+
+    /// An operand of arithmetic. C compilers fold the constants of one expression before they fuse its operations,
+    /// so a constant that the source has in a variable stays in one.
+    fn operand(&mut self, value: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<Expr<AccessId>> {
+        let (area, operand) = (self.facts.area, self.value(value, reach, steps)?);
+        let ty = operand.ty();
+        if !area.candidate.is_c || operand.as_constant().is_none() || !ty.is_float() || area.is_literal(value) {
+            return Ok(operand);
+        }
+        let local = self.local(value, ty);
+        steps.push(Step::Assign(local, operand));
+        Ok(Expr::Local(local, ty))
     }
 
     /// An operand, as something that can be mentioned more than once.
@@ -327,15 +415,22 @@ impl Builder<'_, '_> {
         *self.draft.phis.entry(phi).or_insert(local)
     }
 
-    fn touch(&mut self, touch: Touch) -> AccessId {
-        self.draft.touches.push(touch);
+    fn touch(
+        &mut self,
+        array: ArrayId,
+        subscripts: Vec<Subscript>,
+        reach: Rc<Reach>,
+        writes: bool,
+        certain: bool,
+    ) -> AccessId {
+        let Draft { point, with, .. } = self.draft;
+        self.draft.touches.push(Touch { array, subscripts, reach, writes, certain, point, first: false, with });
         AccessId(self.draft.touches.len() - 1)
     }
 
     fn scalar(&mut self, scalar: Scalar, writes: bool, reach: &Rc<Reach>) -> Result<(Place<AccessId>, Type)> {
         let array = self.arrays.scalar(self.facts, self.inputs, self.demand, scalar)?;
-        let target =
-            self.touch(Touch { array, subscripts: Vec::new(), reach: reach.clone(), writes, certain: reach.certain });
+        let target = self.touch(array, Vec::new(), reach.clone(), writes, reach.certain);
         Ok((Place { target, subscripts: Vec::new() }, self.arrays.infos[array.0].element))
     }
 
@@ -366,6 +461,11 @@ impl Builder<'_, '_> {
             return Ok(known.clone());
         }
         let (loaded, mut prologue) = (self.read(scalar, &self.reach.clone())?, Vec::new());
+        let (ssa, (block, position)) = (self.facts.area.ssa, self.control.units[self.unit].start);
+        let after =
+            ssa.loops.innermost(block).filter(|_| position.is_none() && self.control.exits.contains_key(&block));
+        let point = Some((block, after.map(|id| ssa.exits(id)[0].1)));
+        self.draft.touches.last_mut().into_iter().for_each(|touch| (touch.point, touch.first) = (point, true));
         let loaded = self.keep(value, loaded, &mut prologue);
         self.draft.prologue.extend(prologue);
         Ok(self.draft.values.entry(value).or_insert(loaded).clone())

@@ -2,19 +2,22 @@
 //!
 //! The blocks of one loop, with each inner loop as a single node, form an acyclic graph, which is walked in order.
 //! An affine branch splits the iterations between its targets. One that depends on data stays inside a unit with
-//! all that it controls or, if that holds a loop, sets a flag which guards each unit under it.
+//! all that it controls or, if that holds a loop, sets a flag which guards each unit under it. Loops are walked
+//! in [`loops`](super::loops).
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::area::line_of;
-use super::assume::{Leave, Model};
+use super::assume::Model;
+use super::carried::{Carried, Load};
 use super::inputs::has_data;
 use super::iteration::Iterations;
 use super::level::Level;
+use super::loops::{Departure, Opening};
 use super::reach::Reach;
-use super::{Facts, Result, refuse};
-use crate::isl::{Dim, Set};
+use super::{Facts, Result};
+use crate::isl::Set;
 use crate::ssa::{Analyses, BlockId, LoopId, Op, Terminator, ValueId};
 
 /// A part of a unit.
@@ -26,10 +29,12 @@ pub(super) enum Item {
     Edges(BlockId, Vec<BlockId>),
     /// Likewise for the only exit of a loop, after the loop.
     Exit(BlockId, BlockId),
-    /// Sets a [`Flag::Branch`].
+    /// Sets a [`Flag::Branch`] or a [`Flag::Running`].
     Flag(usize),
-    /// Sets a [`Flag::Join`].
+    /// Sets a [`Flag::Join`] or a [`Flag::Left`].
     Raise(usize, bool),
+    /// The branch of a [`Departure`].
+    Leave(usize),
     /// Stores what is used after the region.
     Results,
 }
@@ -58,7 +63,22 @@ pub(super) enum Flag {
     /// The branch of `block` was reached, under the flag `within`, and had this `outcome`; `unit` finds out.
     Branch { block: BlockId, outcome: bool, within: Option<usize>, unit: usize },
     /// A block was reached along an edge under one of these flags.
-    Join(Vec<Option<usize>>),
+    Join { edges: Vec<Option<usize>>, within: Option<usize> },
+    /// A loop that ends on data was entered, and no [`Departure`] from it has been taken.
+    Running { within: Option<usize> },
+    /// A loop was left by one particular [`Departure`].
+    Left { within: Option<usize> },
+}
+
+impl Flag {
+    /// The flag that holds whenever this one does.
+    fn within(&self) -> Option<usize> {
+        let (Flag::Branch { within, .. }
+        | Flag::Join { within, .. }
+        | Flag::Running { within }
+        | Flag::Left { within }) = self;
+        *within
+    }
 }
 
 #[derive(Default)]
@@ -76,26 +96,38 @@ pub(super) struct Control {
     pub exits: BTreeMap<BlockId, usize>,
     /// The branches of its own unit that decide whether a block runs.
     pub deciders: BTreeMap<BlockId, Vec<BlockId>>,
+    /// The blocks whose branch only splits the iterations.
+    pub affine: BTreeSet<BlockId>,
+    pub departures: Vec<Departure>,
+    /// For each flag, the departures that change it.
+    pub changes: BTreeMap<usize, Vec<usize>>,
+    pub openings: BTreeMap<LoopId, Opening>,
 }
 
 /// Where and under which flag a node runs.
-type State = (Rc<Reach>, Option<usize>);
+pub(super) type State = (Rc<Reach>, Option<usize>);
 
-struct Walk<'a, 'b> {
-    facts: &'a Facts<'a>,
-    model: &'a mut Model<'b>,
-    control: Control,
+pub(super) struct Walk<'a, 'b> {
+    pub facts: &'a Facts<'a>,
+    pub model: &'a mut Model<'b>,
+    pub control: Control,
     /// The place of the current unit.
-    path: Vec<usize>,
+    pub path: Vec<usize>,
     /// Where a new unit would start.
-    here: (BlockId, Option<usize>),
+    pub here: (BlockId, Option<usize>),
     /// Whether the current unit may take more.
-    open: bool,
+    pub open: bool,
+    /// For each block that ends in a [`Departure`], the flags of the outermost loop that it leaves: the
+    /// [`Flag::Running`] and its own [`Flag::Left`].
+    pub ways_out: BTreeMap<BlockId, (usize, usize)>,
+    carried: Carried,
+    /// What the current unit holds.
+    load: Load,
 }
 
 impl Control {
     pub fn new(facts: &Facts, model: &mut Model) -> Result<Control> {
-        let all = (Reach::new(Set::universe(&model.inputs.space.tuple(0)), Vec::new(), true), None);
+        let all = (Reach::everywhere(Set::universe(&model.inputs.space.tuple(0))), None);
         let mut walk = Walk {
             facts,
             model,
@@ -103,11 +135,33 @@ impl Control {
             path: vec![0],
             here: (facts.area.candidate.head, None),
             open: false,
+            ways_out: BTreeMap::new(),
+            carried: Carried::new(facts),
+            load: Load::default(),
         };
-        walk.level(&Level::new(facts.area, None), all.clone(), None)?;
+        walk.level(&Level::new(facts.area, None, |_| false), all.clone(), None)?;
         walk.open = false;
         walk.push(&all, Item::Results, None);
         Ok(walk.control)
+    }
+
+    /// A flag and those that it implies, from the inside out.
+    pub fn implied(&self, flag: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(flag, |&flag| self.flags[flag].within())
+    }
+
+    pub fn add_flag(&mut self, flag: Flag) -> usize {
+        self.flags.push(flag);
+        self.flags.len() - 1
+    }
+
+    /// The innermost flag that both imply. A flag comes after those that it implies.
+    fn common(&self, mut one: Option<usize>, mut other: Option<usize>) -> Option<usize> {
+        while one != other {
+            let later = if one > other { &mut one } else { &mut other };
+            *later = self.flags[(*later)?].within();
+        }
+        one
     }
 
     /// What a definition gives its variable, if that is a `Set` of `unit`.
@@ -121,7 +175,7 @@ impl Control {
 
 impl Walk<'_, '_> {
     /// The unit that takes the next item, and is begun if need be.
-    fn unit(&mut self, (reach, guard): &State, line: Option<u32>) -> usize {
+    pub fn unit(&mut self, (reach, guard): &State, line: Option<u32>) -> usize {
         let units = &mut self.control.units;
         if !(self.open && units.last().is_some_and(|unit| Rc::ptr_eq(&unit.reach, reach) && unit.guard == *guard)) {
             self.path.last_mut().into_iter().for_each(|place| *place += 1);
@@ -133,27 +187,30 @@ impl Walk<'_, '_> {
                 line,
                 start: self.here,
             });
-            self.open = true;
+            (self.open, self.load) = (true, Load::default());
         }
         let last = units.len() - 1;
         units[last].line = units[last].line.or(line);
         last
     }
 
-    fn push(&mut self, state: &State, item: Item, line: Option<u32>) -> usize {
+    pub fn push(&mut self, state: &State, item: Item, line: Option<u32>) -> usize {
         let unit = self.unit(state, line);
         self.control.units[unit].items.push(item);
         unit
     }
 
     /// Walks one level, and returns the iterations in which it is left for each block.
-    fn level(&mut self, level: &Level, entry: State, looped: Option<&Iterations>) -> Result<Vec<(BlockId, Set)>> {
+    pub fn level(&mut self, level: &Level, entry: State, looped: Option<&Iterations>) -> Result<Vec<(BlockId, Set)>> {
         let ssa = self.facts.area.ssa;
         let mut arrivals = BTreeMap::from([(level.nodes[0], vec![entry])]);
         let (mut settled, mut exits) = (BTreeMap::<BlockId, State>::new(), Vec::new());
         for &node in &level.nodes {
             // The nodes inside a branch that became an `Item::If` have no arrivals.
             let arrived = arrivals.remove(&node);
+            if !ssa.constants.runs(node) {
+                continue;
+            }
             let Some(state) = settled.remove(&node).or_else(|| Some(self.join(arrived?))) else { continue };
             if let Some(join) = level.join(node).filter(|&join| ssa.dominators.dominates(node, join)) {
                 settled.entry(join).or_insert(state.clone());
@@ -171,39 +228,18 @@ impl Walk<'_, '_> {
 
     fn join(&mut self, states: Vec<State>) -> State {
         let (first, guard) = states[0].clone();
-        let merge = |sum: Rc<Reach>, (next, _): &State| sum.with(sum.set.union(&next.set).coalesce(), next.certain);
-        let reach = states[1..].iter().fold(first, merge);
+        let reach = states[1..].iter().fold(first, |sum, (next, _)| sum.union(next));
         if states.iter().all(|state| state.1 == guard) {
             return (reach, guard);
         }
-        let flag = self.control.flags.len();
-        self.control.flags.push(Flag::Join(states.iter().map(|state| state.1).collect()));
+        let within = states.iter().fold(guard, |within, state| self.control.common(within, state.1));
+        let flag = self.control.add_flag(Flag::Join { edges: states.iter().map(|state| state.1).collect(), within });
         self.push(&(reach.clone(), None), Item::Raise(flag, false), None);
         for state in &states {
             self.push(state, Item::Raise(flag, true), None);
         }
         self.open = false;
         (reach, Some(flag))
-    }
-
-    fn looped(&mut self, id: LoopId, state: &State) -> Result<Vec<(BlockId, State)>> {
-        let (ssa, (reach, guard)) = (self.facts.area.ssa, state);
-        let iterations = Iterations::of(self.facts, self.model, id, reach)?;
-        self.path.last_mut().into_iter().for_each(|place| *place += 1);
-        self.path.push(0);
-        self.open = false;
-        let level = Level::new(self.facts.area, Some(id));
-        let exits = self.level(&level, (iterations.started.clone(), *guard), Some(&iterations))?;
-        self.path.pop();
-        self.open = false;
-        if let &[(from, to)] = ssa.loops[id].exits.as_slice() {
-            self.here = (from, None);
-            let unit = self.push(state, Item::Exit(from, to), None);
-            self.control.exits.insert(from, unit);
-            return Ok(vec![(to, state.clone())]);
-        }
-        let outside = |set: Set| reach.with(set.project_out(Dim::Out, reach.axes.len(), 1).coalesce(), true);
-        Ok(exits.into_iter().map(|(to, set)| (to, (outside(set), *guard))).collect())
     }
 
     fn block(
@@ -215,16 +251,14 @@ impl Walk<'_, '_> {
         exits: &mut Vec<(BlockId, Set)>,
     ) -> Result<Vec<(BlockId, State)>> {
         let (ssa, (reach, guard)) = (self.facts.area.ssa, state);
-        for (position, value) in self.instructions(block).into_iter().enumerate() {
-            self.here = (block, Some(position));
-            let op = &ssa.function[value].op;
-            let bulk = matches!(op, Op::Fill { .. } | Op::Copy { .. });
-            self.open &= !bulk && *op != Op::Statement;
-            let unit = self.push(state, Item::Instruction(value), ssa.function[value].line);
-            self.control.homes.insert(value, unit);
-            self.open &= !bulk;
+        if let Some(iterations) = looped {
+            self.open_iteration(iterations, block, state);
         }
+        self.straight(block, state);
         self.here = (block, Some(ssa.function[block].instructions.len()));
+        let controlled = ssa.branch(block).and_then(|_| level.controlled(block));
+        let inside = self.carried.load(self.facts.area, controlled.iter().flatten().copied());
+        self.open &= !self.load.is_better_apart(inside);
         let last = self.unit(state, None);
         self.control.ends.insert(block, last);
         self.control.reaches.insert(block, reach.clone());
@@ -235,27 +269,21 @@ impl Walk<'_, '_> {
             self.push(state, edges, None);
             return Ok(ssa.successors(block).into_iter().map(|next| (next, state.clone())).collect());
         };
-        if let Some((looped, test)) = looped.and_then(|l| Some((l, l.tests.iter().find(|test| test.block == block)?))) {
-            self.push(state, edges, None);
-            for (value, ty) in &test.unwrapped {
-                if !self.model.fits(value, *ty, reach, Leave::Possible)? {
-                    return refuse(line_of(ssa, block), "a loop's counter wraps around");
-                }
-            }
-            let (inside, outside) = if level.holds(then) { (then, otherwise) } else { (otherwise, then) };
-            exits.extend((looped.tests.len() > 1).then(|| (outside, reach.set.subtract(&test.stays))));
-            let is_last = looped.tests.last().is_some_and(|last| last.block == block);
-            let passed =
-                if is_last { looped.completed.clone() } else { reach.with(reach.set.intersect(&test.stays), true) };
-            return Ok(vec![(inside, (passed, *guard))]);
+        if let Some(iterations) = looped.filter(|_| !(level.holds(then) && level.holds(otherwise))) {
+            let targets = if level.holds(then) { [then, otherwise] } else { [otherwise, then] };
+            return Ok(vec![(targets[0], self.exit(iterations, block, targets, state, exits)?)]);
         }
 
         let (sides, exact) = self.sides(block, reach)?;
-        if level.controlled(block).is_some_and(|blocks| !exact || self.is_expression(level, &blocks, reach)) {
+        let inline =
+            |blocks: Vec<_>| if exact { self.is_expression(level, &blocks, reach) } else { !inside.is_mixed() };
+        if controlled.is_some_and(inline) {
+            self.load = self.load + inside;
             let item = self.branch(level, block, sides, last)?;
             self.push(state, item, line_of(ssa, block));
             return Ok(level.join(block).map(|join| (join, state.clone())).into_iter().collect());
         }
+        self.control.affine.extend(exact.then_some(block));
         // The flags come first: a phi may take the cell that the condition is in.
         let mut targets = Vec::new();
         for ((target, outcome), side) in [(then, true), (otherwise, false)].into_iter().zip(sides) {
@@ -269,6 +297,22 @@ impl Walk<'_, '_> {
         }
         self.push(state, edges, None);
         Ok(targets)
+    }
+
+    /// Adds the instructions of a block. A new unit starts with each statement of the source, and where serial work
+    /// would otherwise share one with costly work that is free.
+    fn straight(&mut self, block: BlockId, state: &State) {
+        let area = self.facts.area;
+        for (position, value) in self.carried.arrange(area, self.instructions(block)) {
+            self.here = (block, Some(position));
+            let (op, own) = (&area.ssa.function[value].op, self.carried.load_of(area, value));
+            let bulk = matches!(op, Op::Fill { .. } | Op::Copy { .. });
+            self.open &= !bulk && *op != Op::Statement && !self.load.is_better_apart(own);
+            let unit = self.push(state, Item::Instruction(value), area.ssa.function[value].line);
+            self.control.homes.insert(value, unit);
+            self.load = self.load + own;
+            self.open &= !bulk;
+        }
     }
 
     fn instructions(&self, block: BlockId) -> Vec<ValueId> {
@@ -332,7 +376,10 @@ impl Walk<'_, '_> {
         self.control.ends.insert(block, unit);
         self.control.deciders.entry(block).or_default().push(decider);
         let all = match self.control.reaches.get(&block) {
-            Some(other) => other.with(other.set.union(&reach.set).coalesce(), false),
+            Some(other) => {
+                let all = other.union(reach);
+                all.with(all.set.clone(), false)
+            }
             None => reach.clone(),
         };
         self.control.reaches.insert(block, all);

@@ -87,6 +87,10 @@ impl Demand {
         while let Some(task) = marker.work.pop() {
             marker.perform(task)?;
         }
+        let is_lost = |&value: &ValueId| facts.area.sets_errno(value) && !marker.demand.needed.contains(&value);
+        if let Some(call) = facts.area.instructions().find(is_lost) {
+            return refuse(facts.area.line(call), "the result of a math function is not used, but it may set `errno`");
+        }
         Ok(Demand { webs: Webs::new(facts.area, control, &marker.demand), ..marker.demand })
     }
 }
@@ -145,13 +149,21 @@ impl Marker<'_> {
             Task::Reach(block) if self.reached.insert(block) => {
                 control.deciders.get(&block).into_iter().flatten().for_each(|&decider| self.decide(decider));
             }
-            Task::Guard(Some(flag)) if self.demand.cells.insert(Scalar::Flag(flag)) => match control.flags[flag] {
-                Flag::Branch { block, within, unit, .. } => {
-                    self.work.extend(ssa.branch(block).map(|(condition, ..)| Task::Use(condition, unit)));
-                    self.work.push(Task::Guard(within));
+            Task::Guard(Some(flag)) if self.demand.cells.insert(Scalar::Flag(flag)) => {
+                match control.flags[flag] {
+                    Flag::Branch { block, within, unit, .. } => {
+                        self.work.extend(ssa.branch(block).map(|(condition, ..)| Task::Use(condition, unit)));
+                        self.work.push(Task::Guard(within));
+                    }
+                    Flag::Join { ref edges, .. } => self.work.extend(edges.iter().copied().map(Task::Guard)),
+                    Flag::Running { within } | Flag::Left { within } => self.work.push(Task::Guard(within)),
                 }
-                Flag::Join(ref edges) => self.work.extend(edges.iter().copied().map(Task::Guard)),
-            },
+                for &departure in control.changes.get(&flag).into_iter().flatten() {
+                    let block = control.departures[departure].block;
+                    self.decide(block);
+                    self.work.push(Task::Guard(control.units[control.ends[&block]].guard));
+                }
+            }
             _ => {}
         }
         Ok(())
@@ -180,7 +192,7 @@ impl Marker<'_> {
             }
             Op::Load(from) | Op::Copy { from, .. } => (Some(from), Vec::new()),
             Op::Store { value, .. } | Op::Fill { byte: value, .. } => (None, vec![value]),
-            _ if op.is_pure() => (None, op.operands()),
+            _ if op.is_pure() => (None, area.operands(value)),
             _ => return refuse(area.line(value), "what is declared here is used as a value"),
         };
         for (pointer, writes) in [(source, false), (op.destination(), true)] {

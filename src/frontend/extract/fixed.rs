@@ -53,7 +53,7 @@ impl<'a> Fixed<'a> {
                 Op::Load(_) if ty.is_none_or(Type::is_float) || moving.contains(&value) || stores.reach(value) => {
                     continue;
                 }
-                _ if op.is_pure() || matches!(op, Op::Load(_)) => {
+                _ if area.is_pure(value) || matches!(op, Op::Load(_)) => {
                     let shape = op.map_operands(|operand| match area.ssa.constant(operand) {
                         Some(constant) => *known.entry((Op::Constant(constant), None)).or_insert(operand),
                         None => fixed.leader(operand).unwrap_or(operand),
@@ -107,7 +107,7 @@ impl<'a> Fixed<'a> {
             None => {}
         }
         let named = self.area.name_of(value).is_some();
-        let computable = op.is_pure() && depth < MAX_DESCENT;
+        let computable = self.area.is_pure(value) && depth < MAX_DESCENT;
         let computable = computable && op.operands().iter().all(|&operand| self.before(operand, depth + 1).is_some());
         let mut part = |operand| self.before(operand, depth + 1).unwrap_or_else(|| Atom::Unknown.into());
         let parts = computable.then(|| Polynomial::of(&ssa.function, value, &mut part)).flatten();

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::area::Area;
 use super::fixed::Fixed;
-use super::operation::{operation, zero};
+use super::operation::zero;
 use super::{Named, Result, refuse};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Id, Set, Space};
@@ -101,9 +101,9 @@ impl<'a> Inputs<'a> {
                 self.loads.push((value, self.entry.len()));
                 Source::Load { address, when: always() }
             }
-            (None, _) if op.is_pure() => {
-                let operands = op.operands().into_iter().map(|operand| self.value(operand)).collect::<Result<_>>()?;
-                Source::Computed(operation(op, ty, operands, true))
+            (None, _) if area.is_pure(value) => {
+                let operands = area.operands(value).into_iter().map(|operand| self.value(operand));
+                Source::Computed(area.operation(value, operands.collect::<Result<_>>()?, true))
             }
             _ => return refuse(area.line(value), format!("`{hint}` has no value where the region starts")),
         };
@@ -145,7 +145,12 @@ impl<'a> Inputs<'a> {
                 self.defined.entry(formula.clone()).or_insert(input).clone()
             }
         };
-        if self.parameters.insert(input.name.clone(), (input.ty, formula.clone())).is_none() {
+        self.add_parameter(input, formula.clone())
+    }
+
+    /// Lets sets mention an input. Its formula is [`Atom::Unknown`] if the program has no such value.
+    pub fn add_parameter(&mut self, input: Input, formula: Polynomial) -> Result<String> {
+        if self.parameters.insert(input.name.clone(), (input.ty, formula)).is_none() {
             self.space = self.space.add_param(&Id::new(&input.name));
         }
         if self.parameters.len() > MAX_PARAMETERS {

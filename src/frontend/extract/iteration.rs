@@ -8,7 +8,7 @@ use super::reach::{Axis, Reach};
 use super::{Facts, Result, refuse};
 use crate::arith::Type;
 use crate::isl::{Aff, BasicSet, Dim, Map, MultiAff, Set};
-use crate::ssa::{Atom, BlockId, LoopId, Polynomial};
+use crate::ssa::{Analyses, Atom, BlockId, LoopId, Polynomial};
 
 /// A loop whose iterator would have a larger step or coefficient is counted from 0.
 const MAX_STEP: i128 = 1 << 14;
@@ -16,73 +16,141 @@ const MAX_STEP: i128 = 1 << 14;
 /// A branch out of a loop, which every iteration comes to unless an earlier one is taken.
 pub(super) struct Test {
     pub block: BlockId,
-    /// Where it is not taken.
+    /// Where it may not be taken.
     pub stays: Set,
+    /// Whether it is certainly not taken there.
+    pub exact: bool,
     /// What must not wrap where it is evaluated.
     pub unwrapped: Vec<(Polynomial, Type)>,
 }
 
 pub(super) struct Iterations {
-    /// Those that start.
+    /// Those that may start.
     pub started: Rc<Reach>,
-    /// Those that pass every test.
-    pub completed: Rc<Reach>,
+    /// Those that may pass every test.
+    pub completed: Set,
     pub tests: Vec<Test>,
+    /// Whether it has an exit that is no exact test.
+    pub ends_on_data: bool,
 }
 
 impl Iterations {
     /// Those of a loop that is entered in `entry`.
     pub fn of(facts: &Facts, model: &mut Model, id: LoopId, entry: &Reach) -> Result<Iterations> {
-        let (ssa, depth) = (facts.area.ssa, entry.axes.len());
-        let (looped, line) = (&ssa.loops[id], line_of(ssa, ssa.loops[id].header));
+        let (ssa, depth, context) = (facts.area.ssa, entry.axes.len(), model.context.clone());
+        let line = line_of(ssa, ssa.loops[id].header);
         let (axis, start) = choose_axis(facts, model, id, entry)?;
-        let step = axis.step;
-        let distance = model.inputs.affine(&(&(&Atom::Iterator(depth).into() - &start) * step.signum()), depth + 1)?;
-        let Some(distance) = distance else { return refuse(line, "a loop's start is not affine") };
+        let span = Span::new(facts, model, entry, axis, &start)?;
+        let Some(&(exit, _)) = ssa.exits(id).iter().find(|exit| !is_exact(&span.tests, exit.0)) else {
+            let leave = Leave::Possible;
+            return span.iterations(facts, model, leave)?.map_or_else(|| refuse(line, "a loop may never end"), Ok);
+        };
+        // Such a loop stays serial, so the loops inside it do better as regions of their own.
+        if depth == 0 {
+            let cause = "the outermost loop's exit depends on data, or is not affine in the iterators";
+            return refuse(line_of(ssa, exit), cause);
+        }
+        model.context = context.clone();
+        let counted = Span::new(facts, model, entry, Axis::counter(Some(id), depth), &0.into())?;
+        if let Some(iterations) = counted.iterations(facts, model, Leave::Ordinary)? {
+            return Ok(iterations);
+        }
+        model.context = context;
+        let set =
+            entry.set.add_dims(Dim::Out, 1).lower_bound(Dim::Out, depth, 0).intersect(&model.before_forever(depth)?);
+        let all = entry.deeper(set.clone(), vec![Axis { endless: true, ..Axis::counter(Some(id), depth) }]);
+        let unknown =
+            |test: Test| Test { stays: Set::universe(&set.space()), exact: false, unwrapped: Vec::new(), ..test };
+        Ok(Iterations::new(ssa, id, &all, [set.clone(), set.clone()], span.tests.into_iter().map(unknown).collect()))
+    }
+
+    fn new(ssa: &Analyses, id: LoopId, all: &Reach, [started, completed]: [Set; 2], tests: Vec<Test>) -> Iterations {
+        let exits = ssa.exits(id);
+        let ends_on_data = exits.iter().any(|exit| !is_exact(&tests, exit.0));
+        let started = match ends_on_data && tests.len() == exits.len() {
+            // That an iteration starts is one more condition, for which the counter stands.
+            true => all.under(started, Atom::Counter(id).into()),
+            false => all.with(started, !ends_on_data),
+        };
+        Iterations { started, completed, tests, ends_on_data }
+    }
+
+    /// Whether a block ends in an exact test.
+    pub fn is_exact(&self, block: BlockId) -> bool {
+        is_exact(&self.tests, block)
+    }
+}
+
+fn is_exact(tests: &[Test], block: BlockId) -> bool {
+    tests.iter().any(|test| test.block == block && test.exact)
+}
+
+/// The values of an axis from its start on, and the loop's tests on them.
+struct Span {
+    id: LoopId,
+    step: i128,
+    first: Set,
+    all: Rc<Reach>,
+    tests: Vec<Test>,
+}
+
+impl Span {
+    fn new(facts: &Facts, model: &mut Model, entry: &Reach, axis: Axis, start: &Polynomial) -> Result<Span> {
+        let (ssa, depth, step) = (facts.area.ssa, entry.axes.len(), axis.step);
+        let id = axis.id.expect("the axis is a loop's");
+        let looped = &ssa.loops[id];
+        let distance = model.inputs.affine(&(&(&Atom::Iterator(depth).into() - start) * step.signum()), depth + 1)?;
+        let Some(distance) = distance else {
+            return refuse(line_of(ssa, looped.header), "a loop's start is not affine");
+        };
         let (entered, nothing) = (entry.set.add_dims(Dim::Out, 1), distance.scale(0));
         let first = entered.intersect(&distance.eq_set(&nothing));
-        let mut span = entered.intersect(&distance.nonneg_set());
+        let mut all = entered.intersect(&distance.nonneg_set());
         if step.abs() > 1 {
-            span = span.intersect(&distance.modulo(step.abs()).eq_set(&nothing));
+            all = all.intersect(&distance.modulo(step.abs()).eq_set(&nothing));
         }
-        let span = Reach::new(span, [entry.axes.clone(), vec![axis]].concat(), entry.certain);
-
-        let (mut tests, mut stays) = (Vec::new(), Set::universe(&span.set.space()));
-        for &(block, after) in &looped.exits {
-            let line = line_of(ssa, block);
+        let (all, mut tests) = (entry.deeper(all, vec![axis]), Vec::new());
+        for (block, after) in ssa.exits(id) {
             let always = looped.latches.iter().all(|&latch| ssa.dominators.dominates(block, latch));
+            let alone = looped.parent.is_none_or(|outer| depth == 0 || ssa.loops.contains(outer, after));
             let (true, Some((condition, then, _))) =
                 (always && ssa.loops.innermost(block) == Some(id), ssa.branch(block))
             else {
-                return refuse(line, "a loop is left early, from a nested branch or loop");
+                continue;
             };
-            let span = span.with(span.set.clone(), true);
+            let all = all.with(all.set.clone(), true);
             model.deferred = Some(Vec::new());
-            let condition = facts.formula(condition, &span);
-            let condition = model.condition(&if then == after { condition.negated() } else { condition }, &span)?;
+            let condition = facts.formula(condition, &all);
+            let condition = model.condition(&if then == after { condition.negated() } else { condition }, &all)?;
             let unwrapped = model.deferred.take().unwrap_or_default();
             let outcomes = model.inputs.outcomes(&condition, depth + 1)?;
-            if !outcomes.exact {
-                return refuse(line, "a loop's exit depends on data, or is not affine in the iterators");
-            }
-            tests.push(Test { block, stays: outcomes.holds, unwrapped });
-            stays = stays.intersect(&tests[tests.len() - 1].stays);
+            let unwrapped = if outcomes.holds.plain_is_universe()? && !outcomes.exact { Vec::new() } else { unwrapped };
+            tests.push(Test { block, stays: outcomes.holds, exact: outcomes.exact && alone, unwrapped });
         }
+        Ok(Span { id, step, first, all, tests })
+    }
 
+    /// What the tests let through, unless that has no end even as far as `leave` allows assuming one.
+    fn iterations(self, facts: &Facts, model: &mut Model, leave: Leave) -> Result<Option<Iterations>> {
+        let Span { id, step, first, all, tests } = self;
+        let (ssa, everywhere) = (facts.area.ssa, Set::universe(&all.set.space()));
+        let stays = tests.iter().fold(everywhere, |stays, test| stays.intersect(&test.stays));
         // A loop that tests at the bottom is one that tests at the top, if it would pass before its first iteration.
+        let looped = &ssa.loops[id];
         let at_top =
             tests.first().is_some_and(|test| test.block == looped.header && !looped.latches.contains(&test.block));
-        let (passed_before, leave) =
+        let (passed_before, rotation) =
             (shift(&stays, step), if facts.area.candidate.is_c { Leave::Proof } else { Leave::Ordinary });
-        let (started, completed) = if !at_top && model.exclude(&first.subtract(&passed_before), &first, leave)? {
-            let started = finite(model, &prefix(&first, &span.set, &passed_before, step)?, line)?;
-            (started.clone(), started.intersect(&stays))
+        let rotated = !at_top && model.exclude(&first.subtract(&passed_before), &first, rotation)?;
+        let passing = prefix(&first, &all.set, if rotated { &passed_before } else { &stays }, step)?;
+        let Some(passing) = finite(model, &passing, leave)? else { return Ok(None) };
+        let (started, completed) = if rotated {
+            (passing.clone(), passing.intersect(&stays))
         } else {
-            let completed = finite(model, &prefix(&first, &span.set, &stays, step)?, line)?;
-            let started = first.union(&shift(&completed, step));
-            (if at_top { started } else { started.coalesce() }, completed)
+            let started = first.union(&shift(&passing, step));
+            (if at_top { started } else { started.coalesce() }, passing)
         };
-        Ok(Iterations { started: span.with(started, true), completed: span.with(completed, true), tests })
+        Ok(Some(Iterations::new(ssa, id, &all, [started, completed], tests)))
     }
 }
 
@@ -106,10 +174,10 @@ fn choose_axis(facts: &Facts, model: &mut Model, id: LoopId, entry: &Reach) -> R
         if start.terms().iter().all(modest) && model.inputs.affine(&simple, depth)?.is_some() {
             let name = ssa.variables.owner(phi).map(|variable| ssa.function[variable].name.trim_start_matches('%'));
             let name = name.map_or(format!("i{depth}"), str::to_owned);
-            return Ok((Axis { id: Some(id), name, start, step }, simple));
+            return Ok((Axis { id: Some(id), name, start, step, endless: false }, simple));
         }
     }
-    Ok((Axis { id: Some(id), name: format!("i{depth}"), start: 0.into(), step: 1 }, 0.into()))
+    Ok((Axis::counter(Some(id), depth), 0.into()))
 }
 
 /// `set`, moved along its last dimension.
@@ -144,14 +212,14 @@ fn prefix(first: &Set, span: &Set, stays: &Set, step: i128) -> Result<Set> {
 }
 
 /// The iterations of a loop, on the assumption that it ends.
-fn finite(model: &mut Model, iterations: &Set, line: Option<u32>) -> Result<Set> {
+fn finite(model: &mut Model, iterations: &Set, leave: Leave) -> Result<Option<Set>> {
     let mut bounded = Set::empty(&iterations.space());
     for part in iterations.disjuncts()?.iter().map(|part| part.to_set()) {
         if part.is_bounded()? {
             bounded = bounded.union(&part);
-        } else if !model.exclude(&part, iterations, Leave::Possible)? {
-            return refuse(line, "a loop may never end");
+        } else if !model.exclude(&part, iterations, leave)? {
+            return Ok(None);
         }
     }
-    Ok(bounded.remove_redundancies())
+    Ok(Some(bounded.remove_redundancies()))
 }

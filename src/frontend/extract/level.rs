@@ -22,7 +22,9 @@ pub(super) struct Level<'a> {
 }
 
 impl<'a> Level<'a> {
-    pub fn new(area: &'a Area<'a>, id: Option<LoopId>) -> Level<'a> {
+    /// An exit counts as a path only if it leaves from a block that `is_test`. Any other clears the flags of
+    /// what follows it, which can thus be laid out as if there were no such exit.
+    pub fn new(area: &'a Area<'a>, id: Option<LoopId>, is_test: impl Fn(BlockId) -> bool) -> Level<'a> {
         let loops = &area.ssa.loops;
         let (first, mut rest) = match id {
             Some(id) => (loops[id].header, &loops.blocks(id)[1..]),
@@ -34,7 +36,12 @@ impl<'a> Level<'a> {
             rest = &rest[loops.headed_by(node).map_or(1, |inner| loops.blocks(inner).len()).min(rest.len())..];
         }
         for &node in level.nodes.iter().rev() {
-            let targets = level.targets(node).into_iter().map(|target| Some(target).filter(|&t| level.leads_to(t)));
+            let counts = |&target: &BlockId| id.is_none() || level.holds(target) || is_test(node);
+            let targets = level
+                .targets(node)
+                .into_iter()
+                .filter(counts)
+                .map(|target| Some(target).filter(|&t| level.leads_to(t)));
             let join = targets.reduce(|one, other| {
                 let (mut one, mut other) = (one?, other?);
                 while one != other {

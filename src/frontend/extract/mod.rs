@@ -9,8 +9,9 @@ mod area;
 mod arrays;
 mod assume;
 mod body;
-
+mod carried;
 mod control;
+mod coverage;
 mod demand;
 mod detect;
 mod fixed;
@@ -18,6 +19,8 @@ mod guard;
 mod inputs;
 mod iteration;
 mod level;
+mod liveness;
+mod loops;
 mod operation;
 mod outputs;
 mod reach;
@@ -171,12 +174,17 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     let disjoint = guard::overlaps(&facts, &mut model, &control, &arrays)?;
     guard::place_loads(&facts, &mut model, &control)?;
 
-    let (shaped, results) = (arrays.shaped(), arrays.results(&demand));
+    let (shaped, results, exits) = (arrays.shaped(), arrays.results(&demand), arrays.exits());
     let parts = statements::parts(&area.ssa.function.name, &mut model, arrays.infos, statements);
     let scop = Scop::new(parts).or_else(|invalid| refuse(None, invalid.cause))?;
     let lines = || area.instructions().filter_map(|value| area.ssa.function[value].line);
-    let embedding =
-        Embedding { entry: model.inputs.entry, disjoint, semantics: area.candidate.semantics, ..Embedding::default() };
+    let embedding = Embedding {
+        entry: model.inputs.entry,
+        disjoint,
+        exits,
+        semantics: area.candidate.semantics,
+        ..Embedding::default()
+    };
     let region = Region { scop, embedding, lines: lines().min().zip(lines().max()) };
     let &Candidate { head, exit, .. } = area.candidate;
     Ok(Extracted { region, head, exit, blocks: area.blocks.clone(), shaped, results })

@@ -1,17 +1,98 @@
 //! Instructions as expressions.
+//!
+//! Clang fuses a product with the sum that uses it directly within one expression of C. To round as the source does,
+//! such a product is part of its sum here, and [`tidy`](super::tidy) keeps every other product out of sums.
 
+use super::area::Area;
 use crate::arith::{BinaryOp, Constant, Type, UnaryOp};
 use crate::scop::Expr;
-use crate::ssa::Op;
+use crate::ssa::{Op, ValueId};
+
+impl Area<'_> {
+    /// Whether an instruction is a call of `<math.h>` that may change `errno`.
+    pub fn sets_errno(&self, value: ValueId) -> bool {
+        let Op::Math(function, arguments) = &self.ssa.function[value].op else { return false };
+        let constants: Option<Vec<_>> = arguments.iter().map(|&argument| self.ssa.constant(argument)).collect();
+        let ordinary = |constants: Vec<_>| (1e-30..1e30).contains(&function.evaluate(&constants).as_float().abs());
+        self.candidate.semantics.sets_errno && function.may_set_errno() && !constants.is_some_and(ordinary)
+    }
+
+    /// Whether an instruction may be computed anywhere, or not at all.
+    pub fn is_pure(&self, value: ValueId) -> bool {
+        self.ssa.function[value].op.is_pure() && !self.sets_errno(value)
+    }
+
+    /// Whether the source spells a value with constants alone.
+    pub fn is_literal(&self, value: ValueId) -> bool {
+        match self.ssa.function[value].op {
+            Op::Constant(_) => true,
+            Op::Convert(operand) => self.ssa.variables.owner(value).is_none() && self.is_literal(operand),
+            _ => false,
+        }
+    }
+
+    /// Whether a value is a floating-point product, or the negation of one, that has no other use.
+    fn is_product(&self, value: ValueId) -> bool {
+        let ssa = self.ssa;
+        ssa.uses.users(value).len() == 1
+            && ssa.variables.owner(value).is_none()
+            && match ssa.function[value].op {
+                Op::Binary(BinaryOp::Mul, ..) => true,
+                Op::Unary(UnaryOp::Neg, operand) => self.is_product(operand),
+                Op::Convert(operand) => ssa.function[operand].ty == ssa.function[value].ty && self.is_product(operand),
+                _ => false,
+            }
+    }
+
+    /// The direct operands of an instruction, each with whether it is part of the same expression.
+    fn parts(&self, value: ValueId, inside: bool) -> impl Iterator<Item = (ValueId, bool)> {
+        let instruction = &self.ssa.function[value];
+        let fuses = match instruction.op {
+            Op::Binary(BinaryOp::Add | BinaryOp::Sub, ..) => {
+                self.candidate.is_c && instruction.ty.is_some_and(Type::is_float)
+            }
+            Op::Binary(..) => false,
+            _ => inside,
+        };
+        instruction.op.operands().into_iter().map(move |operand| (operand, fuses && self.is_product(operand)))
+    }
+
+    /// The values that the [expression](Self::operation) of a pure instruction is made from, in order.
+    pub fn operands(&self, value: ValueId) -> Vec<ValueId> {
+        self.leaves(value, false)
+    }
+
+    fn leaves(&self, value: ValueId, inside: bool) -> Vec<ValueId> {
+        let each = |(operand, fused)| if fused { self.leaves(operand, true) } else { vec![operand] };
+        self.parts(value, inside).flat_map(each).collect()
+    }
+
+    /// A pure instruction on its [operands](Self::operands). If it is `speculative`, the result is defined for all
+    /// operands, and is the instruction's wherever that is defined.
+    pub fn operation<T: Clone>(&self, value: ValueId, operands: Vec<Expr<T>>, speculative: bool) -> Expr<T> {
+        self.tree(value, false, &mut operands.into_iter(), speculative)
+    }
+
+    fn tree<T: Clone>(
+        &self,
+        value: ValueId,
+        inside: bool,
+        leaves: &mut dyn Iterator<Item = Expr<T>>,
+        speculative: bool,
+    ) -> Expr<T> {
+        let each =
+            |(operand, fused)| if fused { Some(self.tree(operand, true, leaves, speculative)) } else { leaves.next() };
+        let (instruction, operands) = (&self.ssa.function[value], self.parts(value, inside).filter_map(each).collect());
+        operation(&instruction.op, instruction.ty.unwrap_or(Type::U8), operands, speculative)
+    }
+}
 
 /// The zero of any type.
 pub(super) fn zero<T>(ty: Type) -> Expr<T> {
     Expr::Constant(Constant::from_bits(ty, 0))
 }
 
-/// A pure instruction of type `ty` on its `operands`. If it is `speculative`, the result is defined for all
-/// operands, and is the instruction's wherever that is defined.
-pub(super) fn operation<T: Clone>(op: &Op, ty: Type, operands: Vec<Expr<T>>, speculative: bool) -> Expr<T> {
+fn operation<T: Clone>(op: &Op, ty: Type, operands: Vec<Expr<T>>, speculative: bool) -> Expr<T> {
     use BinaryOp::*;
     if let Op::Math(function, _) = op {
         return Expr::Call(*function, operands);

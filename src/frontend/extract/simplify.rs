@@ -15,6 +15,8 @@ use crate::ssa::{Atom, Polynomial};
 impl Model<'_> {
     /// Where a truth value may hold and where it may fail, and whether that is all there is to know.
     pub fn sides(&mut self, condition: &Polynomial, reach: &Reach) -> Result<([Rc<Reach>; 2], bool)> {
+        let on_data =
+            |[holds, fails]: [Set; 2]| [reach.under(holds, condition.clone()), reach.under(fails, condition.negated())];
         let condition = self.condition(condition, reach)?;
         let Outcomes { holds, fails, exact } = self.inputs.outcomes(&condition, reach.axes.len())?;
         let narrow = |outcome: &Set| {
@@ -25,9 +27,9 @@ impl Model<'_> {
         };
         let sets = [narrow(&holds)?, narrow(&fails)?];
         if sets.iter().any(|set| set.disjunct_count() > MAX_CASES) {
-            return Ok(([(); 2].map(|()| reach.with(reach.set.clone(), false)), false));
+            return Ok((on_data([reach.set.clone(), reach.set.clone()]), false));
         }
-        Ok((sets.map(|set| reach.with(set, exact)), exact))
+        Ok((if exact { sets.map(|set| reach.with(set, true)) } else { on_data(sets) }, exact))
     }
 
     /// Like [`simplify`](Self::simplify) for a truth value, whose outcome is left open.

@@ -139,17 +139,18 @@ fn loops(
             break;
         }
     }
-    let (mut set, mut axes, mut element) = (reach.set.clone(), reach.axes.clone(), Polynomial::from(0));
+    let (mut set, mut axes, mut element) = (reach.set.clone(), Vec::new(), Polynomial::from(0));
     for (extent, stride) in dimensions.into_iter().filter(|(extent, _)| extent.as_constant() != Some(1)) {
-        let (depth, iterator) = (axes.len(), Polynomial::from(Atom::Iterator(axes.len())));
+        let depth = reach.axes.len() + axes.len();
+        let iterator = Polynomial::from(Atom::Iterator(depth));
         let left = &(&extent - &iterator) + -1;
         let room = if has_data(&extent) { None } else { model.inputs.affine(&left, depth + 1)? };
         let Some(room) = room else {
             return refuse(line, "the length of a `memset`, `memcpy` or `memmove` is not affine");
         };
         set = set.add_dims(Dim::Out, 1).lower_bound(Dim::Out, depth, 0).intersect(&room.nonneg_set());
-        axes.push(Axis { id: None, name: format!("i{depth}"), start: 0.into(), step: 1 });
+        axes.push(Axis::counter(None, depth));
         element = &element + &(if backward { &left } else { &iterator } * &stride);
     }
-    Ok((Reach::new(set, axes, reach.certain), element))
+    Ok((reach.deeper(set, axes), element))
 }

@@ -1,18 +1,25 @@
 //! Units as statements, with domains, schedules and access relations.
 
+use std::rc::Rc;
+
 use indexmap::IndexMap;
 
 use super::arrays::{Arrays, Subscript};
 use super::assume::Model;
 use super::body::{Builder, Draft, Touch};
-use super::control::{Control, Item};
+use super::control::{Control, Item, Unit};
+use super::coverage::{self, Occurrence};
 use super::demand::Demand;
 use super::inputs::Inputs;
+use super::operation::zero;
 use super::reach::Reach;
 use super::tidy::tidy;
-use super::{Facts, Result, refuse};
+use super::{Facts, Result, liveness, refuse};
+use crate::arith::Type;
 use crate::isl::{Aff, Dim, Id, Map, MultiAff, Set};
-use crate::scop::{Access, AccessKind, Expr, Input, Parts, ScopArrayInfo, Statement, identifier};
+use crate::scop::{
+    Access, AccessId, AccessKind, ArrayId, Body, Expr, Input, Parts, Place, ScopArrayInfo, Statement, Step, identifier,
+};
 
 /// A statement for each unit that has an effect and an instance.
 pub(super) fn build(
@@ -22,22 +29,26 @@ pub(super) fn build(
     demand: &Demand,
     arrays: &mut Arrays,
 ) -> Result<Vec<Statement>> {
-    let mut drafts = Vec::new();
+    let mut sketches = Vec::new();
     for (id, unit) in control.units.iter().enumerate() {
         let bulk = if let [Item::Instruction(value)] = unit.items[..] { arrays.bulks.get(&value) } else { None };
         let reach = bulk.unwrap_or(&unit.reach).clone();
         let builder =
             Builder { facts, inputs, control, demand, arrays, unit: id, reach: reach.clone(), draft: Draft::default() };
         let (body, touches) = builder.build()?;
-        if touches.iter().any(|touch| touch.writes) && !reach.set.is_empty()? {
-            drafts.push((unit, reach, body, touches));
-        }
+        let kept = touches.iter().any(|touch| touch.writes) && !reach.set.is_empty()?;
+        sketches.push(kept.then_some(Sketch { reach, body, touches }));
     }
-    if drafts.is_empty() {
+    if sketches.iter().all(Option::is_none) {
         return refuse(None, "it has no effect");
     }
+    liveness::end_lives(facts.area, control, arrays, &mut sketches);
+    show_exits(control, arrays, &mut sketches);
+
     let (mut statements, mut places, mut previous) = (Vec::new(), Vec::new(), [].as_slice());
-    for (unit, reach, body, touches) in drafts {
+    let mut occurrences = vec![Vec::new(); arrays.infos.len()];
+    for (unit, sketch) in control.units.iter().zip(sketches) {
+        let Some(Sketch { reach, body, touches }) = sketch else { continue };
         // The places in each loop, counted without the units that are left out.
         let shared = unit.path.iter().zip(previous).take_while(|(a, b)| a == b).count();
         places.truncate(shared + 1);
@@ -50,13 +61,67 @@ pub(super) fn build(
             (line, _) => inputs.fresh(&format!("S{}", line.map_or(statements.len(), |line| line as usize))),
         };
         let domain = domain(inputs, &reach, &name);
-        let (body, touches) = tidy(body, &touches);
+        let (body, touches) = tidy(body, &touches, facts.area.candidate.semantics.sets_errno);
+        for (access, touch) in touches.iter().enumerate() {
+            let (statement, reach) = (statements.len(), touch.reach.clone());
+            occurrences[touch.array.0].push(Occurrence { statement, access, reach, path: &unit.path });
+        }
         let accesses = touches.into_iter().map(|touch| access(touch, &reach, &domain, &arrays.infos[touch.array.0]));
         let statement =
             Statement::new(domain.clone(), schedule(&domain, &reach, &places), accesses.collect::<Result<_>>()?);
         statements.push(Statement { body: Some(body), line: unit.line, ..statement });
     }
+    for (occurrences, _) in occurrences.iter().zip(&arrays.infos).filter(|(_, info)| !info.live_out) {
+        coverage::strengthen(facts.area, &mut statements, occurrences)?;
+    }
     Ok(statements)
+}
+
+/// A statement before it has its relations.
+pub(super) struct Sketch {
+    pub reach: Rc<Reach>,
+    pub body: Body<AccessId>,
+    pub touches: Vec<Touch>,
+}
+
+impl Sketch {
+    /// What certainly sets these scalars to 0, for a unit that has nothing else to do.
+    pub fn zeroing(unit: &Unit, arrays: &Arrays, scalars: &[ArrayId]) -> Sketch {
+        let mut touches = Vec::new();
+        let mut place = |array, writes| {
+            let (subscripts, reach) = (Vec::new(), unit.reach.clone());
+            touches.push(Touch {
+                array,
+                subscripts,
+                reach,
+                writes,
+                certain: true,
+                point: None,
+                first: false,
+                with: None,
+            });
+            Place { target: AccessId(touches.len() - 1), subscripts: Vec::new() }
+        };
+        let mut steps: Vec<_> =
+            scalars.iter().map(|&id| Step::Store(place(id, true), zero(arrays.infos[id.0].element))).collect();
+        if let Some(flag) = unit.guard.and_then(|flag| arrays.flag(flag)) {
+            steps = vec![Step::If(Expr::Load(place(flag, false), Type::Bool), steps, Vec::new())];
+        }
+        Sketch { reach: unit.reach.clone(), body: Body { locals: Vec::new(), steps }, touches }
+    }
+}
+
+/// Makes sure that each loop that ends on data starts with a statement that its own flag guards.
+fn show_exits(control: &Control, arrays: &Arrays, sketches: &mut [Option<Sketch>]) {
+    for (&id, opening) in control.openings.iter().filter(|(_, opening)| opening.ends_on_data) {
+        let unit = &control.units[opening.unit];
+        let inside =
+            control.units.iter().zip(&*sketches).skip(opening.unit).take_while(|(unit, _)| unit.reach.is_in(id));
+        let first = inside.into_iter().find_map(|(unit, sketch)| Some((unit.guard, sketch.as_ref()?.reach.axes.len())));
+        if first.is_some_and(|first| first != (unit.guard, unit.reach.axes.len())) {
+            sketches[opening.unit] = Some(Sketch::zeroing(unit, arrays, &[]));
+        }
+    }
 }
 
 fn domain(inputs: &Inputs, reach: &Reach, name: &str) -> Set {

@@ -1,7 +1,8 @@
 //! From one local for each instruction back to expressions.
 //!
 //! A local that is set once and used once moves to its use, unless a branch or a store to an array that it reads
-//! lies between. A branch that only chooses a value becomes a `Select`, which is just as lazy.
+//! lies between. A branch that only chooses a value becomes a `Select`, which is just as lazy. A product
+//! never moves into a sum, where a compiler might fuse the two, nor a call that sets `errno` into an arm of a `Select`.
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
@@ -9,6 +10,7 @@ use std::convert::Infallible;
 use indexmap::{IndexMap, IndexSet};
 
 use super::body::Touch;
+use crate::arith::{BinaryOp, UnaryOp};
 use crate::scop::{AccessId, ArrayId, Body, Expr, Place, Step};
 
 type Value = Expr<AccessId>;
@@ -18,8 +20,9 @@ type Steps = Vec<Step<AccessId>>;
 const MAX_NESTING: usize = 24;
 
 /// The tidy body, with its locals and accesses numbered in the order of execution, and the touch of each access.
-pub(super) fn tidy(body: Body<AccessId>, touches: &[Touch]) -> (Body<AccessId>, Vec<&Touch>) {
-    let mut inliner = Inliner { touches, sets: vec![0; body.locals.len()], uses: vec![0; body.locals.len()] };
+pub(super) fn tidy(body: Body<AccessId>, touches: &[Touch], sets_errno: bool) -> (Body<AccessId>, Vec<&Touch>) {
+    let mut inliner =
+        Inliner { touches, sets_errno, sets: vec![0; body.locals.len()], uses: vec![0; body.locals.len()] };
     body.visit_steps(&mut |step| {
         if let Step::Assign(local, _) = step {
             inliner.sets[*local] += 1;
@@ -68,6 +71,7 @@ fn depth(value: &Value) -> usize {
 
 struct Inliner<'a> {
     touches: &'a [Touch],
+    sets_errno: bool,
     sets: Vec<usize>,
     uses: Vec<usize>,
 }
@@ -76,6 +80,8 @@ impl Inliner<'_> {
     fn steps(&mut self, steps: Steps) -> Steps {
         let (mut done, mut waiting) = (Vec::new(), IndexMap::<usize, Value>::new());
         for step in steps {
+            let place = Use { sets_errno: self.sets_errno, in_sum: false, in_product: false, lazy: false };
+            let mut fill = |value: &Value, waiting: &mut _| fill(value, place, waiting, &mut done);
             let step = match step {
                 Step::Assign(local, value) => Step::Assign(local, fill(&value, &mut waiting)),
                 Step::Store(Place { target, subscripts }, value) => {
@@ -122,13 +128,54 @@ impl Inliner<'_> {
     }
 }
 
-/// `value` with the locals that wait for it.
-fn fill(value: &Value, waiting: &mut IndexMap<usize, Value>) -> Value {
-    if let Expr::Local(local, _) = value {
-        return waiting.shift_remove(local).unwrap_or(value.clone());
+/// Where an operand stands.
+#[derive(Clone, Copy)]
+struct Use {
+    sets_errno: bool,
+    /// Directly in a sum, negations aside.
+    in_sum: bool,
+    /// Directly in a product, which a compiler would fold rather than fuse if both operands were constants.
+    in_product: bool,
+    /// In an arm of a `Select`.
+    lazy: bool,
+}
+
+impl Use {
+    fn admits(self, value: &Value) -> bool {
+        let reports = |part: &Value| matches!(part, Expr::Call(function, _) if function.may_set_errno());
+        let folds = self.in_product && value.as_constant().is_some() && value.ty().is_float();
+        !(folds || self.in_sum && is_product(value) || self.lazy && self.sets_errno && value.any(reports))
     }
+}
+
+fn is_product(value: &Value) -> bool {
+    match value {
+        Expr::Unary(UnaryOp::Neg, operand) => is_product(operand),
+        _ => matches!(value, Expr::Binary(BinaryOp::Mul, ..)) && value.ty().is_float(),
+    }
+}
+
+/// `value` with the locals that wait for it. Those that may not move there are added to `done`.
+fn fill(value: &Value, place: Use, waiting: &mut IndexMap<usize, Value>, done: &mut Steps) -> Value {
+    let in_sum = match value {
+        Expr::Local(local, _) => {
+            match waiting.shift_remove(local) {
+                Some(own) if place.admits(&own) => return own,
+                own => done.extend(own.map(|own| Step::Assign(*local, own))),
+            }
+            return value.clone();
+        }
+        Expr::Unary(UnaryOp::Neg, _) => place.in_sum,
+        _ => matches!(value, Expr::Binary(BinaryOp::Add | BinaryOp::Sub, ..)),
+    };
+    let mut place = Use { in_sum, in_product: is_product(value), ..place };
+    let each = |operand: &Value| {
+        let filled = fill(operand, place, waiting, done);
+        place.lazy |= matches!(value, Expr::Select(_));
+        Ok(filled)
+    };
     let load = |&target: &AccessId, subscripts, ty| Ok(Expr::Load(Place { target, subscripts }, ty));
-    let Ok::<_, Infallible>(filled) = value.rebuild(|operand| Ok(fill(operand, waiting)), load);
+    let Ok::<_, Infallible>(filled) = value.rebuild(each, load);
     filled
 }
 

@@ -1,0 +1,149 @@
+//! Where the old value of a scalar is dead, so that a write under a condition need not keep it.
+//!
+//! To dataflow analysis a write that may not happen hides nothing, so in `if (x[i] > 0) { t = f(i); y[i] = t; }` the
+//! read seems to see `t` from any earlier iteration. Two things prevent that. A guarded write counts as certain if the
+//! scalar is dead on every path around it, since nobody could tell if it stored garbage there. And where a
+//! conditional write remains, an iteration that starts with the scalar dead first sets it to 0.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use super::area::Area;
+use super::arrays::Arrays;
+use super::body::{Point, Touch};
+use super::control::Control;
+use super::statements::Sketch;
+use crate::scop::ArrayId;
+use crate::ssa::BlockId;
+
+/// Marks the writes that count as certain, and fills the openings of loops. There is a sketch for each unit.
+pub(super) fn end_lives(area: &Area, control: &Control, arrays: &Arrays, sketches: &mut [Option<Sketch>]) {
+    let mut touches: BTreeMap<ArrayId, Vec<(usize, &mut Touch)>> = arrays.values().map(|id| (id, Vec::new())).collect();
+    for (unit, sketch) in sketches.iter_mut().enumerate() {
+        for touch in sketch.iter_mut().flat_map(|sketch| &mut sketch.touches) {
+            if let Some(own) = touches.get_mut(&touch.array) {
+                own.push((unit, touch));
+            }
+        }
+    }
+    let mut zeroed = BTreeMap::<usize, Vec<ArrayId>>::new();
+    for (array, mut touches) in touches {
+        let is_doubtful = |touch: &Touch| touch.writes && !touch.certain;
+        if !touches.iter().any(|(_, touch)| is_doubtful(touch)) {
+            continue;
+        }
+        touches.sort_by_key(|(unit, touch)| (*unit, !touch.first));
+        let life = Life::new(area, control, touches.iter().map(|(_, touch)| &**touch), arrays.infos[array.0].live_out);
+        for (_, touch) in touches.iter_mut().filter(|(_, touch)| is_doubtful(touch)) {
+            touch.certain = touch.with.is_some_and(|block| !life.passes(block));
+        }
+        let loops: BTreeSet<_> = touches
+            .iter()
+            .filter(|(_, touch)| is_doubtful(touch))
+            .filter_map(|(_, touch)| area.ssa.loops.innermost(touch.point?.0))
+            .collect();
+        let opening = |innermost| {
+            let around =
+                area.ssa.loops.around(area.ssa.loops[innermost].header).filter_map(|id| control.openings.get(&id));
+            let is_certain = |unit: usize| control.units[unit].guard.is_none();
+            around.filter(|opening| !opening.ends_on_data).find(|opening| {
+                !life.entering.contains(&opening.block) && (is_certain(opening.unit) || !life.passes(opening.block))
+            })
+        };
+        for unit in loops.into_iter().filter_map(opening).map(|opening| opening.unit).collect::<BTreeSet<_>>() {
+            let first = touches.get(touches.partition_point(|&(own, _)| own < unit));
+            let is_set_anyway = |touch: &Touch| {
+                touch.writes
+                    && touch.certain
+                    && touch.reach.axes.len() == control.units[unit].reach.axes.len()
+                    && touch.reach.set.plain_is_equal(&control.units[unit].reach.set) == Ok(true)
+            };
+            if !first.is_some_and(|(_, touch)| is_set_anyway(touch)) {
+                zeroed.entry(unit).or_default().push(array);
+            }
+        }
+    }
+    for (unit, scalars) in zeroed {
+        sketches[unit] = Some(Sketch::zeroing(&control.units[unit], arrays, &scalars));
+    }
+}
+
+/// Where one scalar is live.
+struct Life<'a> {
+    area: &'a Area<'a>,
+    /// The blocks at whose start it is.
+    entering: BTreeSet<BlockId>,
+    /// For each edge on which it is, the positions of the blocks that are skipped while control waits there, and the
+    /// edge's branch if that is affine.
+    detours: Vec<(Range<usize>, Option<BlockId>)>,
+}
+
+impl<'a> Life<'a> {
+    /// `touches` are the scalar's, in the order of execution within each block and edge.
+    fn new<'t>(
+        area: &'a Area<'a>,
+        control: &Control,
+        touches: impl Iterator<Item = &'t Touch>,
+        live_out: bool,
+    ) -> Life<'a> {
+        let (ssa, mut written) = (area.ssa, BTreeSet::<Point>::new());
+        let mut work = Vec::new();
+        for (touch, point) in touches.filter_map(|touch| Some((touch, touch.point?))) {
+            // A block that several branches lead to has several copies in its unit.
+            let is_repeated = control.deciders.get(&point.0).is_some_and(|deciders| deciders.len() > 1);
+            match touch.writes {
+                true => drop(written.insert(point)),
+                false => work.extend((is_repeated || !written.contains(&point)).then_some(point)),
+            }
+        }
+        let (mut life, mut edges) = (Life { area, entering: BTreeSet::new(), detours: Vec::new() }, BTreeSet::new());
+        let mut enter = |block: BlockId, work: &mut Vec<Point>| {
+            for &from in ssa.graph.predecessors(block).iter().filter(|&&from| area.branches_from(from)) {
+                edges.insert((from, block));
+                work.extend(Some((from, Some(block))).filter(|edge| !written.contains(edge)));
+            }
+        };
+        if live_out {
+            enter(area.candidate.exit, &mut work);
+        }
+        let mut read_on_edges = Vec::new();
+        while let Some((block, target)) = work.pop() {
+            read_on_edges.extend(target.map(|target| (block, target)));
+            let is_hidden = target.is_some() && written.contains(&(block, None));
+            if !is_hidden && area.contains(block) && life.entering.insert(block) {
+                enter(block, &mut work);
+            }
+        }
+        edges.extend(read_on_edges);
+        let detour =
+            |(from, to): (BlockId, BlockId)| (skipped(area, control, from, to), control.affine.get(&from).copied());
+        life.detours = edges.into_iter().map(detour).filter(|(blocks, _)| !blocks.is_empty()).collect();
+        life
+    }
+
+    /// Whether the scalar may be live on a path that skips `block`, in an iteration in which that might run.
+    fn passes(&self, block: BlockId) -> bool {
+        let ssa = self.area.ssa;
+        let excludes = |branch: BlockId| ssa.dominators.dominates(branch, block);
+        self.detours
+            .iter()
+            .any(|(blocks, affine)| blocks.contains(&ssa.loops.position(block)) && !affine.is_some_and(excludes))
+    }
+}
+
+/// The positions of the blocks whose turn comes after control has left `from`, and before it gets to `to`.
+fn skipped(area: &Area, control: &Control, from: BlockId, to: BlockId) -> Range<usize> {
+    let loops = &area.ssa.loops;
+    // After a departure, the remaining iterations of the loops that it leaves are skipped as well.
+    let left = loops.around(from).take_while(|&id| !loops.contains(id, to)).last();
+    let start = match left.filter(|_| !control.affine.contains(&from)) {
+        Some(id) => loops.position(loops[id].header),
+        None => loops.position(from) + 1,
+    };
+    let end = match loops.headed_by(to).filter(|&id| loops.contains(id, from)) {
+        _ if to == area.candidate.exit => usize::MAX,
+        Some(id) => loops.position(to) + loops.blocks(id).len(),
+        None => loops.position(to),
+    };
+    start..end
+}
