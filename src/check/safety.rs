@@ -1,4 +1,8 @@
 //! Accesses stay in bounds, and parallel loops have no race.
+//!
+//! Both are tests of emptiness. If `S[i, j]` writes `t[j]`, the instances that touch one cell are `S[i, j] -> S[i', j]`.
+//! A parallel `i` leaves the pairs with `i != i'` unordered. The two relations intersect, so that loop has a race. A
+//! parallel `j` leaves only pairs with `j != j'` unordered, and has none.
 
 use super::Fault;
 use super::version::{Footprint, Version};

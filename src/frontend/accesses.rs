@@ -1,10 +1,14 @@
 //! The accesses that follow from a body whose subscripts are written out.
+//!
+//! Take `if (i > 0) A[i] = 0; if (B[i] > 0) C[K[i]] = 1;` in a statement `S[i]`. The first condition is affine, so its
+//! store is the certain write `S[i] -> A[i] : i > 0`. The second depends on data, as does the subscript, so its store is
+//! the may-write `S[i] -> C[k]` for every `k` in bounds.
 
 use crate::arith::{BinaryOp, Type, UnaryOp};
 use crate::isl::{Aff, Dim, Id, Map, PwAff, Result, Set};
 use crate::scop::{Access, AccessId, AccessKind, ArrayId, Body, Expr, Local, Place, ScopArrayInfo, Step};
 
-/// A body on accesses, and what it takes for granted.
+/// A body whose loads and stores refer to accesses, and those accesses.
 pub(super) struct Derived {
     pub body: Body<AccessId>,
     pub accesses: Vec<Access>,
@@ -12,15 +16,19 @@ pub(super) struct Derived {
     pub excluded: Set,
 }
 
-/// Unless `exact`, every condition counts as one that depends on data, which is coarser and as safe.
+/// Unless `exact` is set, every condition counts as one that depends on data, which is less precise but still safe.
 pub(super) fn derive(mut body: Body<ArrayId>, domain: &Set, arrays: &[ScopArrayInfo], exact: bool) -> Result<Derived> {
     sink_common_stores(&mut body.steps, &mut body.locals);
     let excluded = Set::empty(&domain.space().params());
-    let mut walk =
-        Walk { domain, arrays, exact, locals: vec![None; body.locals.len()], accesses: Vec::new(), excluded };
-    let everywhere = Reach { instances: Set::universe(&domain.space()), certain: true };
-    let steps = walk.steps(&body.steps, &everywhere)?;
-    Ok(Derived { body: Body { locals: body.locals, steps }, accesses: walk.accesses, excluded: walk.excluded })
+    let mut collector =
+        Collector { domain, arrays, exact, locals: vec![None; body.locals.len()], accesses: Vec::new(), excluded };
+    let everywhere = PathCondition { instances: Set::universe(&domain.space()), certain: true };
+    let steps = collector.steps(&body.steps, &everywhere)?;
+    Ok(Derived {
+        body: Body { locals: body.locals, steps },
+        accesses: collector.accesses,
+        excluded: collector.excluded,
+    })
 }
 
 /// Where both branches end by storing to one cell, stores once after them, so that the write is certain.
@@ -47,25 +55,28 @@ fn sink_common_stores(steps: &mut Vec<Step<ArrayId>>, locals: &mut Vec<Local>) {
 
 /// The instances that may get to some point of the body, and whether they all do.
 #[derive(Clone)]
-struct Reach {
+struct PathCondition {
     instances: Set,
     certain: bool,
 }
 
-impl Reach {
-    fn and(&self, other: &Reach) -> Reach {
-        Reach {
+impl PathCondition {
+    fn and(&self, other: &PathCondition) -> PathCondition {
+        PathCondition {
             instances: self.instances.intersect(&other.instances).coalesce(),
             certain: self.certain && other.certain,
         }
     }
 
-    fn or(&self, other: &Reach) -> Reach {
-        Reach { instances: self.instances.union(&other.instances).coalesce(), certain: self.certain && other.certain }
+    fn or(&self, other: &PathCondition) -> PathCondition {
+        PathCondition {
+            instances: self.instances.union(&other.instances).coalesce(),
+            certain: self.certain && other.certain,
+        }
     }
 }
 
-struct Walk<'a> {
+struct Collector<'a> {
     domain: &'a Set,
     arrays: &'a [ScopArrayInfo],
     exact: bool,
@@ -75,72 +86,73 @@ struct Walk<'a> {
     excluded: Set,
 }
 
-impl Walk<'_> {
-    fn steps(&mut self, steps: &[Step<ArrayId>], reach: &Reach) -> Result<Vec<Step<AccessId>>> {
-        steps.iter().map(|step| self.step(step, reach)).collect()
+impl Collector<'_> {
+    fn steps(&mut self, steps: &[Step<ArrayId>], path: &PathCondition) -> Result<Vec<Step<AccessId>>> {
+        steps.iter().map(|step| self.step(step, path)).collect()
     }
 
-    fn step(&mut self, step: &Step<ArrayId>, reach: &Reach) -> Result<Step<AccessId>> {
+    fn step(&mut self, step: &Step<ArrayId>, path: &PathCondition) -> Result<Step<AccessId>> {
         Ok(match step {
             Step::Assign(local, value) => {
-                let always = reach.certain && reach.instances.plain_is_universe()?;
-                let assigned = self.expr(value, reach)?;
+                let always = path.certain && path.instances.plain_is_universe()?;
+                let assigned = self.expr(value, path)?;
                 self.locals[*local] = if always { self.affine(value)? } else { None };
                 Step::Assign(*local, assigned)
             }
             Step::Store(place, value) => {
-                let value = self.expr(value, reach)?;
-                Step::Store(self.place(place, AccessKind::Write, reach)?, value)
+                let value = self.expr(value, path)?;
+                Step::Store(self.place(place, AccessKind::Write, path)?, value)
             }
             Step::While(..) => unreachable!("no statement has one"),
             Step::If(condition, then, otherwise) => {
-                let (test, [holds, fails]) = (self.expr(condition, reach)?, self.outcomes(condition)?);
-                Step::If(test, self.steps(then, &reach.and(&holds))?, self.steps(otherwise, &reach.and(&fails))?)
+                let (test, [holds, fails]) = (self.expr(condition, path)?, self.outcomes(condition)?);
+                Step::If(test, self.steps(then, &path.and(&holds))?, self.steps(otherwise, &path.and(&fails))?)
             }
         })
     }
 
-    fn expr(&mut self, expr: &Expr<ArrayId>, reach: &Reach) -> Result<Expr<AccessId>> {
+    fn expr(&mut self, expr: &Expr<ArrayId>, path: &PathCondition) -> Result<Expr<AccessId>> {
         match expr {
-            Expr::Load(place, ty) => Ok(Expr::Load(self.place(place, AccessKind::Read, reach)?, *ty)),
+            Expr::Load(place, ty) => Ok(Expr::Load(self.place(place, AccessKind::Read, path)?, *ty)),
             Expr::Select(operands) => {
-                let (test, [holds, fails]) = (self.expr(&operands[0], reach)?, self.outcomes(&operands[0])?);
+                let (test, [holds, fails]) = (self.expr(&operands[0], path)?, self.outcomes(&operands[0])?);
                 Ok(test
-                    .select(self.expr(&operands[1], &reach.and(&holds))?, self.expr(&operands[2], &reach.and(&fails))?))
+                    .select(self.expr(&operands[1], &path.and(&holds))?, self.expr(&operands[2], &path.and(&fails))?))
             }
-            _ => expr.rebuild(|operand| self.expr(operand, reach), |_, _, _| unreachable!("loads are matched above")),
+            _ => expr.rebuild(|operand| self.expr(operand, path), |_, _, _| unreachable!("loads are matched above")),
         }
     }
 
-    fn place(&mut self, place: &Place<ArrayId>, kind: AccessKind, reach: &Reach) -> Result<Place<AccessId>> {
+    fn place(&mut self, place: &Place<ArrayId>, kind: AccessKind, path: &PathCondition) -> Result<Place<AccessId>> {
         let (array, space) = (&self.arrays[place.target.0], self.domain.space());
-        let (mut relation, mut dynamic, mut subscripts) = (Map::from_domain(&reach.instances), Vec::new(), Vec::new());
+        let (mut relation, mut dynamic, mut subscripts) = (Map::from_domain(&path.instances), Vec::new(), Vec::new());
         for (dim, subscript) in place.subscripts.iter().enumerate() {
             relation = match self.affine(subscript)? {
                 Some(value) => relation.flat_range_product(&value.to_map()),
                 None => {
                     dynamic.push(dim);
-                    subscripts.push(self.expr(subscript, reach)?);
+                    subscripts.push(self.expr(subscript, path)?);
                     relation.add_dims(Dim::Out, 1)
                 }
             };
         }
         // An access that only data can bring about is taken to be in bounds.
-        let bounded = (0..array.rank()).filter(|dim| !reach.certain || dynamic.contains(dim));
+        let bounded = (0..array.rank()).filter(|dim| !path.certain || dynamic.contains(dim));
         let relation =
             relation.with_tuple(Dim::Out, &Id::new(&array.name)).intersect_range(&array.cells(&space, bounded));
         if array.rank() > 1 {
-            let astray = relation.intersect_domain(self.domain).subtract_range(&array.cells(&space, 1..array.rank()));
-            self.excluded = self.excluded.union(&astray.params()).coalesce();
+            let outside_row =
+                relation.intersect_domain(self.domain).subtract_range(&array.cells(&space, 1..array.rank()));
+            self.excluded = self.excluded.union(&outside_row.params()).coalesce();
         }
-        let sure = kind == AccessKind::Read || (reach.certain && dynamic.is_empty());
+        let sure = kind == AccessKind::Read || (path.certain && dynamic.is_empty());
         let kind = if sure { kind } else { AccessKind::MayWrite };
         self.accesses.push(Access { dynamic, ..Access::new(kind, place.target, relation.coalesce()) });
         Ok(Place { target: AccessId(self.accesses.len() - 1), subscripts })
     }
 
     /// Where a `Bool` may hold, and where it may fail.
-    fn outcomes(&mut self, condition: &Expr<ArrayId>) -> Result<[Reach; 2]> {
+    fn outcomes(&mut self, condition: &Expr<ArrayId>) -> Result<[PathCondition; 2]> {
         let all = Set::universe(&self.domain.space());
         let holds = match condition {
             _ if !self.exact => None,
@@ -166,7 +178,7 @@ impl Walk<'_> {
         let certain = holds.is_some();
         Ok(holds
             .map_or([all.clone(), all], |holds| [holds.clone(), holds.complement()])
-            .map(|instances| Reach { instances, certain }))
+            .map(|instances| PathCondition { instances, certain }))
     }
 
     /// The value as a function of the instance, if it is one that isl can hold.

@@ -19,8 +19,8 @@ pub(super) fn parse<T: FromStr<Err = isl::Error>>(text: &str, what: &str, culpri
         };
         let (declared, used) = text.split_once(if what == "size" { '{' } else { ':' }).unwrap_or((text, ""));
         let known: IndexSet<&str> = words(declared).collect();
-        let stray = words(used).find(|&word| identifier(word) == word && !known.contains(word));
-        let cause = match stray.filter(|_| !used.contains("exists") && error != isl::Error::Budget) {
+        let undeclared = words(used).find(|&word| identifier(word) == word && !known.contains(word));
+        let cause = match undeclared.filter(|_| !used.contains("exists") && error != isl::Error::Budget) {
             Some(word) => format!("`{word}` is neither an iterator nor a parameter"),
             None => format!("not an affine {what} in isl's notation: {error}"),
         };

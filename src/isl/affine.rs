@@ -117,20 +117,16 @@ methods! { take PwAff:
     non_zero_set = isl_pw_aff_non_zero_set() -> Set;
     domain = isl_pw_aff_domain() -> Set;
     intersect_domain = isl_pw_aff_intersect_domain(set: &Set) -> PwAff;
-    subtract_domain = isl_pw_aff_subtract_domain(set: &Set) -> PwAff;
     insert_domain = isl_pw_aff_insert_domain(domain: &Space) -> PwAff;
     project_domain_on_params = isl_pw_aff_project_domain_on_params() -> PwAff;
-    add_dims = isl_pw_aff_add_dims(kind: Dim, count: usize) -> PwAff;
     align_params = isl_pw_aff_align_params(model: &Space) -> PwAff;
     gist = isl_pw_aff_gist(context: &Set) -> PwAff;
-    gist_params = isl_pw_aff_gist_params(context: &Set) -> PwAff;
     coalesce = isl_pw_aff_coalesce() -> PwAff;
     to_map = isl_map_from_pw_aff() -> Map;
 }
 methods! { keep PwAff:
     domain_space = isl_pw_aff_get_domain_space() -> Space;
     piece_count = isl_pw_aff_n_piece() -> usize;
-    involves_dims = isl_pw_aff_involves_dims(kind: Dim, first: usize, count: usize) -> Result<bool>;
     plain_is_equal = isl_pw_aff_plain_is_equal(other: &PwAff) -> Result<bool>;
 }
 collector!(PwAff: pieces = isl_pw_aff_foreach_piece -> (domain: Set, value: Aff));
@@ -147,7 +143,5 @@ impl PwAff {
 
 methods! { take PwMultiAff:
     coalesce = isl_pw_multi_aff_coalesce() -> PwMultiAff;
-    gist = isl_pw_multi_aff_gist(context: &Set) -> PwMultiAff;
 }
-methods! { keep PwMultiAff: at = isl_pw_multi_aff_get_at(position: usize) -> PwAff; }
 collector!(PwMultiAff: pieces = isl_pw_multi_aff_foreach_piece -> (domain: Set, value: MultiAff));

@@ -96,26 +96,26 @@ pub(super) fn scan(parts: &[Set], known: &Set) -> Result<Vec<AstNode>> {
     let counter = &Id::new(COUNTER);
     let counters = &call!(take isl_id_list_from_id(counter: &Id) -> IdList);
     let build = &call!(take isl_ast_build_set_iterators(build: &AstBuild, counters: &IdList) -> AstBuild);
-    let schedule = Given(&schedule);
-    nodes(&call!(keep isl_ast_build_node_from_schedule_map(build: &AstBuild, schedule: Given<&UnionMap>) -> RawNode))
+    let schedule = Taken(&schedule);
+    nodes(&call!(keep isl_ast_build_node_from_schedule_map(build: &AstBuild, schedule: Taken<&UnionMap>) -> RawNode))
 }
 
 /// The value of a function of the parameters, wherever it is defined and `known` holds.
 pub(super) fn value(function: &PwAff, known: &Set) -> Result<AstExpr> {
-    let (build, function) = (&AstBuild::new(known), Given(function));
-    expr(&call!(keep isl_ast_build_expr_from_pw_aff(build: &AstBuild, function: Given<&PwAff>) -> RawExpr))
+    let (build, function) = (&AstBuild::new(known), Taken(function));
+    expr(&call!(keep isl_ast_build_expr_from_pw_aff(build: &AstBuild, function: Taken<&PwAff>) -> RawExpr))
 }
 
 /// The test that the parameters lie in `set`, where `known` holds.
 pub(super) fn test(set: &Set, known: &Set) -> Result<AstExpr> {
-    let (build, set) = (&AstBuild::new(known), Given(set));
-    expr(&call!(keep isl_ast_build_expr_from_set(build: &AstBuild, set: Given<&Set>) -> RawExpr))
+    let (build, set) = (&AstBuild::new(known), Taken(set));
+    expr(&call!(keep isl_ast_build_expr_from_set(build: &AstBuild, set: Taken<&Set>) -> RawExpr))
 }
 
 /// An argument that is taken by a function that keeps its others.
-struct Given<T>(T);
+struct Taken<T>(T);
 
-impl<T: super::binding::Argument> super::binding::Argument for Given<T> {
+impl<T: super::binding::Argument> super::binding::Argument for Taken<T> {
     type Raw = T::Raw;
     fn take(self) -> T::Raw {
         self.0.take()
@@ -156,7 +156,7 @@ fn nodes(raw: &RawNode) -> Result<Vec<AstNode>> {
             let [AstExpr::Name(_), bound] = &operands[..] else { return Err(unexpected()) };
             AstNode::For {
                 first: expr(&call!(keep isl_ast_node_for_get_init(raw: &RawNode) -> RawExpr))?,
-                end: past(bound, op == AstOp::Le),
+                end: exclusive_end(bound, op == AstOp::Le),
                 step,
                 body: nodes(&call!(keep isl_ast_node_for_get_body(raw: &RawNode) -> RawNode))?,
             }
@@ -192,10 +192,10 @@ fn unexpected() -> Error {
 }
 
 /// The first value that a loop does not reach.
-fn past(bound: &AstExpr, inclusive: bool) -> AstExpr {
+fn exclusive_end(bound: &AstExpr, inclusive: bool) -> AstExpr {
     match bound {
         AstExpr::Op(AstOp::Min, bounds) => {
-            AstExpr::Op(AstOp::Min, bounds.iter().map(|bound| past(bound, inclusive)).collect())
+            AstExpr::Op(AstOp::Min, bounds.iter().map(|bound| exclusive_end(bound, inclusive)).collect())
         }
         _ => AstExpr::Op(AstOp::Add, vec![bound.clone(), AstExpr::Integer(inclusive.into())]),
     }

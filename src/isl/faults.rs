@@ -117,8 +117,6 @@ macro_rules! exposing {
 }
 
 exposing! { Set:
-    lexmin = isl_set_lexmin() -> Set;
-    lexmax = isl_set_lexmax() -> Set;
     dim_min = isl_set_dim_min(position: usize) -> PwAff;
     dim_max = isl_set_dim_max(position: usize) -> PwAff;
     to_function = isl_pw_multi_aff_from_set() -> PwMultiAff;

@@ -32,5 +32,5 @@ pub use affine::{Aff, MultiAff, PwAff, PwMultiAff};
 pub(crate) use ast::{AstExpr, AstNode, AstOp, COUNTER};
 pub(crate) use context::afresh;
 pub use context::{Budget, Error, Result, attempt, version};
-pub use relation::{BasicSet, Constraint, Dim, Id, Map, Set, Space, UnionMap, UnionSet};
+pub use relation::{BasicSet, Constraint, Dim, Id, Map, Set, Space, UnionMap};
 pub(crate) use shortcuts::without_shortcuts;

@@ -32,11 +32,7 @@ object!(/** An equality or an inequality. */ Constraint: isl_constraint_copy, is
 object!(/** A conjunction of constraints. */ BasicSet: isl_basic_set_copy, isl_basic_set_free);
 object!(/** A set of integer tuples. */ Set: isl_set_copy, isl_set_free, isl_set_to_str, isl_set_read_from_str, reader::set);
 object!(/** A relation between integer tuples. */ Map: isl_map_copy, isl_map_free, isl_map_to_str, isl_map_read_from_str, reader::map);
-object!(/** Sets in several spaces. */ UnionSet: isl_union_set_copy, isl_union_set_free, isl_union_set_to_str);
-object!(
-    /** Maps in several spaces. */
-    UnionMap: isl_union_map_copy, isl_union_map_free, isl_union_map_to_str, isl_union_map_read_from_str
-);
+object!(/** Maps in several spaces. */ UnionMap: isl_union_map_copy, isl_union_map_free, isl_union_map_to_str);
 
 impl Id {
     /// The identifier with this name; poisoned if the name holds a NUL.
@@ -122,11 +118,9 @@ methods! { take Set:
     remove_divs = isl_set_remove_divs() -> Set;
     compute_divs = isl_set_compute_divs() -> Set;
     simple_hull = isl_set_simple_hull() -> BasicSet;
-    sample = isl_set_sample() -> BasicSet;
     dim_min_value = isl_set_dim_min_val(position: usize) -> Result<Option<i64>>;
     dim_max_value = isl_set_dim_max_val(position: usize) -> Result<Option<i64>>;
     add_dims = isl_set_add_dims(kind: Dim, count: usize) -> Set;
-    insert_dims = isl_set_insert_dims(kind: Dim, position: usize, count: usize) -> Set;
     project_out = isl_set_project_out(kind: Dim, first: usize, count: usize) -> Set;
     eliminate = isl_set_eliminate(kind: Dim, first: usize, count: usize) -> Set;
     move_dims = isl_set_move_dims(to: Dim, position: usize, from: Dim, first: usize, count: usize) -> Set;
@@ -142,7 +136,6 @@ methods! { take Set:
     unwrap = isl_set_unwrap() -> Map;
     flatten = isl_set_flatten() -> Set;
     indicator = isl_set_indicator_function() -> PwAff;
-    to_union = isl_union_set_from_set() -> UnionSet;
 }
 methods! { keep Set:
     space = isl_set_get_space() -> Space;
@@ -301,22 +294,6 @@ object!(MultiVal: isl_multi_val_copy, isl_multi_val_free);
 constructors! { UnionMap: empty = isl_union_map_empty(params: &Space); }
 methods! { take UnionMap:
     add = isl_union_map_add_map(map: &Map) -> UnionMap;
-    union = isl_union_map_union(other: &UnionMap) -> UnionMap;
     then = isl_union_map_apply_range(next: &UnionMap) -> UnionMap;
-    reverse = isl_union_map_reverse() -> UnionMap;
-    domain = isl_union_map_domain() -> UnionSet;
-    range = isl_union_map_range() -> UnionSet;
-    intersect = isl_union_map_intersect(other: &UnionMap) -> UnionMap;
-    intersect_domain = isl_union_map_intersect_domain(set: &UnionSet) -> UnionMap;
-    intersect_params = isl_union_map_intersect_params(params: &Set) -> UnionMap;
-    subtract = isl_union_map_subtract(other: &UnionMap) -> UnionMap;
     without_parameter = isl_union_map_project_out_param_id(id: &Id) -> UnionMap;
-    coalesce = isl_union_map_coalesce() -> UnionMap;
 }
-methods! { keep UnionMap:
-    is_empty = isl_union_map_is_empty() -> Result<bool>;
-    is_equal = isl_union_map_is_equal(other: &UnionMap) -> Result<bool>;
-    is_subset = isl_union_map_is_subset(other: &UnionMap) -> Result<bool>;
-}
-// The order of the maps follows isl's hash table: never let it reach the output.
-collector!(UnionMap: maps = isl_union_map_foreach_map -> (map: Map));

@@ -2,6 +2,9 @@
 //!
 //! isl's AST generator takes half a millisecond for the simplest loop. Most sets are one conjunction with no
 //! division in it, whose constraints already are the bounds: those are read off, and the rest goes to isl.
+//!
+//! For example, `{ [x] : 0 <= x and 2x < n and m > 0 }` has one constraint without `x`, one lower bound and one upper
+//! bound. It becomes `if (m - 1 >= 0) for (x = 0; x < (n + 1) / 2; x++)`.
 
 use super::ast::{self, AstExpr, AstNode, AstOp, COUNTER};
 use super::{Aff, BasicSet, Dim, Id, Linear, Map, PwAff, Result, Set, Space};
