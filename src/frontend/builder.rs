@@ -105,12 +105,16 @@ impl Builder {
             })
         };
         let derived = derive(true).or_else(|_| derive(false)).map_err(|error| invalid(error.to_string()))?;
-        if statement.domain.is_bounded()? && !derived.excluded.is_empty()? {
-            self.parts.context = self.parts.context.subtract(&derived.excluded).coalesce();
-            if self.parts.context.is_empty()? {
-                return Err(invalid("an inner subscript is out of bounds for all parameter values".into()));
+        let narrowed = isl::attempt(READING_BUDGET, || -> isl::Result<_> {
+            if !statement.domain.is_bounded()? || derived.excluded.is_empty()? {
+                return Ok(Some(self.parts.context.clone()));
             }
-        }
+            let context = self.parts.context.subtract(&derived.excluded).coalesce();
+            Ok((!context.is_empty()?).then_some(context))
+        });
+        self.parts.context = narrowed
+            .map_err(|error| invalid(error.to_string()))?
+            .ok_or_else(|| invalid("an inner subscript is out of bounds for all parameter values".into()))?;
         (statement.body, statement.accesses) = (Some(derived.body), derived.accesses);
         self.parts.statements.push(statement);
         Ok(&mut self.parts.statements[id])

@@ -12,7 +12,7 @@ use super::InputError;
 use super::error::{Spelled, at_column, line_starts};
 use super::notation;
 use crate::arith::Type;
-use crate::isl::{Aff, Dim, Id, Map, PwAff, Set, Space};
+use crate::isl::{self, Aff, Dim, Id, Map, PwAff, Set, Space};
 use crate::scop::{
     self, AccessKind, ArrayId, Culprit, Embedding, Input, Invalid, Kind, Parts, Region, Remark, Scop, ScopArrayInfo,
 };
@@ -159,11 +159,10 @@ fn build(file: &File, text: &str, remarks: &mut Vec<Remark>) -> Result<Result<Sc
             if rank != given {
                 return fault(format!("`{name}` has rank {rank}, but the access has {given} subscripts"));
             }
+            let is_one_cell = || isl::attempt(notation::READING_BUDGET, || relation.is_function_on(&domain));
             let kind = match kind {
                 Direction::Read => AccessKind::Read,
-                _ if shape == Shape::Subregion || (rank > 0 && !relation.is_function_on(&domain)?) => {
-                    AccessKind::MayWrite
-                }
+                _ if shape == Shape::Subregion || (rank > 0 && is_one_cell() != Ok(true)) => AccessKind::MayWrite,
                 // A scalar is an SSA value, which is defined on every path to its uses.
                 _ if shape == Shape::Unknown && rank > 0 => {
                     remarks.extend(remarks.is_empty().then(|| Remark::at(line, UNKNOWN_STORES.to_owned())));
