@@ -1,7 +1,11 @@
 //! What became of the loops of one source file.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use crate::rewrite;
 
 /// The JSON of `scop-expand --emit json` for a source file of a build, and what scop-cc did with it.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -18,6 +22,10 @@ pub struct FileReport {
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 struct Region {
+    name: String,
+    /// The file that its lines count in, if that is not the source itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
     changed: bool,
     loops: Vec<Loop>,
     remarks: Vec<Remark>,
@@ -40,6 +48,8 @@ struct Loop {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 struct Remark {
     array: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
     line: Option<u32>,
     message: String,
 }
@@ -47,6 +57,8 @@ struct Remark {
 /// One sentence about one loop, or about the whole file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Finding {
+    /// The header that holds the loop, if the source itself does not.
+    pub file: Option<String>,
     /// The line of the source, from 1.
     pub line: Option<u32>,
     /// Why it was left alone, in words that fit every such loop; `None` if it changed.
@@ -61,6 +73,20 @@ impl FileReport {
         FileReport { left_alone: Some(cause), ..FileReport::default() }
     }
 
+    /// For a report on the LLVM `module` that was made of `source`: notes which functions come from headers, and
+    /// forgets the loops of the system's headers that stayed as they were.
+    pub fn locate(&mut self, module: &[u8], source: &Path) {
+        let files = rewrite::llvm::source_files(module).unwrap_or_default();
+        let header =
+            |symbol: &str| files.get(symbol).filter(|it| Path::new(it).file_name() != source.file_name()).cloned();
+        let is_users = |file: &Option<String>| file.as_ref().is_none_or(|file| !file.starts_with("/usr/"));
+        self.scops.iter_mut().for_each(|region| region.file = header(&region.name));
+        self.scops.retain(|region| region.changed || is_users(&region.file));
+        // Such a remark names its function first.
+        self.remarks.iter_mut().for_each(|remark| remark.file = remark.message.split('`').nth(1).and_then(header));
+        self.remarks.retain(|remark| is_users(&remark.file));
+    }
+
     /// Whether the file has new code.
     pub fn is_changed(&self) -> bool {
         self.scops.iter().any(|region| region.changed)
@@ -71,14 +97,15 @@ impl FileReport {
         let mut findings = Vec::from_iter(self.left_alone.iter().map(|cause| refusal(None, "file", cause)));
         for remark in &self.remarks {
             let cause = remark.message.split_once("left alone: ").map_or(&*remark.message, |(_, cause)| cause);
-            findings.push(refusal(remark.line, "loop", cause));
+            findings.push(Finding { file: remark.file.clone(), ..refusal(remark.line, "loop", cause) });
         }
         for region in &self.scops {
             let outermost = region.loops.iter().map(|each| each.depth).min();
             for nest in region.loops.chunk_by(|_, next| Some(next.depth) != outermost) {
                 let changed: Vec<_> = nest.iter().filter(|each| region.changed && !each.became.is_empty()).collect();
-                findings.extend(changed.iter().map(|each| each.success()));
-                findings.extend(changed.is_empty().then(|| nest[0].failure()));
+                let all =
+                    changed.iter().map(|each| each.success()).chain(changed.is_empty().then(|| nest[0].failure()));
+                findings.extend(all.map(|finding| Finding { file: region.file.clone(), ..finding }));
             }
         }
         // A loop that is inlined in several places is found in each.
@@ -90,7 +117,12 @@ impl FileReport {
 
 impl Loop {
     fn success(&self) -> Finding {
-        Finding { line: self.line, cause: None, message: format!("loop changed to {} ({})", self.became, self.verdict) }
+        Finding {
+            file: None,
+            line: self.line,
+            cause: None,
+            message: format!("loop changed to {} ({})", self.became, self.verdict),
+        }
     }
 
     fn failure(&self) -> Finding {
@@ -100,12 +132,31 @@ impl Loop {
             _ => "no other order is expected to be faster",
         };
         let message = format!("loop left alone: {cause} ({})", self.verdict);
-        Finding { line: self.line, cause: Some(cause.to_owned()), message }
+        Finding { file: None, line: self.line, cause: Some(cause.to_owned()), message }
     }
 }
 
 fn refusal(line: Option<u32>, what: &str, cause: &str) -> Finding {
     let without_names: Vec<_> = cause.split('`').step_by(2).collect();
     let cause_in_general = if what == "file" { cause.to_owned() } else { without_names.join("`…`") };
-    Finding { line, cause: Some(cause_in_general), message: format!("{what} left alone: {cause}") }
+    Finding {
+        file: None,
+        line,
+        cause: Some(cause_in_general),
+        message: format!("{what} left alone: {}", as_in_source(cause)),
+    }
+}
+
+/// The text with each quoted symbol of C++ or Fortran spelled as the source has it.
+fn as_in_source(text: &str) -> String {
+    let demangled = |symbol: &str| match symbol.strip_prefix("_Q") {
+        // flang puts a capital before each part of the path, and `P` before the procedure.
+        Some(path) => Some(path.rsplit_once('P')?.1.to_owned()),
+        None if symbol.starts_with("_Z") => {
+            let options = cpp_demangle::DemangleOptions::new().no_params().no_return_type();
+            cpp_demangle::Symbol::new(symbol).ok()?.demangle_with_options(&options).ok()
+        }
+        None => None,
+    };
+    text.split('`').map(|piece| demangled(piece).unwrap_or_else(|| piece.to_owned())).collect::<Vec<_>>().join("`")
 }

@@ -52,8 +52,9 @@ impl Summary {
         let (count, mut changed, mut causes) = (files.len(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
         let here = std::env::current_dir().unwrap_or_default();
         for (source, findings) in files {
-            let source = Path::new(&source).strip_prefix(&here).unwrap_or(Path::new(&source)).display();
-            for Finding { line, cause, message } in findings {
+            for Finding { file, line, cause, message } in findings {
+                let path = Path::new(file.as_ref().unwrap_or(&source));
+                let source = path.strip_prefix(&here).unwrap_or(path).display();
                 let place = line.map_or(source.to_string(), |line| format!("{source}:{line}"));
                 cause.map_or(&mut changed, |cause| causes.entry(cause).or_default()).push(Entry { place, message });
             }

@@ -62,7 +62,10 @@ pub fn rewrite(call: &Call, source: &Source, dump: Option<&Path>, folder: &Path)
     // The compiler names its outputs after its input.
     std::fs::create_dir(folder.join("new"))?;
     let output = folder.join("new").join(file_name(&source.path)).with_extension("ll");
-    let report = optimizer::run(call, &processor, &prepared, &output)?;
+    let mut report = optimizer::run(call, &processor, &prepared, &output)?;
+    if Audience::of(call).exists() {
+        report.locate(&std::fs::read(&prepared)?, Path::new(&source.path));
+    }
     let path = output.to_string_lossy().into_owned();
     let arguments = match &source.stated {
         _ if !report.is_changed() => Vec::new(),

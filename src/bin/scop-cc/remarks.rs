@@ -45,8 +45,9 @@ impl<'a> Audience<'a> {
     }
 
     pub fn tell(&self, source: &Source, mut report: FileReport) {
-        for Finding { line, cause, message } in report.findings() {
-            let (changed, place) = (cause.is_none(), format!("{}:{}:1", source.path, line.unwrap_or(1)));
+        for Finding { file, line, cause, message } in report.findings() {
+            let (changed, place) =
+                (cause.is_none(), format!("{}:{}:1", file.as_ref().unwrap_or(&source.path), line.unwrap_or(1)));
             if self.clang(changed) {
                 say(&format!("{place}: remark: {message} [-Rpass{}=scop]", if changed { "" } else { "-missed" }));
             } else if let Some(file) = self.gcc(changed) {

@@ -48,7 +48,7 @@ impl<'a> Reader<'_, 'a> {
 
     /// `name` follows `llvm.`, and ends in the types that it is overloaded on.
     fn intrinsic(&mut self, name: &str, arguments: &[Argument]) -> Modelled {
-        use Type::{I8, I64, Ptr};
+        use Type::{I8, I32, I64, Ptr};
         let family = name.split('.').next()?;
         let is_zero = |value: ValueId| matches!(self.function[value].op, Op::Constant(flag) if !flag.is_true());
         let op = match (family, arguments) {
@@ -56,7 +56,12 @@ impl<'a> Reader<'_, 'a> {
             ("memset", &[(address, Ptr), (byte, I8), (bytes, I64), (volatile, _)]) if is_zero(volatile) => {
                 Op::Fill { address, byte, bytes }
             }
-            ("memcpy" | "memmove", &[(to, Ptr), (from, Ptr), (bytes, I64), (volatile, _)]) if is_zero(volatile) => {
+            ("memcpy" | "memmove", &[(to, Ptr), (from, Ptr), (bytes, ty @ (I32 | I64)), (volatile, _)])
+                if is_zero(volatile) =>
+            {
+                let unsigned = if ty == I64 { ty } else { ty.with_sign(false) };
+                let bytes = self.converted(bytes, ty, unsigned);
+                let bytes = self.converted(bytes, unsigned, I64);
                 Op::Copy { to, from, bytes, may_overlap: family == "memmove" }
             }
             ("expect", &[(value, ty), ..]) => return Some((Op::Convert(value), Some(ty))),

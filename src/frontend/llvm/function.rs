@@ -2,12 +2,15 @@
 //!
 //! LLVM's integers become signed types. An instruction may become several, of which only the last has a host name.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexMap;
 
 use super::lexer::{self, Cursor, Kind, Result, Token};
 use super::module::{Outline, Symbol, defined_twice};
-use super::switches::SWITCH;
+use super::pairs::Pair;
 use super::syntax::{Instruction, Syntax};
+use super::view::SWITCH;
 use crate::arith::{Constant, Type};
 use crate::ssa::{BlockId, Function, Op, Provenance, Terminator, ValueId};
 
@@ -18,6 +21,11 @@ pub(crate) struct Translation {
     pub has_loop: bool,
     /// Why no part of the function may be rewritten.
     pub obstacle: Option<String>,
+    pub is_fortran: bool,
+    /// The names that the source has for values.
+    pub variables: BTreeMap<ValueId, String>,
+    /// The arguments that point at a Fortran descriptor which stays as it is, each with the bytes that the descriptor has.
+    pub descriptors: BTreeMap<ValueId, u64>,
 }
 
 pub(super) struct Reader<'m, 'a> {
@@ -28,7 +36,11 @@ pub(super) struct Reader<'m, 'a> {
     blocks: IndexMap<&'a str, BlockId>,
     /// Each mention of a local, with the type that it states.
     typed_uses: Vec<(ValueId, Type, Token<'a>)>,
-    block: BlockId,
+    /// The parts of each result that is a modelled pair.
+    pub pairs: IndexMap<&'a str, Pair>,
+    /// The pointers that are used as a Fortran descriptor, with its size.
+    pub descriptors: BTreeMap<ValueId, u64>,
+    pub block: BlockId,
     obstacle: Option<String>,
 }
 
@@ -41,7 +53,7 @@ pub(super) fn translate(outline: &Outline, syntax: &Syntax) -> Result<Translatio
         for instruction in block.instructions.iter().filter(|instruction| !instruction.is_hint()) {
             let known = reader.function[reader.block].instructions.len();
             let line = match has_locations {
-                true => instruction.attachment("!dbg").and_then(|location| outline.source_line(location)),
+                true => instruction.attachment("!dbg").and_then(|location| outline.debug.source_line(location)),
                 false => Some(instruction.tokens[0].line),
             };
             reader.instruction(instruction)?;
@@ -51,7 +63,21 @@ pub(super) fn translate(outline: &Outline, syntax: &Syntax) -> Result<Translatio
         }
     }
     reader.settle_types()?;
-    Ok(Translation { function: reader.function, has_loop: false, obstacle: reader.obstacle })
+    let mut variables = BTreeMap::new();
+    for (value, variable) in syntax.instructions().filter_map(|record| outline.debug.variable(record)) {
+        // The first name is that of the caller, if a function was inlined.
+        if let Some(&value) = reader.locals.get(value) {
+            variables.entry(value).or_insert_with(|| variable.to_owned());
+        }
+    }
+    let descriptor = |(name, tokens): &(String, Vec<Token>)| {
+        let is_constant = ["noalias", "readonly"].iter().all(|&word| tokens.iter().any(|token| token.text == word));
+        let argument = reader.locals[lexer::unquoted(name)];
+        Some((argument, *reader.descriptors.get(&argument).filter(|_| is_constant)?))
+    };
+    let descriptors = syntax.arguments.iter().filter_map(descriptor).collect();
+    let Reader { function, obstacle, .. } = reader;
+    Ok(Translation { function, has_loop: false, obstacle, is_fortran: outline.is_fortran, variables, descriptors })
 }
 
 impl<'m, 'a> Reader<'m, 'a> {
@@ -64,6 +90,8 @@ impl<'m, 'a> Reader<'m, 'a> {
             globals: IndexMap::new(),
             blocks: IndexMap::new(),
             typed_uses: Vec::new(),
+            pairs: IndexMap::new(),
+            descriptors: BTreeMap::new(),
             block: BlockId(0),
             obstacle: None,
         };
@@ -78,8 +106,12 @@ impl<'m, 'a> Reader<'m, 'a> {
                 return Err(defined_twice(block.label.unwrap_or(block.instructions[0].tokens[0])));
             }
         }
-        for result in syntax.instructions().filter_map(|instruction| instruction.result) {
+        for (instruction, result) in syntax.instructions().filter_map(|each| Some((each, each.result?))) {
             reader.define(&result.text[1..], result, Op::Undefined, None)?;
+            if let Some(ty) = reader.yields_pair(instruction) {
+                let parts = [(); 2].map(|()| reader.function.add_value(Op::Undefined, Some(ty)));
+                reader.pairs.insert(result.name(), parts);
+            }
         }
         Ok(reader)
     }
@@ -120,7 +152,9 @@ impl<'m, 'a> Reader<'m, 'a> {
         if matches!(opcode, "catchpad" | "cleanuppad" | "catchswitch") {
             self.obstacle = Some("the function handles exceptions in funclets".to_owned());
         }
-        let (op, ty) = if instruction.is_terminator() {
+        let (op, ty) = if self.pair_instruction(instruction)? {
+            return Ok(());
+        } else if instruction.is_terminator() {
             self.function[self.block].terminator = self.terminator(instruction)?;
             if !matches!(opcode, "invoke" | "callbr") && instruction.result.is_none() {
                 return Ok(());
@@ -199,6 +233,7 @@ impl<'m, 'a> Reader<'m, 'a> {
                 Kind::Local if !self.locals.contains_key(token.name()) && names_no_value(token.name()) => {}
                 // The block of another function.
                 Kind::Local if has_address && !self.locals.contains_key(token.name()) => {}
+                Kind::Local if self.pairs.contains_key(token.name()) => values.extend(self.pairs[token.name()]),
                 Kind::Local => values.push(self.local(token)?),
                 _ => {}
             }

@@ -2,21 +2,23 @@
 //! values that they mention and the blocks that they lead to.
 
 mod calls;
+mod debug;
 mod function;
 pub(crate) mod lexer;
 mod module;
 mod operations;
-mod switches;
+mod pairs;
 mod syntax;
 mod types;
 mod verify;
+mod view;
 
 pub(crate) use function::Translation;
 pub use lexer::MAX_NESTING;
 pub(crate) use module::{Outline, Symbol};
-pub(crate) use switches::without_switches;
 pub(crate) use syntax::{Instruction, Syntax};
 pub(crate) use verify::{Definitions, all_well_formed};
+pub(crate) use view::{Exceptions, View};
 
 use super::InputError;
 use crate::ssa::Graph;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::debug::DebugInfo;
 use super::lexer::{self, Cursor, Kind, Result, Statement, Statements, Token};
 use super::syntax::Syntax;
 use super::types::Types;
@@ -33,8 +34,10 @@ pub(crate) struct Outline {
     pub nodes: u64,
     /// The byte at which the summary for link-time optimization starts. No function may follow it.
     pub summary: Option<usize>,
-    /// For each `DILocation`, its line and the location that it is inlined at.
-    locations: BTreeMap<u32, (u32, Option<u32>)>,
+    pub debug: DebugInfo,
+    /// Whether flang wrote it.
+    pub(super) is_fortran: bool,
+    pub(super) is_x86_64: bool,
 }
 
 /// What is gathered on the way through a module, and settled at its end.
@@ -82,12 +85,6 @@ impl Outline {
     pub fn syntax<'a>(&self, text: &'a str, function: usize) -> Syntax<'a> {
         let (start, line) = self.definitions[function];
         Syntax::again(text, start, line)
-    }
-
-    /// The line of a location in the source of the function that now holds it.
-    pub(super) fn source_line(&self, location: u32) -> Option<u32> {
-        let chain = std::iter::successors(self.locations.get(&location), |(_, outer)| self.locations.get(&(*outer)?));
-        chain.take(lexer::MAX_NESTING).last().map(|&(line, _)| line).filter(|&line| line > 0)
     }
 
     /// The attributes of the groups that `tokens` mention.
@@ -138,6 +135,7 @@ impl<'a> Scan<'a> {
                 }
                 cursor.expect("=")?;
                 let text = cursor.take(Kind::String, "a string")?.text.trim_matches('"');
+                self.outline.is_x86_64 |= text.starts_with("x86_64");
                 self.data_layout = if is_layout { text } else { self.data_layout };
             }
             (_, "source_filename" | "module" | "uselistorder" | "uselistorder_bb") => {}
@@ -153,11 +151,9 @@ impl<'a> Scan<'a> {
         cursor.eat("distinct");
         let kind = cursor.take(Kind::Metadata, "metadata")?;
         let Some(number) = name.number() else { return Ok(()) };
-        if kind.text == "!DILocation" {
-            let field = |label| cursor.rest().windows(2).find(|pair| pair[0].text == label).map(|pair| pair[1]);
-            let line = field("line:").and_then(|line| line.text.parse().ok()).unwrap_or(0);
-            self.outline.locations.insert(number, (line, field("inlinedAt:").and_then(|outer| outer.number())));
-        }
+        self.outline.debug.note(number, kind.text, cursor);
+        // The compiler names itself in a node with one string.
+        self.outline.is_fortran |= matches!(cursor.rest(), [_, _, name, _] if name.text.contains("flang version"));
         if self.nodes.insert(number) { Ok(()) } else { Err(defined_twice(name)) }
     }
 

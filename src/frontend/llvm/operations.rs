@@ -5,7 +5,7 @@ use super::lexer::{Cursor, Kind, Result};
 use super::syntax::Instruction;
 use super::types::Form;
 use crate::arith::{BinaryOp, Math, Type, UnaryOp};
-use crate::ssa::{NoWrap, Op, ValueId};
+use crate::ssa::{Function, NoWrap, Op, ValueId};
 
 /// An operation and the type of its result.
 pub(super) type Modelled = Option<(Op, Option<Type>)>;
@@ -32,7 +32,7 @@ const CASTS: &[&str] = &[
     "addrspacecast",
 ];
 
-/// The opcodes that are never modelled, and whether each touches memory.
+/// The opcodes that are modelled only for pairs or not at all, and whether each touches memory.
 const OTHERS: &[(&str, bool)] = &[
     ("extractelement", false),
     ("insertelement", false),
@@ -48,7 +48,7 @@ const OTHERS: &[(&str, bool)] = &[
     ("va_arg", true),
 ];
 
-fn flags<'a>(cursor: &mut Cursor<'_, 'a>) -> Vec<&'a str> {
+pub(super) fn flags<'a>(cursor: &mut Cursor<'_, 'a>) -> Vec<&'a str> {
     std::iter::from_fn(|| FLAGS.iter().copied().find(|flag| cursor.eat(flag))).collect()
 }
 
@@ -76,6 +76,14 @@ fn comparison(relation: &str) -> Option<BinaryOp> {
     relations.into_iter().find(|(name, _)| *name == relation).map(|(_, op)| op)
 }
 
+/// The integer constant that a value is.
+pub(super) fn integer(function: &Function, value: ValueId) -> Option<i128> {
+    match function[value].op {
+        Op::Constant(constant) => constant.as_integer(),
+        _ => None,
+    }
+}
+
 pub(super) fn wrapping(op: BinaryOp, left: ValueId, right: ValueId) -> Op {
     Op::Binary(op, NoWrap::default(), left, right)
 }
@@ -99,6 +107,7 @@ impl<'a> Reader<'_, 'a> {
                 (_, (value, ty @ Some(Type::F32 | Type::F64))) => Some((Op::Unary(UnaryOp::Neg, value), ty)),
                 _ => None,
             },
+            "extractvalue" | "extractelement" => self.pair_part(cursor),
             cast if CASTS.contains(&cast) => self.cast(cast, &flags, cursor)?,
             other if OTHERS.iter().any(|(name, _)| *name == other) => None,
             other => {
@@ -179,6 +188,12 @@ impl<'a> Reader<'_, 'a> {
                 Op::Binary(BinaryOp::Add, NoWrap { signed: true, unsigned: true }, left, right)
             }
             _ if unsigned => self.unsigned(op, ty, left, right),
+            // flang counts the iterations of a loop by dividing by its step, also by a negative one.
+            BinaryOp::Div if let Some(step @ -0x7f..0) = integer(&self.function, right) => {
+                let [zero, divisor] = [0, -step].map(|value| self.integer(ty, value));
+                let quotient = if step == -1 { left } else { self.helper(wrapping(op, left, divisor), ty) };
+                Op::Binary(BinaryOp::Sub, NoWrap { signed: true, unsigned: false }, zero, quotient)
+            }
             _ => Op::Binary(op, no_wrap, left, right),
         };
         Ok(Some((op, Some(ty))))
@@ -261,13 +276,15 @@ impl<'a> Reader<'_, 'a> {
         Ok(Some((op, Some(to))))
     }
 
-    /// Generated code assumes natural alignment, so an access with less is not modelled.
+    /// Generated code assumes natural alignment, so an access with less is not modelled. flang states none where it
+    /// copies a descriptor, but a descriptor has it.
     fn access(&mut self, is_load: bool, cursor: &mut Cursor<'_, 'a>) -> Result<Modelled> {
         let ty = self.outline.types.parse(cursor)?.scalar();
         let value = if is_load { None } else { Some(self.operand(cursor, ty)?) };
         cursor.expect(",")?;
         let (Some(ty), (address, Some(Type::Ptr))) = (ty, self.typed(cursor)?) else { return Ok(None) };
-        if alignment(cursor)?.is_some_and(|alignment| alignment < ty.bytes()) {
+        let is_descriptor = self.outline.is_fortran && is_load && !ty.is_float();
+        if alignment(cursor)?.is_some_and(|alignment| alignment < ty.bytes() && !(is_descriptor && alignment == 1)) {
             return Ok(None);
         }
         Ok(Some(value.map_or((Op::Load(address), Some(ty)), |value| (Op::Store { address, value }, None))))
@@ -307,6 +324,7 @@ impl<'a> Reader<'_, 'a> {
         let bracketed = cursor.eat("(");
         let pointee = self.outline.types.parse(cursor)?;
         let (base, Some(Type::Ptr)) = cursor.expect(",").and_then(|()| self.typed(cursor))? else { return Ok(None) };
+        self.descriptors.extend(pointee.descriptor_bytes().map(|bytes| (base, bytes)));
         let (mut form, mut address) = (Form::Array(0, pointee.into()), None);
         while cursor.finish().is_err() && cursor.eat(",") {
             let start = *cursor;
@@ -335,7 +353,7 @@ impl<'a> Reader<'_, 'a> {
     }
 }
 
-fn alignment(cursor: &mut Cursor) -> Result<Option<u64>> {
+pub(super) fn alignment(cursor: &mut Cursor) -> Result<Option<u64>> {
     let mut attempt = *cursor;
     if !(attempt.eat(",") && attempt.eat("align")) {
         return Ok(None);

@@ -54,6 +54,16 @@ impl Shape {
         Shape { form, layout, depth }
     }
 
+    /// If this is flang's descriptor of an array of known rank: the bytes up to the end of its last dimension.
+    pub fn descriptor_bytes(&self) -> Option<u64> {
+        use Type::{I8, I32, I64, Ptr};
+        const ANY_RANK: u64 = 15;
+        let Form::Struct(fields) = &self.form else { return None };
+        let (start, dimensions) = fields.get(7)?;
+        let has_header = fields[..7].iter().map(|field| field.1.scalar()).eq([Ptr, I64, I32, I8, I8, I8, I8].map(Some));
+        (has_header && matches!(dimensions.form, Form::Array(..ANY_RANK, _))).then_some(start + dimensions.layout?.size)
+    }
+
     pub fn scalar(&self) -> Option<Type> {
         if let Form::Scalar(ty) = self.form { Some(ty) } else { None }
     }

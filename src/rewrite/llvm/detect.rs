@@ -4,29 +4,60 @@ use std::collections::BTreeSet;
 
 use crate::arith::Math;
 use crate::frontend::extract::{self, Candidate, Extracted, Named};
-use crate::frontend::llvm::{self, Instruction, Outline, Syntax};
-use crate::scop::{Entry, Remark, Semantics, Source};
+use crate::frontend::llvm::{Exceptions, Instruction, Outline, Syntax, Translation, View};
+use crate::scop::{Entry, Remark, Semantics, Source, Threading};
 use crate::ssa::{Analyses, BlockId, Function};
+
+/// How often a function is read again because a region cuts through a temporary, before all of them stay on the heap.
+const MAX_RETRIES: usize = 2;
 
 /// The regions of a function in order, and a remark for each loop that is in none.
 pub(super) fn regions(
     outline: &Outline,
     syntax: &Syntax,
-    function: &Function,
+    translation: &Translation,
     budget: u64,
 ) -> (Vec<Extracted>, Vec<Remark>) {
-    let is_in_text = |block: &BlockId| block.0 < function.blocks.len();
-    let (mut regions, mut remarks) = detect(llvm::without_switches(function), budget);
-    // A region may hold a `switch`, but cannot start or end between its cases.
-    if !regions.iter().all(|region| is_in_text(&region.head) && is_in_text(&region.exit)) {
-        (regions, remarks) = detect(function.clone(), budget);
+    let is_in_text = |block: &BlockId| block.0 < translation.function.blocks.len();
+    let mut exceptions = Exceptions::default();
+    for attempt in 0.. {
+        let (view, function) = View::new(translation, &exceptions);
+        let (mut regions, mut remarks) = detect(function, budget);
+        let mut owners = vec![None; translation.function.blocks.len()];
+        for (position, region) in regions.iter_mut().enumerate() {
+            region.blocks.retain(is_in_text);
+            region.blocks.iter().for_each(|block| owners[block.0] = Some(position));
+        }
+        let before = exceptions.clone();
+        // A region may hold a `switch`, but cannot start or end between its cases.
+        exceptions.keeps_switches |= !regions.iter().all(|region| is_in_text(&region.head) && is_in_text(&region.exit));
+        let is_cut = |blocks: [BlockId; 2]| owners[blocks[0].0] != owners[blocks[1].0];
+        if view.temporaries.iter().any(|temporary| is_cut(temporary.blocks)) {
+            let unfit = view.temporaries.iter().filter(|it| attempt >= MAX_RETRIES || is_cut(it.blocks));
+            exceptions.on_heap.extend(unfit.map(|temporary| temporary.allocation));
+        }
+        if exceptions != before {
+            continue;
+        }
+        for region in &mut regions {
+            let instructions = region.blocks.iter().flat_map(|block| &syntax.blocks[block.0].instructions);
+            let embedding = &mut region.region.embedding;
+            embedding.semantics = semantics(outline, instructions);
+            if is_outlined_for_openmp(&translation.function.name) {
+                embedding.threading = Threading::InTeam;
+            }
+            view.embed(embedding);
+        }
+        // Such loops are the compiler's copies for the case that the view rules out.
+        remarks.retain(|remark| !(view.has_premises() && remark.message.ends_with("it never runs")));
+        return (regions, remarks);
     }
-    for region in &mut regions {
-        region.blocks.retain(is_in_text);
-        let instructions = region.blocks.iter().flat_map(|block| &syntax.blocks[block.0].instructions);
-        region.region.embedding.semantics = semantics(outline, instructions);
-    }
-    (regions, remarks)
+    unreachable!("each attempt but the last adds an exception")
+}
+
+/// Whether clang or flang made the function from the body of a parallel construct.
+fn is_outlined_for_openmp(symbol: &str) -> bool {
+    symbol.contains(".omp_outlined") || symbol.contains("..omp_par")
 }
 
 /// Finds regions whose guards need no value that is lost when an earlier region runs its new version.

@@ -5,6 +5,7 @@ mod detect;
 mod function;
 mod site;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use site::Site;
@@ -13,7 +14,7 @@ use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
 use crate::codegen::llvm::{Hosted, Printer, RUNTIME, Surroundings};
 use crate::frontend::llvm::lexer::span;
-use crate::frontend::llvm::{Outline, Symbol, Syntax, Translation};
+use crate::frontend::llvm::{Exceptions, Outline, Symbol, Syntax, Translation, View};
 use crate::frontend::{InputError, llvm};
 use crate::scop::{Region, Remark, Scop};
 use crate::ssa::Analyses;
@@ -88,6 +89,14 @@ impl Module {
     }
 }
 
+/// For each function of a module whose debug information tells, the path of the file that defines it.
+pub(crate) fn source_files(bytes: &[u8]) -> Result<BTreeMap<String, String>, InputError> {
+    let text = llvm::text(bytes)?;
+    let outline = Outline::parse(&text)?;
+    let functions = (0..outline.functions()).map(|position| outline.syntax(&text, position));
+    Ok(functions.filter_map(|it| Some((it.symbol.name().into(), outline.debug.source_file(&it)?.into()))).collect())
+}
+
 impl Host for Module {
     type Site = Site;
     type Edit = Edit;
@@ -100,11 +109,12 @@ impl Host for Module {
         let function = &self.candidates[candidate].1.function;
         if let Some(obstacle) = self.obstacle(candidate) {
             let line = function.blocks.iter().find_map(|block| block.line);
-            let remark = Remark::at(line, format!("`{}` is left alone: {obstacle}", function.name));
+            let remark = Remark::at(line, format!("in `{}`, all is left alone: {obstacle}", function.name));
             return Found { regions: Vec::new(), remarks: vec![remark] };
         }
         let syntax = self.syntax(candidate);
-        let (extracted, mut remarks) = detect::regions(&self.outline, &syntax, function, self.budget);
+        let (extracted, mut remarks) =
+            detect::regions(&self.outline, &syntax, &self.candidates[candidate].1, self.budget);
         let (sites, mut regions) = (site::sites(candidate, function, &syntax, &extracted), Vec::new());
         for (extracted, site) in extracted.into_iter().zip(sites) {
             match site {
@@ -115,6 +125,7 @@ impl Host for Module {
                 }
             }
         }
+        remarks.iter_mut().for_each(|remark| remark.message.insert_str(0, &format!("in `{}`, ", function.name)));
         remarks.sort_by_key(|remark| remark.line);
         Found { regions, remarks }
     }
@@ -122,7 +133,7 @@ impl Host for Module {
     fn dump(&self, candidate: usize) -> String {
         match &self.candidates[candidate].1 {
             Translation { obstacle: Some(obstacle), .. } => format!("{obstacle}\n"),
-            Translation { function, .. } => Analyses::new(llvm::without_switches(function)).dump(),
+            translation => Analyses::new(View::new(translation, &Exceptions::default()).1).dump(),
         }
     }
 

@@ -8,10 +8,10 @@ const MAX_CASES: usize = 8;
 
 /// What an opaque terminator is called whose operands are a value and its cases, and whose targets are the default
 /// and the block for each case.
-pub(super) const SWITCH: &str = "`switch`";
+pub(crate) const SWITCH: &str = "`switch`";
 
 /// The function with a branch for each case. The blocks that this takes come after all others.
-pub(crate) fn without_switches(function: &Function) -> Function {
+pub(super) fn without_switches(function: &Function) -> Function {
     let mut lowered = function.clone();
     for (id, block) in function.blocks.iter().enumerate() {
         if let Terminator::Opaque { what, operands, targets } = &block.terminator

@@ -1,0 +1,161 @@
+//! Fortran's assumed-shape arrays, whose strides in bytes come in a descriptor.
+//!
+//! For `a(i, j)` with 8-byte elements, flang writes each innermost loop twice:
+//!
+//! ```text
+//! if stride1 == 8:  a[i + (j * stride2 >> 3)]
+//! else:             *(a + i * stride1 + j * stride2)
+//! ```
+//!
+//! The view takes for granted that `stride1` is 8 and that `stride2` is `8 * rows`. That leaves one copy of the loop,
+//! with `a[i + j * rows]`. The guard of each region tests both in the descriptor, which the function never changes.
+
+use std::collections::BTreeMap;
+
+use super::View;
+use crate::arith::{BinaryOp, Constant, Type};
+use crate::frontend::llvm::Translation;
+use crate::frontend::llvm::operations::integer;
+use crate::scop::{Entry, Expr, Source};
+use crate::ssa::{Function, Graph, NoWrap, Op, Provenance, User, Uses, ValueId};
+
+/// Where the first stride lies in a descriptor, and how far the next is from it, in bytes.
+const FIRST_STRIDE: i128 = 40;
+const DIMENSION_BYTES: i128 = 24;
+/// How many operations deep an offset is taken apart. Fortran's arrays have up to 15 dimensions.
+const MAX_DEPTH: usize = 20;
+
+/// Signed overflow is undefined in the offsets of an array.
+const EXACT: NoWrap = NoWrap { signed: true, unsigned: false };
+
+pub(super) fn assume_unit_strides(view: &mut View, function: &mut Function, translation: &Translation) {
+    // For each descriptor and each place of a stride in it, the loads from there.
+    let mut strides = BTreeMap::<ValueId, BTreeMap<i128, Vec<ValueId>>>::new();
+    let mut element_sizes = BTreeMap::new();
+    let stride = |value: ValueId| {
+        let (&Op::Load(address), Some(Type::I64)) = (&function[value].op, function[value].ty) else { return None };
+        let (descriptor, bytes) = field(function, address);
+        let is_stride = bytes >= FIRST_STRIDE && (bytes - FIRST_STRIDE) % DIMENSION_BYTES == 0;
+        let end = *translation.descriptors.get(&descriptor)?;
+        (is_stride && bytes < end.into()).then_some((descriptor, bytes))
+    };
+    for id in (0..function.values.len()).map(ValueId) {
+        if let Some((descriptor, bytes)) = stride(id) {
+            strides.entry(descriptor).or_default().entry(bytes).or_default().push(id);
+        } else if let Op::Binary(BinaryOp::Eq, _, tested, size) = function[id].op
+            && let (Some((descriptor, FIRST_STRIDE)), Some(size @ 1..)) = (stride(tested), integer(function, size))
+        {
+            element_sizes.insert(descriptor, size);
+        }
+    }
+    for (descriptor, size) in element_sizes {
+        let (input, long) = (format!("__descriptor_{}", descriptor.0), |value| Expr::integer(Type::I64, value));
+        let host = Source::Host(function[descriptor].host.clone().expect("it is an argument"));
+        view.premises.push(Entry::Define { name: input.clone(), ty: Type::Ptr, source: host });
+        let (pointer, element) = (Expr::Input(input, Type::Ptr), function.constant(Constant::integer(Type::I64, size)));
+        for (&bytes, loads) in &strides[&descriptor] {
+            // An optional argument that is absent has no descriptor.
+            let is_present = pointer.clone().binary(BinaryOp::Ne, Expr::integer(Type::Ptr, 0));
+            let address = Expr::Offset(Box::new(pointer.clone()), Box::new(long(bytes)));
+            let stride = is_present.select(Expr::Deref(Box::new(address), Type::I64), long(size));
+            let (premise, op) = if bytes == FIRST_STRIDE {
+                (stride.binary(BinaryOp::Eq, long(size)), Op::Convert(element))
+            } else {
+                let elements = function.add_value(Op::External(Provenance::Unknown), Some(Type::I64));
+                let array = translation.variables.get(&descriptor).map_or("array", String::as_str);
+                let name = format!("{array}_stride{}", 1 + (bytes - FIRST_STRIDE) / DIMENSION_BYTES);
+                let source = Source::Computed(stride.clone().binary(BinaryOp::Div, long(size)));
+                function[elements].host = Some(view.stand_in(&name, source));
+                let is_whole = stride.binary(BinaryOp::Rem, long(size)).binary(BinaryOp::Eq, long(0));
+                (is_whole, Op::Binary(BinaryOp::Mul, EXACT, elements, element))
+            };
+            view.premises.push(Entry::Require(premise));
+            loads.iter().for_each(|&load| function[load].op = op.clone());
+        }
+    }
+    cancel_shifts(function);
+}
+
+/// An address as another plus a constant number of bytes.
+fn field(function: &Function, mut address: ValueId) -> (ValueId, i128) {
+    let mut bytes = 0_i128;
+    for _ in 0..MAX_DEPTH {
+        let Op::Offset { base, index, stride, .. } = function[address].op else { break };
+        let Some((index, stride)) = integer(function, index).zip(integer(function, stride)) else { break };
+        (address, bytes) = (base, bytes.saturating_add(index * stride));
+    }
+    (address, bytes)
+}
+
+/// Replaces `(j * (8 * rows)) >> 3` in a subscript by `j * rows`.
+fn cancel_shifts(function: &mut Function) {
+    let uses = Uses::new(function, &Graph::new(function));
+    let shifts: Vec<_> = (0..function.values.len())
+        .map(ValueId)
+        .filter_map(|value| match function[value].op {
+            Op::Binary(BinaryOp::Shr, _, bytes, count) if function[value].ty == Some(Type::I64) => {
+                let count = integer(function, count).filter(|count| (0..8).contains(count))?;
+                is_subscript(function, &uses, value, 0).then_some((value, (bytes, 1 << count)))
+            }
+            _ => None,
+        })
+        .collect();
+    let shifts = BTreeMap::from_iter(shifts);
+    for block in 0..function.blocks.len() {
+        let mut instructions = Vec::new();
+        for value in std::mem::take(&mut function.blocks[block].instructions) {
+            if let Some(&(bytes, divisor)) = shifts.get(&value)
+                && let Some(elements) =
+                    (Division { function, instructions: &mut instructions, divisor, steps: 0 }).of(bytes)
+            {
+                function[value].op = Op::Convert(elements);
+            }
+            instructions.push(value);
+        }
+        function.blocks[block].instructions = instructions;
+    }
+}
+
+/// Whether a value is only ever added to the offset of an address.
+fn is_subscript(function: &Function, uses: &Uses, value: ValueId, depth: usize) -> bool {
+    uses.users(value).iter().all(|user| match *user {
+        User::Instruction(user) => match function[user].op {
+            Op::Binary(BinaryOp::Add, ..) => depth < 2 && is_subscript(function, uses, user, depth + 1),
+            Op::Offset { .. } => true,
+            _ => false,
+        },
+        _ => false,
+    })
+}
+
+/// Divides sums of products that evidently have the divisor as a factor.
+struct Division<'a> {
+    function: &'a mut Function,
+    /// Receives the instructions that compute the quotient.
+    instructions: &'a mut Vec<ValueId>,
+    divisor: i128,
+    steps: usize,
+}
+
+impl Division<'_> {
+    fn of(&mut self, value: ValueId) -> Option<ValueId> {
+        self.steps += 1;
+        let (op, left, right) = match self.function[value].op {
+            _ if self.steps > MAX_DEPTH * MAX_DEPTH || self.function[value].ty != Some(Type::I64) => return None,
+            Op::Constant(constant) => {
+                let whole = constant.as_integer().filter(|whole| whole % self.divisor == 0)?;
+                return Some(self.function.constant(Constant::integer(Type::I64, whole / self.divisor)));
+            }
+            Op::Convert(same) => return self.of(same),
+            Op::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), _, left, right) => (op, self.of(left)?, self.of(right)?),
+            Op::Binary(BinaryOp::Mul, _, left, right) => match self.of(left) {
+                Some(left) => (BinaryOp::Mul, left, right),
+                None => (BinaryOp::Mul, left, self.of(right)?),
+            },
+            _ => return None,
+        };
+        let quotient = self.function.add_value(Op::Binary(op, EXACT, left, right), Some(Type::I64));
+        self.instructions.push(quotient);
+        Some(quotient)
+    }
+}

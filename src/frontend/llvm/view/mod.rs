@@ -1,0 +1,91 @@
+//! A function as the extractor gets to see it: simpler than its text, and the same in effect.
+//!
+//! Values and blocks keep their ids, and new ones come after them. The host name of a value may be a stand-in, which
+//! [`View::embed`] translates back.
+
+mod descriptors;
+mod switches;
+mod temporaries;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(super) use switches::SWITCH;
+pub(crate) use temporaries::Temporary;
+
+use super::Translation;
+use crate::scop::{Embedding, Entry, Names, Source};
+use crate::ssa::{Function, Op, ValueId};
+
+/// The simplifications that tie blocks together. One is switched off when a region would cut through it.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Exceptions {
+    /// Whether each `switch` stays as it is.
+    pub keeps_switches: bool,
+    /// The calls of `malloc` that stay calls.
+    pub on_heap: BTreeSet<ValueId>,
+}
+
+pub(crate) struct View {
+    /// The heap blocks that it shows as local arrays.
+    pub temporaries: Vec<Temporary>,
+    /// What each stand-in for a host name stands for.
+    stand_ins: BTreeMap<String, Source>,
+    names: Names,
+    /// The tests of what the view takes for granted throughout the function.
+    premises: Vec<Entry>,
+}
+
+impl View {
+    /// The view, and the function that it shows.
+    pub fn new(translation: &Translation, exceptions: &Exceptions) -> (View, Function) {
+        let mut function = translation.function.clone();
+        let names = function.values.iter().filter_map(|value| value.host.clone()).collect();
+        let temporaries = temporaries::make_local(&mut function, &exceptions.on_heap);
+        let mut view = View { temporaries, stand_ins: BTreeMap::new(), names, premises: Vec::new() };
+        if translation.is_fortran {
+            descriptors::assume_unit_strides(&mut view, &mut function, translation);
+        }
+        view.name_as_in_source(&mut function, translation);
+        (view, if exceptions.keeps_switches { function } else { switches::without_switches(&function) })
+    }
+
+    /// Whether it holds only for some calls of the function.
+    pub fn has_premises(&self) -> bool {
+        !self.premises.is_empty()
+    }
+
+    /// Puts what a region of the view needs on entry in terms of the text.
+    pub fn embed(&self, embedding: &mut Embedding) {
+        for entry in &mut embedding.entry {
+            if let Entry::Define { source, .. } = entry
+                && let Source::Host(name) = source
+                && let Some(real) = self.stand_ins.get(name)
+            {
+                *source = real.clone();
+            }
+        }
+        embedding.entry.splice(..0, self.premises.iter().cloned());
+    }
+
+    /// A new host name, close to `wanted`, for what comes from `source`.
+    fn stand_in(&mut self, wanted: &str, source: Source) -> String {
+        let name = self.names.fresh(wanted);
+        self.stand_ins.insert(name.clone(), source);
+        name
+    }
+
+    /// Gives values the names of their variables, so that reports use those. A pointer that is loaded from a variable,
+    /// as from the descriptor of an array, is named after it too.
+    fn name_as_in_source(&mut self, function: &mut Function, translation: &Translation) {
+        for id in (0..translation.function.values.len()).map(ValueId) {
+            let holder = match function[id].op {
+                Op::Load(address) if function[id].ty == Some(crate::Type::Ptr) => Some(address),
+                _ => None,
+            };
+            let name = [id].into_iter().chain(holder).find_map(|value| translation.variables.get(&value));
+            if let (Some(name), Some(host)) = (name, function[id].host.clone()) {
+                function[id].host = Some(self.stand_in(name, Source::Host(host)));
+            }
+        }
+    }
+}
