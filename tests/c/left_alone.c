@@ -12,12 +12,6 @@ static _Thread_local double mine;
 static double own;
 #pragma omp threadprivate(own)
 
-static double sum_to(int n) {
-  double sum = 0;
-  while (n > 0) sum += n--;
-  return sum;
-}
-
 static int depth(int n) { return n ? 1 + depth(n / 2) : 0; }
 
 static void types(int n, volatile double *watched, struct flags *flags, struct tight *tight, struct snug *snug) {
@@ -47,7 +41,7 @@ static void types(int n, volatile double *watched, struct flags *flags, struct t
   for (int i = 0; i < n; i++) out[i][6] = precise += 0.1; // left alone: long double
 #pragma endscop
 #pragma scop
-  for (int i = 0; i < n; i++) out[i][7] = z *= z; // left alone: complex
+  for (int i = 0; i < n; i++) out[i][7] = z /= z; // left alone: complex
 #pragma endscop
 #pragma scop
   for (int i = 0; i < n; i++) mine = i, out[i][8] = mine; // left alone: thread-local
@@ -61,31 +55,21 @@ static void control(int n) {
   double t = 0;
 #pragma scop
   for (int i = 0; i < n; i++) {
-    if (in[i][0] > 0) goto next; // left alone: goto
-    out[i][0] = 1;
-  next:;
-  }
-#pragma endscop
-#pragma scop
-  for (int i = 0; i < n; i++) {
     static int calls; // left alone: static
     out[i][2] = calls++;
   }
-#pragma endscop
-#pragma scop
-  for (int i = 0; i < n; i++) out[i][3] = sum_to(i); // left alone: sum_to
 #pragma endscop
 #pragma scop
   for (int i = 0; i < n; i++) out[i][9] = depth(i); // left alone: depth
 #pragma endscop
 #pragma scop
   for (int i = 0; i < n; i++) {
-#pragma omp simd // left alone: OpenMP
+#pragma omp taskloop // left alone: OpenMP
     for (int j = 4; j < 8; j++) out[i][j] = in[i][j];
   }
 #pragma endscop
 #pragma scop
-  for (int i = 0; i < n; i++) out[i][8] = _Generic(t, double: 1, default: 2); // left alone: _Generic
+  for (int i = 0; i < n; i++) out[i][8] = _Generic((long)t, long long: 1, default: 2); // left alone: _Generic
 #pragma endscop
 }
 

@@ -22,11 +22,11 @@ static void branches(int n) {
 static void beside_openmp(int n) {
   double t, chunk = 0;
   for (int i = 0; i < n; i++) { /*original*/ t = in[i][0]; chunk = 1 + (t > 0); out[i][0] = t; }
-#pragma omp parallel for private(t) collapse(2) schedule(static, (int)chunk) // left alone: OpenMP
+#pragma omp parallel for private(t) collapse(2) schedule(static, (int)chunk)
   for (int i = 0; i < n; i++)
     for (int j = 1; j < n; j++) { t = in[i][j]; out[i][j] = t; }
 #ifdef _OPENMP
-#pragma omp parallel for private(t) // left alone: OpenMP
+#pragma omp parallel for private(t)
 #endif
   for (int i = 0; i < n; i++) { t = in[i][15]; out[i][15] = t; }
 #ifdef _OPENMP

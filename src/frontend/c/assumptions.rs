@@ -24,7 +24,7 @@ pub struct Assumptions {
     pub texts: Vec<(String, String)>,
     /// C conditions, which say that the macros of the compiler and the system have the same values.
     pub conditions: Vec<String>,
-    /// C conditions at file scope; see [`interface`](super::interface).
+    /// C conditions at file scope; see [`Interface`](super::interface::Interface).
     pub declarations: Vec<String>,
 }
 
@@ -44,12 +44,12 @@ impl<'u> Footprint<'u> {
     pub fn new(unit: &'u Unit, function: Range<usize>, declarations: impl Iterator<Item = Range<usize>>) -> Self {
         let mut footprint =
             Footprint { unit, words: IndexSet::new(), tested: IndexSet::new(), written: IndexSet::new() };
-        footprint.add(function);
+        footprint.add(function.clone());
         for declaration in declarations {
             footprint.test_around(unit.origins[declaration.start]);
             footprint.add(declaration);
         }
-        footprint.close();
+        footprint.close(function.start);
         let is_users = |found: &&Macro| unit.files[found.origin.file].author != Author::System;
         let definitions = footprint.words.iter().flat_map(|name| unit.definitions(name)).filter(is_users);
         footprint.written.extend(definitions.flat_map(|found| body_words(unit, found)));
@@ -86,16 +86,20 @@ impl<'u> Footprint<'u> {
         }
     }
 
-    /// Follows macros. One whose text cannot be compared is covered by the conditionals around its definitions.
-    fn close(&mut self) {
+    /// Follows macros. One whose text cannot be compared at the token `start` is covered by the conditionals around its definitions.
+    fn close(&mut self, start: usize) {
         let (unit, mut next) = (self.unit, 0);
+        let is_compared = |name, found: &Macro| {
+            unit.macro_at(name, start).is_some_and(|own| own.rest == found.rest)
+                && comparable(unit, name, found).is_some()
+        };
         loop {
             self.words = unit.expansion(self.words.iter().chain(&self.tested).copied());
             if next == self.words.len() {
                 return;
             }
             for name in self.words[next..].iter().copied().collect::<Vec<_>>() {
-                for definition in unit.definitions(name).filter(|found| comparable(unit, name, found).is_none()) {
+                for definition in unit.definitions(name).filter(|found| !is_compared(name, found)) {
                     let Some(source) = unit.source_of(definition.origin.file) else { continue };
                     if !is_decoration(unit, definition) {
                         self.test_around(definition.origin);

@@ -8,7 +8,7 @@ use super::lex::{self, Kind};
 use super::syntax;
 use super::tree::{self, Assignment, ExprKind, Fault, Object, ObjectId, Stmt, StmtKind, Storage};
 use super::types::{CType, Extent};
-use super::typing::{Environment, Symbol, Typer};
+use super::typing::{Symbol, Typer};
 use crate::arith::{BinaryOp, Constant, Type, UnaryOp};
 use crate::scop::{ArrayId, Body, Input, Local, Place, ScopArrayInfo, Step};
 
@@ -84,10 +84,6 @@ fn predefined(name: &str) -> Option<Symbol> {
     Some(Symbol::Type(CType::of(ty)))
 }
 
-struct NoFile;
-
-impl Environment for NoFile {}
-
 /// Parses and types C statements that hold no loop. A compound assignment loads its place and then stores to it.
 /// The error is the cause.
 pub fn parse_body(text: &str, scope: &BodyScope) -> Result<Body<ArrayId>, String> {
@@ -97,7 +93,7 @@ pub fn parse_body(text: &str, scope: &BodyScope) -> Result<Body<ArrayId>, String
     }
     let is_type = |name: &str| matches!(predefined(name), Some(Symbol::Type(_))) && scope.find(name).is_none();
     let parsed = syntax::parse(text, &tokens, ["void body(void) {", "}"], &is_type).map_err(|error| error.cause)?;
-    let (mut typer, mut meanings) = (Typer::new(&parsed, &NoFile), IndexMap::new());
+    let (mut typer, mut meanings) = (Typer::new(&parsed, None), IndexMap::new());
     for name in lex::words(text, &tokens).collect::<IndexSet<_>>() {
         if let Some((meaning, ty)) = scope.find(name) {
             let object = typer.add_object(name, ty, Storage::Static);
@@ -107,7 +103,7 @@ pub fn parse_body(text: &str, scope: &BodyScope) -> Result<Body<ArrayId>, String
             typer.scopes.bind(name, symbol, 0);
         }
     }
-    let definition = typer.definition().ok_or("a body must be a list of statements")?;
+    let definition = typer.function().ok_or("a body must be a list of statements")?;
     let body = Body { locals: Vec::new(), steps: Vec::new() };
     let mut builder = Builder { objects: &typer.objects, meanings, body, current: Vec::new() };
     builder.statement(&definition.body).map_err(|fault| scope.explain(&fault, &typer.objects))?;
@@ -183,6 +179,13 @@ impl Builder<'_> {
     fn effect(&mut self, expr: &tree::Expr) -> Result<(), Fault> {
         match &expr.kind {
             ExprKind::Sequence(parts) => parts.iter().try_for_each(|part| self.effect(part)),
+            ExprKind::Assign(tree::Place::Object(object), value, _)
+                if self.objects[object.0].storage == Storage::Temporary =>
+            {
+                let value = self.value(value).map(|value| self.keep(value))?;
+                self.meanings.insert(*object, Meaning::Fixed(value));
+                Ok(())
+            }
             ExprKind::Assign(place, value, how) => self.assign(place, value, *how, false).map(drop),
             ExprKind::Declare(object) => {
                 let Object { name, ty, storage, .. } = &self.objects[object.0];

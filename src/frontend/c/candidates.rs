@@ -11,20 +11,6 @@ fn run(first: &Stmt, last: &Stmt) -> Run {
     Run { tokens: first.tokens.start..last.tokens.end, last: last.tokens.start }
 }
 
-/// The lists of statements that are directly inside a statement.
-fn lists(statement: &Stmt) -> Vec<&[Stmt]> {
-    use std::slice::from_ref;
-    match &statement.kind {
-        StmtKind::Block(statements) => vec![statements],
-        StmtKind::If(_, then, otherwise) => {
-            [Some(then), otherwise.as_ref()].into_iter().flatten().map(|s| from_ref(&**s)).collect()
-        }
-        StmtKind::Loop(looped) => vec![from_ref(&looped.body)],
-        StmtKind::Switch(_, inner) | StmtKind::Case(inner) | StmtKind::Label(_, inner) => vec![from_ref(inner)],
-        _ => Vec::new(),
-    }
-}
-
 /// Adds every loop, each before those inside it. `do ... while (0)` is none.
 pub fn loops(statement: &Stmt, found: &mut Vec<Run>) {
     if let StmtKind::Loop(looped) = &statement.kind
@@ -32,15 +18,16 @@ pub fn loops(statement: &Stmt, found: &mut Vec<Run>) {
     {
         found.push(run(statement, statement));
     }
-    lists(statement).into_iter().flatten().for_each(|inner| loops(inner, found));
+    statement.lists().into_iter().flatten().for_each(|inner| loops(inner, found));
 }
 
 /// The statements that are exactly these tokens.
 pub fn enclosed<'t>(statement: &'t Stmt, tokens: &Range<usize>) -> Option<&'t [Stmt]> {
-    lists(statement).into_iter().find_map(|list| {
+    statement.lists().into_iter().find_map(|list| {
         let first = list.partition_point(|inner| inner.tokens.end <= tokens.start);
         let end = list.partition_point(|inner| inner.tokens.start < tokens.end);
         match list.get(first..end)? {
+            [construct @ Stmt { kind: StmtKind::Construct(..), .. }] => enclosed(construct, tokens),
             found @ [first, ..] if (first.tokens.start..found.last()?.tokens.end) == *tokens => Some(found),
             [only] => enclosed(only, tokens),
             _ => None,

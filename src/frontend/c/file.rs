@@ -22,6 +22,12 @@ pub struct Build {
     pub is_exact: bool,
 }
 
+impl Build {
+    pub fn has_flag(&self, flag: &str) -> bool {
+        self.flags.iter().any(|own| own == flag)
+    }
+}
+
 pub struct File {
     pub unit: Unit,
     pub(super) outline: Outline,
@@ -34,14 +40,18 @@ pub struct File {
     pub(super) thread_private: IndexSet<String>,
     /// The first token of the functions that may also be compiled for an accelerator.
     pub(super) offloaded_from: Option<usize>,
-    /// What no name in the file starts with.
-    pub(super) prefix: String,
+    /// What no name in the file starts with, before a digit or an underscore.
+    pub prefix: String,
 }
 
 impl File {
     /// Reads the file, to look at the functions named in `only`, or at all.
     pub fn read(bytes: &[u8], preprocessor: &Preprocessor, build: Build, only: &[String]) -> Result<File, InputError> {
-        let unit = Unit::read(bytes, preprocessor)?;
+        let mut unit = Unit::read(bytes, preprocessor)?;
+        let [has_openmp, has_openacc] = ["_OPENMP", "_OPENACC"].map(|name| unit.definition_text(name).is_some());
+        let obeys_openmp = has_openmp || build.has_flag("-fopenmp-simd");
+        let is_ignored = |pragma: &Pragma| (pragma.is("omp") && !obeys_openmp) || (pragma.is("acc") && !has_openacc);
+        unit.pragmas.retain(|pragma| !(build.is_exact && is_ignored(pragma)));
         let fault = |line, cause: &str| unit.source.fault(line, cause.to_owned());
         if unit.definition_text("__SIZEOF_LONG__").zip(unit.definition_text("__SIZEOF_POINTER__")) != Some(("8", "8")) {
             return Err(fault(1, "the C compiler's `long` and pointers must have 64 bits"));
@@ -72,10 +82,9 @@ impl File {
             unit.pragmas.iter().filter(|pragma| pragma.words.get(1).is_some_and(|word| word == "threadprivate"));
         let thread_private = listed.flat_map(|pragma| pragma.words[2..].to_vec()).collect();
         let offloaded_from = unit.pragmas.iter().find(|pragma| pragma.offloads_functions()).map(|pragma| pragma.token);
-        let (mut prefix, similar) =
-            ("scop".to_owned(), unit.names().into_iter().filter(|name| name.starts_with("scop")));
-        let numbered: Vec<_> = similar.filter(|name| name.contains(|letter: char| letter.is_ascii_digit())).collect();
-        while numbered.iter().any(|name| name.starts_with(&prefix)) {
+        let (mut prefix, names) = ("scop".to_owned(), unit.names());
+        let is_taken = |rest: &str| rest.starts_with(|first: char| first == '_' || first.is_ascii_digit());
+        while names.iter().any(|name| name.strip_prefix(&prefix).is_some_and(is_taken)) {
             prefix.push('x');
         }
         Ok(File { unit, outline, build, functions, is_marked, packs_structs, thread_private, offloaded_from, prefix })
@@ -86,6 +95,12 @@ impl File {
     pub fn may_become_macro(&self, word: &str) -> bool {
         let is_systems = self.outline.is_declared_by_system(&self.unit, word) && Math::named(word).is_none();
         !is_systems && !word.starts_with('_') && !MODIFIER_WORDS.contains(&word) && !STATEMENT_WORDS.contains(&word)
+    }
+
+    /// Whether a shared library lets another definition take the place of a function.
+    pub(super) fn is_exported(&self, function: &str) -> bool {
+        self.outline.definition(function).is_some()
+            && !self.outline.heads_say(&self.unit, function, &["static", "inline"])
     }
 
     /// Whether the program can see the numbers of the file's own lines.
@@ -109,7 +124,7 @@ impl File {
     pub fn regions(&self, function: usize, budget: u64) -> (Vec<(Region, Site)>, Vec<Remark>) {
         let function = self.function(function);
         let mut remarks = Vec::new();
-        let regions = function.analyse(&mut remarks, |analysed, remarks| function.regions(analysed, budget, remarks));
+        let regions = function.analyse(&mut remarks, |analysed, remarks| analysed.regions(budget, remarks));
         remarks.sort_by_key(|remark| remark.line);
         remarks.dedup();
         (regions.unwrap_or_default(), remarks)

@@ -5,40 +5,57 @@
 
 use indexmap::IndexSet;
 
-use super::types::{CType, Extent};
+use super::tree::Object;
+use super::types::{CType, Extent, Record};
 use super::typing::{Symbol, Typer};
 use crate::arith::Type;
 
-/// The tests for `names`, which headers declare at file scope. A tag comes with its keyword, as in `struct grid`.
-pub fn tests<'n>(typer: &Typer, names: impl Iterator<Item = &'n str>) -> Vec<String> {
-    let mut walk = Walk { typer, tests: Vec::new(), records: IndexSet::new() };
-    for name in names {
-        let bound = name.split_once(' ').map_or(name.to_owned(), |(_, tag)| format!("tag {tag}"));
-        match typer.scopes.get(&bound) {
-            Some(Symbol::Object(object)) => walk.visit(name, &typer.objects[object.0].ty),
-            Some(Symbol::Type(ty)) => walk.visit(&format!("(*({name} *)0)"), ty),
-            Some(Symbol::Constant(constant)) => {
-                walk.visit(name, &CType::of(constant.ty()));
-                walk.tests.extend(match constant.as_integer() {
-                    Some(value) if constant.ty() == Type::U64 => Some(format!("{name} == {value}u")),
-                    Some(value) => (value != i64::MIN.into()).then(|| format!("{name} == {value}")),
-                    None => constant.as_float().is_finite().then(|| format!("{name} == {:e}", constant.as_float())),
-                });
+/// The declarations at file scope that come before a function.
+pub struct Interface {
+    pub objects: Vec<Object>,
+    records: Vec<Record>,
+}
+
+impl Interface {
+    /// Those that `typer` has seen so far. Later ones may complete their types.
+    pub fn of(typer: &Typer) -> Interface {
+        Interface { objects: typer.objects.clone(), records: typer.records.clone() }
+    }
+
+    /// The tests for `names`, which headers declare. A tag comes with its keyword, as in `struct grid`.
+    pub fn tests<'n>(&self, typer: &Typer, names: impl Iterator<Item = &'n str>) -> Vec<String> {
+        let mut walk = Walk { typer, interface: self, tests: Vec::new(), records: IndexSet::new() };
+        for name in names {
+            let bound = name.split_once(' ').map_or(name.to_owned(), |(_, tag)| format!("tag {tag}"));
+            match typer.scopes.get(&bound) {
+                Some(Symbol::Object(object)) => {
+                    self.objects.get(object.0).into_iter().for_each(|own| walk.visit(name, &own.ty))
+                }
+                Some(Symbol::Type(ty)) => walk.visit(&format!("(*({name} *)0)"), ty),
+                Some(Symbol::Constant(constant)) => {
+                    walk.visit(name, &CType::of(constant.ty()));
+                    walk.tests.extend(match constant.as_integer() {
+                        Some(value) if constant.ty() == Type::U64 => Some(format!("{name} == {value}u")),
+                        Some(value) => (value != i64::MIN.into()).then(|| format!("{name} == {value}")),
+                        None => constant.as_float().is_finite().then(|| format!("{name} == {:e}", constant.as_float())),
+                    });
+                }
+                _ => {}
             }
-            _ => {}
         }
+        if !typer.used_members.is_empty() {
+            walk.tests.push("sizeof(struct { char scop_byte; double scop_word; }) == 16".to_owned());
+        }
+        if typer.has_enumeration {
+            walk.tests.push("sizeof(enum { scop_enumerator }) == 4".to_owned());
+        }
+        walk.tests
     }
-    if !typer.used_members.is_empty() {
-        walk.tests.push("sizeof(struct { char scop_byte; double scop_word; }) == 16".to_owned());
-    }
-    if typer.has_enumeration {
-        walk.tests.push("sizeof(enum { scop_enumerator }) == 4".to_owned());
-    }
-    walk.tests
 }
 
 struct Walk<'a> {
     typer: &'a Typer<'a>,
+    interface: &'a Interface,
     tests: Vec<String>,
     /// The records that have their tests.
     records: IndexSet<usize>,
@@ -57,6 +74,10 @@ impl Walk<'_> {
                 let alternatives: Vec<_> = spellings(*ty).iter().map(is).collect();
                 self.tests.push(format!("({})", alternatives.join(" || ")));
             }
+            CType::Complex(part) => self.tests.push(format!(
+                "__builtin_types_compatible_p(__typeof__({expression}), {} _Complex)",
+                spellings(*part)[0]
+            )),
             CType::Pointer(target) if self.is_modelled(target) => {
                 self.tests.push(is_pointer);
                 self.visit(&first, target);
@@ -68,8 +89,8 @@ impl Walk<'_> {
                 }
                 self.visit(&first, element);
             }
-            CType::Record(id) if self.records.insert(*id) => {
-                let record = &self.typer.records[*id];
+            CType::Record(id) if *id < self.interface.records.len() && self.records.insert(*id) => {
+                let record = &self.interface.records[*id];
                 self.tests.extend(record.layout.map(|layout| format!("sizeof({expression}) == {}", layout.size)));
                 for (name, (offset, ty)) in &record.members {
                     if self.typer.used_members.contains(&(*id, name.clone())) {
@@ -84,7 +105,7 @@ impl Walk<'_> {
 
     /// Whether the type is complete and has a model.
     fn is_modelled(&self, ty: &CType) -> bool {
-        !matches!(ty, CType::Other(..)) && ty.layout(&self.typer.records).is_some()
+        !matches!(ty, CType::Other(..)) && ty.layout(&self.interface.records).is_some()
     }
 }
 

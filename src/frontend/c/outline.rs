@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::helpers::Helpers;
 use super::lex::{self, Kind, Token};
 use super::syntax::{self, MODIFIER_WORDS, Parsed, SyntaxError, TAG_WORDS, TYPE_WORDS, TYPEOF_WORDS};
 use super::unit::{Author, Unit};
@@ -14,17 +15,14 @@ use super::unit::{Author, Unit};
 /// The words whose parentheses declare nothing.
 const DECORATIONS: &[&str] = &["__attribute__", "__attribute", "__asm__", "__asm", "asm", "_Alignas", "_Static_assert"];
 
-/// The most tokens in a function that stands in for its calls, with those of the functions that it calls.
-pub const MAX_HELPER_TOKENS: usize = 1000;
-
 /// A declaration or a function definition outside all functions.
 pub struct Item {
     /// Its tokens, without a function's body.
     pub head: Range<usize>,
     /// A function's name and the tokens of its body.
     pub function: Option<(String, Range<usize>)>,
-    /// If it is a small function with no loop, whose body may stand in for its calls, its size.
-    helper_tokens: Option<usize>,
+    /// If it is a [helper](Helpers), its position among them.
+    pub helper_rank: Option<usize>,
     parsed: OnceLock<Option<Parsed>>,
     parsed_helper: OnceLock<Option<Parsed>>,
 }
@@ -32,7 +30,7 @@ pub struct Item {
 impl Item {
     /// The tokens of its body if it is a helper, and else none.
     pub fn helper_body(&self) -> Range<usize> {
-        self.head.end..self.helper_tokens.map_or(self.head.end, |_| self.tokens().end)
+        self.head.end..self.helper_rank.map_or(self.head.end, |_| self.tokens().end)
     }
 
     pub fn tokens(&self) -> Range<usize> {
@@ -67,17 +65,17 @@ impl Outline {
             for name in names.into_iter().chain(tags_and_enumerators(unit, head.clone())) {
                 outline.declaring.entry(name.to_owned()).or_default().push(id);
             }
-            let helper_tokens =
-                function.as_ref().and_then(|(_, body)| outline.helper_tokens(unit, head.start..body.end));
             outline.items.push(Item {
                 head,
                 function,
-                helper_tokens,
+                helper_rank: None,
                 parsed: OnceLock::new(),
                 parsed_helper: OnceLock::new(),
             });
             start = outline.items[id].tokens().end;
         }
+        let helpers = Helpers::of(unit, &outline);
+        outline.items.iter_mut().enumerate().for_each(|(id, item)| item.helper_rank = helpers.rank(id));
         outline
     }
 
@@ -111,19 +109,6 @@ impl Outline {
         (start..at, None)
     }
 
-    fn helper_tokens(&self, unit: &Unit, tokens: Range<usize>) -> Option<usize> {
-        let is_users = unit.files[unit.origins[tokens.start].file].author == Author::User;
-        let size = |word| match word {
-            "for" | "while" | "goto" | "switch" | "weak" | "__weak__" => None,
-            _ => Some(1 + self.definition(word).and_then(|called| self.items.get(called)?.helper_tokens).unwrap_or(0)),
-        };
-        let is_plain = is_users && unit.pragmas_in(tokens.clone()).is_empty();
-        tokens
-            .map(|token| size(unit.word(token)))
-            .sum::<Option<usize>>()
-            .filter(|&size| is_plain && size <= MAX_HELPER_TOKENS)
-    }
-
     fn starts_type(&self, word: &str) -> bool {
         self.types.contains_key(word) || [TYPE_WORDS, TAG_WORDS, MODIFIER_WORDS].iter().any(|list| list.contains(&word))
     }
@@ -147,6 +132,7 @@ impl Outline {
                 has_type = false;
             } else if has_arguments || MODIFIER_WORDS.contains(&word) || word == "_Atomic" {
             } else if has_type
+                || ["=", "["].contains(&unit.word(next))
                 || (unit.word(next) == "(" && !self.types.contains_key(word) && unit.word(next + 1) != "*")
             {
                 names.push(word);
@@ -200,15 +186,19 @@ impl Outline {
         })
     }
 
-    /// The earlier items that an item needs, in order.
+    /// The other items that a function needs, in order. Those after it are for the helpers that it calls.
     pub fn needs(&self, unit: &Unit, item: usize) -> BTreeSet<usize> {
-        let mut names: IndexSet<&str> = lex::words(&unit.text, &unit.tokens[self.items[item].tokens()]).collect();
+        // Each name comes with the item whose text has it.
+        let words = |tokens: &[Token], user: usize| {
+            lex::words(&unit.text, tokens).map(move |word| (word, user.max(item))).collect::<Vec<_>>()
+        };
+        let mut names: IndexSet<_> = words(&unit.tokens[self.items[item].tokens()], item).into_iter().collect();
         let (mut needed, mut next) = (BTreeSet::new(), 0);
-        while let Some(&name) = names.get_index(next) {
-            for &earlier in self.declaring.get(name).into_iter().flatten().filter(|&&earlier| earlier < item) {
-                if needed.insert(earlier) {
-                    names.extend(lex::words(&unit.text, &self.essentials(unit, earlier)));
-                    names.extend(lex::words(&unit.text, &unit.tokens[self.items[earlier].helper_body()]));
+        while let Some(&(name, user)) = names.get_index(next) {
+            for &other in self.declaring(name).iter().filter(|&&other| other != item) {
+                if (other < user || self.items[other].helper_rank.is_some()) && needed.insert(other) {
+                    names.extend(words(&self.essentials(unit, other), other));
+                    names.extend(words(&unit.tokens[self.items[other].helper_body()], other));
                 }
             }
             next += 1;
@@ -246,8 +236,8 @@ impl Outline {
 
     /// The name and the syntax of an item that is a helper.
     pub fn helper(&self, unit: &Unit, item: usize) -> Option<(&str, &Parsed)> {
-        let Item { function, helper_tokens, parsed_helper, .. } = &self.items[item];
-        let name = &helper_tokens.and(function.as_ref())?.0;
+        let Item { function, helper_rank, parsed_helper, .. } = &self.items[item];
+        let name = &helper_rank.and(function.as_ref())?.0;
         Some((name, parsed_helper.get_or_init(|| self.function(unit, item).ok()).as_ref()?))
     }
 

@@ -10,8 +10,6 @@ pub struct Pragma {
     pub origin: Origin,
     /// Its tokens after `pragma`.
     pub words: Vec<String>,
-    /// Whether an `#if` skips it in this build.
-    pub is_skipped: bool,
 }
 
 /// The spellings of the tokens after `#pragma`; `None` for any other directive.
@@ -19,6 +17,12 @@ pub fn words(text: &[u8], directive: &Token) -> Option<Vec<String>> {
     let tokens = if directive.kind == Kind::Directive { lex::inside(text, directive) } else { Vec::new() };
     let (first, rest) = tokens.split_first()?;
     (first.text(text) == "pragma").then(|| rest.iter().map(|token| token.text(text).to_owned()).collect())
+}
+
+/// Whether a pragma with these words can change what a program does.
+pub fn has_meaning(words: &[String]) -> bool {
+    let pragma = Pragma { token: 0, origin: Origin { file: 0, line: 0 }, words: words.to_vec() };
+    pragma.is_parallel() || pragma.changes_arithmetic() || pragma.is("scop private") || pragma.is("pack")
 }
 
 impl Pragma {

@@ -5,9 +5,12 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use super::assumptions::Assumptions;
-use super::lex::Kind;
+use super::interface::spellings;
+use super::lex::{self, Kind, Token};
+use super::openmp::Directive;
 use super::pragma::Pragma;
 use super::source::Source;
+use super::typing::Share;
 use super::unit::Unit;
 use crate::scop::ArrayId;
 
@@ -24,6 +27,49 @@ pub struct Site {
     pub(crate) assumptions: Assumptions,
     /// The lvalues that have the shape of the model's arrays.
     pub(crate) shaped: IndexMap<ArrayId, String>,
+    pub(crate) block: Option<ThreadBlock>,
+}
+
+/// A loop under `omp for`, of which the region is the part that one thread runs; see [`Share`].
+#[derive(Clone, Debug)]
+pub struct ThreadBlock {
+    /// The text from `for` to the closing parenthesis.
+    pub header: String,
+    /// The byte after that text.
+    pub header_end: usize,
+    pub counter: String,
+    /// The C name of the counter's type.
+    pub ty: &'static str,
+    pub step: i128,
+    pub bounds: [String; 2],
+}
+
+impl ThreadBlock {
+    /// `tokens` are those of the loop's header in the unit.
+    pub(super) fn of(unit: &Unit, tokens: Range<usize>, share: &Share) -> Result<ThreadBlock, &'static str> {
+        let (source, hidden) = (&unit.source, "a macro or a directive hides the header of its loop");
+        let (&first, &last) = unit.starts.get(&tokens.start).zip(unit.ends.get(&tokens.end)).ok_or(hidden)?;
+        let first = (first..last).find(|&at| source.tokens[at].text(&source.text) == "for").ok_or(hidden)?;
+        let written = &source.tokens[first..=last];
+        if lex::after_group(&source.tokens, first + 1) != last + 1
+            || written.iter().any(|token| token.kind == Kind::Directive)
+        {
+            return Err(hidden);
+        }
+        let spaced = |pair: &[Token]| {
+            [if pair[0].span.end < pair[1].span.start { " " } else { "" }, pair[1].text(&source.text)].concat()
+        };
+        let header = written.windows(2).map(spaced).fold("for".to_owned(), |text, next| text + &next);
+        let Share { counter, ty, step, bounds, .. } = share.clone();
+        Ok(ThreadBlock {
+            header,
+            header_end: source.tokens[last].span.end,
+            counter,
+            ty: spellings(ty)[0],
+            step,
+            bounds,
+        })
+    }
 }
 
 /// The place before a function, its attributes and its pragmas.
@@ -66,7 +112,16 @@ pub(super) fn bytes(unit: &Unit, tokens: &Range<usize>) -> Result<Range<usize>, 
     if written.clone().any(|position| source.directive(position).first() == Some(&"include")) {
         return Err("it holds an `#include`");
     }
-    Ok(source.tokens[written.start].span.start..source.tokens[last].span.end)
+    let bytes = source.tokens[written.start].span.start..source.tokens[last].span.end;
+    // The directive of a loop stays with the loop, and any other governs new code too.
+    let is_misplaced = |pragma: &Pragma| {
+        let is_inside = pragma.origin.file == 0 && pragma.origin.line >= source.line(bytes.start);
+        pragma.is_parallel() && Directive::of(pragma).construct.is_loop() != is_inside
+    };
+    if unit.pragmas_in(tokens.start..tokens.start + 1).iter().any(is_misplaced) {
+        return Err("a macro or an `#if` ties it to an OpenMP directive");
+    }
+    Ok(bytes)
 }
 
 /// Moves a start back over pragmas such as `GCC ivdep`, which a loop must follow, and over the `#if`s around them.
@@ -74,6 +129,7 @@ fn with_hints(source: &Source, first: usize) -> usize {
     let is_hint = |&position: &usize| match source.directive(position)[..] {
         ["pragma", "scop", "private", ..] => true,
         ["pragma", "scop" | "endscop" | "STDC", ..] | ["pragma", _, "diagnostic", ..] => false,
+        ["pragma", "omp", ref words @ ..] => words.iter().take(2).any(|word| ["for", "simd", "unroll"].contains(word)),
         ["pragma", ..] => true,
         _ => false,
     };

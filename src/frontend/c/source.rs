@@ -5,6 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 
 use super::lex::{self, Kind, Token};
+use super::pragma;
 use crate::frontend::InputError;
 
 /// An `#if` with all its branches.
@@ -18,7 +19,7 @@ pub struct Conditional {
     pub evaluated: Vec<String>,
     /// Its `#elif`s, its `#else` and its `#endif`.
     branches: Vec<usize>,
-    /// Whether it holds anything but pragmas.
+    /// Whether it holds anything but hints for the compiler.
     pub has_code: bool,
 }
 
@@ -67,7 +68,7 @@ impl Source {
             open.pop();
             open.last().inspect(|&&outer| self.conditionals[outer].has_code |= has_code);
         } else if !name.starts_with("if") && !name.starts_with("el") {
-            conditional.has_code |= name != "pragma";
+            conditional.has_code |= name != "pragma" || pragma::has_meaning(&words[1..]);
         } else if !words.iter().any(|word| word.starts_with("__has_")) {
             conditional.tested.extend(words.iter().skip(1).filter(|word| *word != "defined").cloned());
             let evaluated = words.windows(2).filter(|pair| !name.ends_with("def") && !pair.contains(&"defined".into()));

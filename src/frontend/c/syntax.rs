@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use lang_c::ast::ExternalDeclaration;
 use lang_c::driver::{Config, parse_preprocessed};
 
+use super::dialect::FILLER;
 use super::lex::{self, Kind, Token};
 
 /// The deepest that brackets of all shapes may nest.
@@ -13,6 +14,11 @@ pub const MAX_NESTING: usize = 256;
 pub const MAX_TYPE_NESTING: usize = 6;
 /// The most tokens in a statement, with those of the statements around it and of the `else if`s before it.
 pub const MAX_STATEMENT_TOKENS: usize = 20_000;
+
+/// The type of a variable that takes that of its initializer. The parser reads it as the name of a `typedef`.
+pub const INFERRED: &str = "__auto_type";
+/// The call that the parser reads in the middle of `a ?: b`.
+pub const OMITTED: &str = "__builtin_omitted_operand";
 
 /// The words that name a type by themselves.
 pub const TYPE_WORDS: &[&str] = &[
@@ -40,6 +46,8 @@ pub const TYPE_WORDS: &[&str] = &[
     "__int128",
     "__int128_t",
     "__uint128_t",
+    "__float128",
+    INFERRED,
 ];
 /// The words that a tag or a list of members follows.
 pub const TAG_WORDS: &[&str] = &["struct", "union", "enum"];
@@ -104,16 +112,24 @@ pub fn parse(
     is_type: &dyn Fn(&str) -> bool,
 ) -> Result<Parsed, SyntaxError> {
     within_limits(text, tokens, is_type)?;
-    let types: IndexSet<&str> = lex::words(text, tokens).filter(|word| is_type(word)).collect();
+    let types: IndexSet<&str> = lex::words(text, tokens).filter(|word| is_type(word)).chain([INFERRED]).collect();
     let mut source = types.iter().map(|name| format!("typedef int {name};")).collect::<String>() + around[0];
-    let mut starts = Vec::with_capacity(tokens.len());
+    let (mut starts, mut follows_filler) = (Vec::with_capacity(tokens.len()), false);
     for (position, token) in tokens.iter().enumerate() {
-        if position == 0 || tokens[position - 1].span.end != token.span.start {
+        // A filler starts where the next token does, so that a statement still begins with it.
+        if !follows_filler && (position == 0 || tokens[position - 1].span.end != token.span.start) {
             source.push(' ');
         }
         starts.push(source.len());
-        let ahead = |distance: usize| tokens.get(position + distance).map_or("", |token| token.text(text));
-        source += &stand_in(ahead).map_or_else(|| String::from_utf8_lossy(&text[token.span.clone()]), Into::into);
+        let near = |distance: isize| {
+            position.checked_add_signed(distance).and_then(|at| tokens.get(at)).map_or("", |token| token.text(text))
+        };
+        follows_filler = near(0) == FILLER;
+        if token.kind == Kind::Word && !is_type(near(0)) {
+            source += omitted_type(near, around[0].is_empty());
+        }
+        let spelling = &text[token.span.clone()];
+        source += &stand_in(near, spelling).map_or_else(|| String::from_utf8_lossy(spelling), Into::into);
     }
     let end = source.len();
     let fault = |offset: usize| {
@@ -132,15 +148,39 @@ pub fn parse(
     }
 }
 
-/// For a token that the parser lacks, text that it reads and that has no model either.
-fn stand_in<'t>(ahead: impl Fn(usize) -> &'t str) -> Option<&'static str> {
-    match ahead(0) {
-        "__attribute__" if ahead(3).trim_matches('_') == "fallthrough" => Some("(void)"),
-        "__int128" | "__int128_t" | "__uint128_t" | "__float128" | "__float80" | "__fp16" | "__auto_type" => {
-            Some("_Float128")
+/// For a token that the parser lacks, text that it reads. `near` gives the tokens around it.
+fn stand_in<'t>(near: impl Fn(isize) -> &'t str, spelling: &[u8]) -> Option<&'static str> {
+    match near(0) {
+        FILLER => Some(""),
+        "__attribute__" if near(3).trim_matches('_') == "fallthrough" && near(6) == ";" => {
+            Some("__builtin_fallthrough")
         }
-        "?" if ahead(1) == ":" => Some("? __builtin_omitted_operand()"),
+        word if word.trim_matches('_') == "fallthrough" && near(-3) == "__attribute__" && near(3) == ";" => Some("0"),
+        "__int128" | "__int128_t" | "__uint128_t" | "__float128" | "__float80" | "__fp16" => Some("_Float128"),
+        "?" if near(1) == ":" => Some("? __builtin_omitted_operand()"),
+        // C23 lets a label end a block.
+        ":" if near(1) == "}" => Some(":;"),
+        // No model depends on the letters of a string, among which there may be escapes that the parser lacks.
+        _ if spelling.starts_with(b"\"") && spelling.ends_with(b"\"") && spelling.len() > 2 => Some("\"text\""),
         _ => None,
+    }
+}
+
+/// The type that must go before a word because a declaration has none: `int` in old C, and the initializer's after
+/// `auto`. `is_outermost` says whether the tokens start a declaration outside all functions.
+fn omitted_type<'t>(near: impl Fn(isize) -> &'t str, is_outermost: bool) -> &'static str {
+    let is_reserved =
+        [TYPE_WORDS, TYPEOF_WORDS, MODIFIER_WORDS, STATEMENT_WORDS].iter().any(|list| list.contains(&near(0)));
+    if is_reserved || near(0).starts_with('_') || !["(", "=", ";", ",", "["].contains(&near(1)) {
+        return "";
+    }
+    let modifiers =
+        (1..).take_while(|&back| near(-back) != FILLER && MODIFIER_WORDS.contains(&near(-back))).count() as isize;
+    match near(-modifiers - 1) {
+        "" | ";" | "{" | "}" | "(" if (1..=modifiers).any(|back| near(-back) == "auto") => "__auto_type ",
+        "" if is_outermost => "int ",
+        ";" | "{" | "}" | "(" if modifiers > 0 => "int ",
+        _ => "",
     }
 }
 

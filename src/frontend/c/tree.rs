@@ -1,5 +1,6 @@
 //! Typed C: names are resolved, conversions are explicit, and constants are folded.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
@@ -21,8 +22,8 @@ pub enum Storage {
     Static,
     /// A global that no pointer in the function reaches. Calls and the caller still see it.
     Counter,
-    /// The length of a variable array: it has no name, and is assigned once.
-    Extent,
+    /// The length of a variable array or a part of a larger value: it has no name, and is assigned once.
+    Temporary,
 }
 
 /// A variable of any type.
@@ -79,7 +80,36 @@ pub enum Place {
     At(Box<Expr>),
 }
 
-/// A scalar or nothing. A comparison is a `Bool`, which promotes to the `int` that C calls it.
+impl Place {
+    /// A place that is only asked for its parts.
+    pub fn nowhere() -> Place {
+        Place::At(Box::new(Expr::integer(Type::Ptr, 0)))
+    }
+
+    /// The member of type `inner` that starts `bytes` into what is here, which is an `outer`.
+    pub fn member(self, outer: &CType, bytes: u64, name: &str, inner: &CType) -> Place {
+        let whole = Box::new(Expr::new(ExprKind::Address(self), outer.clone().pointer()));
+        Place::At(Box::new(Expr::new(ExprKind::Member(whole, bytes, name.to_owned()), inner.clone().pointer())))
+    }
+
+    /// The object that it is or that it is a member of, and its offset there.
+    pub fn holder(&self) -> Option<(ObjectId, u64)> {
+        let pointer = match self {
+            Place::Object(object) => return Some((*object, 0)),
+            Place::At(pointer) => pointer,
+        };
+        let ExprKind::Member(record, bytes, _) = &pointer.kind else { return None };
+        let ExprKind::Address(outer) = &record.kind else { return None };
+        outer.holder().map(|(object, offset)| (object, offset + bytes))
+    }
+
+    /// Whether finding it changes nothing.
+    pub fn is_pure(&self) -> bool {
+        if let Place::At(pointer) = self { pointer.is_pure() } else { true }
+    }
+}
+
+/// A scalar, an [aggregate](ExprKind::Aggregate) or nothing. A comparison is a `Bool`, which promotes to the `int` that C calls it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     pub kind: ExprKind,
@@ -110,6 +140,8 @@ pub enum ExprKind {
     Current,
     /// Evaluates each; the last gives the value.
     Sequence(Vec<Expr>),
+    /// The scalars of a struct or a complex number, in order.
+    Aggregate(Vec<Expr>),
     /// Runs statements, then gives a value.
     Block(Vec<Stmt>, Box<Expr>),
     /// Starts the life of an object.
@@ -173,6 +205,14 @@ impl Expr {
         Expr::new(ExprKind::Sequence(effects), ty)
     }
 
+    /// It without the conversion to `void` that an expression statement has.
+    pub fn effect(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Sequence(parts) if parts.len() == 2 && parts[1] == Expr::void() => parts[0].effect(),
+            _ => self,
+        }
+    }
+
     pub fn as_constant(&self) -> Option<Constant> {
         if let ExprKind::Constant(constant) = self.kind { Some(constant) } else { None }
     }
@@ -224,14 +264,25 @@ pub enum StmtKind {
     Expr(Expr),
     If(Expr, Box<Stmt>, Option<Box<Stmt>>),
     Loop(Box<Loop>),
+    /// A statement under an OpenMP directive, with what comes before and after it.
+    Construct(Vec<Expr>, Box<Stmt>, Expr),
     Switch(Expr, Box<Stmt>),
-    /// A `case` or `default`.
-    Case(Box<Stmt>),
+    Case(Case, Box<Stmt>),
     Label(String, Box<Stmt>),
     Goto(String),
     Continue,
     Break,
     Return(Expr),
+}
+
+/// A label in a `switch`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Case {
+    /// Its least and greatest value, in the type of the switch.
+    Between(Constant, Constant),
+    Default,
+    /// A value that is not understood.
+    Unknown,
 }
 
 /// A `for`, `while` or `do`.
@@ -244,13 +295,61 @@ pub struct Loop {
     pub tests_first: bool,
     pub step: Expr,
     pub body: Stmt,
+    /// The objects that are undefined at the start of each iteration.
+    pub private: Vec<ObjectId>,
+    /// Those of them whose author expects that the writes to them are beyond analysis.
+    pub cleared: Vec<ObjectId>,
+    /// What runs after the last iteration.
+    pub finish: Vec<Expr>,
+}
+
+impl Loop {
+    pub fn new(start: Vec<Expr>, test: Expr, step: Expr, body: Stmt) -> Box<Loop> {
+        Box::new(Loop {
+            start,
+            test,
+            tests_first: true,
+            step,
+            body,
+            private: Vec::new(),
+            cleared: Vec::new(),
+            finish: Vec::new(),
+        })
+    }
+}
+
+/// Memory, as far as the text of an access tells.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Location {
+    /// What is reached from an object by a path, in which `*` follows a pointer and `.name;` picks a member.
+    Path(ObjectId, String),
+    Unknown,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Effects {
+    pub reads: BTreeSet<Location>,
+    pub writes: BTreeSet<Location>,
 }
 
 /// A typed function.
 #[derive(Debug, PartialEq)]
 pub struct Definition {
+    pub name: String,
+    /// The types of the arguments and of the result.
+    pub signature: (Vec<CType>, CType),
+    /// A helper has one for each scalar of a struct or a complex number.
     pub parameters: Vec<ObjectId>,
-    /// Sets the extents in the parameters' types.
+    /// The variables in which a helper leaves the scalars of such a result.
+    pub results: Vec<ObjectId>,
+    /// What a helper does that its callers can see.
+    pub effects: Effects,
+    pub has_loop: bool,
+    /// The tokens from and to which each `goto` and `switch` leads, in the order of the second.
+    pub jumps: Vec<(usize, usize)>,
+    /// The position of its first token in the unit, if it is in the main file.
+    pub first_token: Option<usize>,
+    /// Sets the extents in the parameters' types, and the parameters that are passed in parts.
     pub prologue: Vec<Expr>,
     pub body: Stmt,
     /// The positions of all the objects that it declares.

@@ -27,6 +27,8 @@ pub enum CType {
     Void,
     /// Never `Ptr`.
     Arithmetic(Type),
+    /// With parts of this floating type.
+    Complex(Type),
     Pointer(Rc<CType>),
     Array(Rc<CType>, Extent),
     /// A struct or union, by its position among those that have been declared.
@@ -56,6 +58,16 @@ impl CType {
         }
     }
 
+    /// Whether it is what C calls a scalar type, which a complex one is too.
+    pub fn is_number_or_pointer(&self) -> bool {
+        self.scalar().is_some() || matches!(self, CType::Complex(_))
+    }
+
+    /// Whether its values consist of several scalars.
+    pub fn is_aggregate(&self) -> bool {
+        matches!(self, CType::Record(_) | CType::Complex(_))
+    }
+
     /// What is left under all its array dimensions, and their extents, outermost first.
     pub fn shape(&self) -> (&CType, Vec<Extent>) {
         let (mut element, mut extents) = (self, Vec::new());
@@ -74,6 +86,7 @@ impl CType {
                 Some(Layout { size: element.size.checked_mul(*length).filter(|&size| size < 1 << 60)?, ..element })
             }
             CType::Record(record) => records[*record].layout,
+            CType::Complex(part) => Some(Layout { size: 2 * part.bytes(), alignment: part.bytes() }),
             CType::Other(_, layout) => *layout,
             _ => self.scalar().map(|ty| Layout { size: ty.bytes(), alignment: ty.bytes() }),
         }

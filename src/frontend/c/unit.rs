@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::dialect;
 use super::lex::{self, Kind, Token};
 use super::pragma::{self, Pragma};
 use super::preprocess::{MAIN_FILE, Preprocessor, RENUMBERS};
@@ -52,7 +53,7 @@ pub struct Unit {
     /// One for each token.
     pub origins: Vec<Origin>,
     pub files: IndexMap<Vec<u8>, File>,
-    /// In order. A pragma of the main file on threads or arithmetic is here even if an `#if` skips it.
+    /// In order.
     pub pragmas: Vec<Pragma>,
     /// For some tokens, the token of the source whose expansion starts with it.
     pub starts: BTreeMap<usize, usize>,
@@ -92,7 +93,14 @@ impl Unit {
             }
             position += 1;
         }
-        Ok(Unit { text, ..unit })
+        unit.text = text;
+        let version = unit.definition_text("__STDC_VERSION__").and_then(|text| text.trim_end_matches('L').parse().ok());
+        // The drafts of C23 have versions from 202000 on, and only `<stdbool.h>` gave those of gcc 12 a `bool`.
+        let is_c23 = version.is_some_and(|version: u32| {
+            version > 202000 || (version == 202000 && unit.definition_text("__GNUC__") != Some("12"))
+        });
+        dialect::respell(&mut unit.text, &mut unit.tokens, is_c23);
+        Ok(unit)
     }
 
     fn mark(&mut self, marked: usize, is_start: bool) {
@@ -102,17 +110,6 @@ impl Unit {
             return;
         }
         self.starts.entry(token).or_insert(marked);
-        for directive in self.source.directives_before(marked) {
-            let written = &self.source.tokens[directive];
-            let Some(words) = pragma::words(&self.source.text, written) else { continue };
-            let lines = self.source.line(written.span.start)..=self.source.line(written.span.end - 1);
-            let pragma = Pragma { token, origin: Origin { file: 0, line: *lines.start() }, words, is_skipped: true };
-            let is_here = |seen: &Pragma| seen.origin.file == 0 && lines.contains(&seen.origin.line);
-            let is_seen = self.pragmas.iter().rev().take_while(|seen| seen.token == token).any(is_here);
-            if !is_seen && (pragma.is_parallel() || pragma.changes_arithmetic()) {
-                self.pragmas.push(pragma);
-            }
-        }
     }
 
     fn directive(&mut self, text: &[u8], directive: &Token, here: &mut Origin, preprocessor: &Preprocessor) {
@@ -125,7 +122,7 @@ impl Unit {
             }
             "pragma" => {
                 let words = pragma::words(text, directive).unwrap_or_default();
-                let pragma = Pragma { token, origin: *here, words, is_skipped: false };
+                let pragma = Pragma { token, origin: *here, words };
                 if pragma.is_marker() && pragma.is("scop") {
                     self.starts.remove(&token);
                 }
@@ -160,6 +157,11 @@ impl Unit {
             let path = preprocessor.folder.join(&*String::from_utf8_lossy(name));
             self.files.insert_full(name.to_vec(), File { author, included_at: None, path, source: OnceLock::new() }).0
         })
+    }
+
+    /// The line of a token in the main file, or of the `#include` that brings it there.
+    pub fn line(&self, token: usize) -> u32 {
+        self.origins.get(token).and_then(|&origin| self.inclusions(origin).last()).map_or(1, |outermost| outermost.line)
     }
 
     /// The number that the compiler gives a line of the main file.

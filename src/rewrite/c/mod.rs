@@ -2,6 +2,7 @@
 //! function, and at the top of the file.
 
 mod guard;
+mod team;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -59,7 +60,9 @@ impl CFile {
         let build = Build { semantics: options.semantics, flags, is_exact: options.exact_flags };
         let file = File::read(bytes, &preprocessor(options), build, &options.functions)?;
         let keeps_lines = options.exact_flags || file.counts_lines();
-        Ok(CFile { taken: file.unit.names().into(), keeps_lines, file, options: options.clone() })
+        let mut taken = file.unit.names();
+        taken.extend(["from", "to"].map(|bound| format!("{}_{bound}", file.prefix)));
+        Ok(CFile { taken: taken.into(), keeps_lines, file, options: options.clone() })
     }
 
     fn source(&self) -> &Source {
@@ -180,9 +183,14 @@ impl Host for CFile {
             before = format!("{indent}{{\n{}{before}", guard::macro_values(assumptions, &same, &indent));
             after += &format!("{indent}}}\n");
         }
-        let after = if self.options.exact_flags { after } else { format!("#ifdef {used}\n{after}#endif\n") };
+        let if_used = |text| if self.options.exact_flags { text } else { format!("#ifdef {used}\n{text}#endif\n") };
+        if let Some(block) = &site.block {
+            let frame = team::frame(block, symbol, &indent);
+            (before, after) = ([frame.before, before, frame.fallback, after].concat(), frame.after);
+            pieces.push((block.header_end, if_used(frame.test)));
+        }
         let lines = source.whole_lines(site.bytes.clone());
-        pieces.extend([(lines.start, self.conditional(&tests, &used, before)), (lines.end, after)]);
+        pieces.extend([(lines.start, self.conditional(&tests, &used, before)), (lines.end, if_used(after))]);
         Insertions { runtime, pieces, start: site.bytes.start }
     }
 

@@ -29,7 +29,10 @@ fn check(name: &str) {
     check_remarks(&file, &text);
     let (expected, _) = folder.build(text.as_bytes(), &["gcc", "-w", "-fopenmp"]).run("", 2);
     let sanitized = [&["gcc", "-w", "-fopenmp"], &SANITIZED[..]].concat();
-    for (flags, compiler) in [(&[][..], &sanitized[..]), (&["-O"], &[CLANG, "-w", "-fopenmp"])] {
+    for (flags, compiler) in [
+        (&[][..], &sanitized[..]),
+        (&["-O", "--thread-work", "0"], &[CLANG, "-w", "-std=gnu17", "-Wno-implicit-int", "-fopenmp"]),
+    ] {
         let (got, fell_back) = folder.build(&rewritten(&file, flags).0, compiler).run("", 2);
         assert_same_lines(&got, &expected, &format!("{name} with {flags:?}"));
         assert!(fell_back.is_empty() || !flags.is_empty(), "the original code ran in:\n{fell_back}");
@@ -59,4 +62,29 @@ fn loops_in_a_file_with_no_pragma() {
 #[test]
 fn what_has_no_model_is_left_alone() {
     check("left_alone.c");
+}
+
+#[test]
+fn helpers_and_heap_scratch() {
+    check("calls.c");
+}
+
+#[test]
+fn switch_and_goto() {
+    check("jumps.c");
+}
+
+#[test]
+fn complex_numbers() {
+    check("complex.c");
+}
+
+#[test]
+fn loops_under_pragmas() {
+    check("threads.c");
+}
+
+#[test]
+fn old_and_gnu_c() {
+    check("dialects.c");
 }

@@ -1,11 +1,17 @@
-//! From the typed tree to SSA: control flow and variables here, expressions in [`values`].
+//! From the typed tree to SSA: statements and calls here, expressions in [`values`], and variables in [`objects`].
 
+mod heap;
+mod jumps;
+mod objects;
 mod values;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
+pub use jumps::MAX_CASES;
 
+use self::jumps::Jumps;
 use super::tree::{Definition, Expr, Loop, ObjectId, Stmt, StmtKind, Storage};
 use super::types::CType;
 use super::typing::Typer;
@@ -25,7 +31,7 @@ pub struct Run {
 #[derive(Default)]
 pub struct Correspondence {
     /// For the first token of each run that was asked for, the block that ends just before it.
-    pub heads: IndexMap<usize, BlockId>,
+    pub heads: BTreeMap<usize, BlockId>,
     /// For the [`Run::last`] of each, the block that starts just after it.
     pub exits: IndexMap<usize, BlockId>,
     /// For each variable, its object.
@@ -34,6 +40,12 @@ pub struct Correspondence {
     hosts: IndexMap<ValueId, ObjectId>,
     /// For the stride of each subscript, the type that it steps over.
     pub strides: IndexMap<ValueId, CType>,
+    /// The values whose host text is a constant, which means the same everywhere.
+    pub literals: Vec<ValueId>,
+    /// The variables that have the name of another.
+    pub namesakes: Vec<VariableId>,
+    /// The helpers whose bodies stand in for calls.
+    pub inlined: IndexSet<String>,
 }
 
 impl Correspondence {
@@ -45,34 +57,39 @@ impl Correspondence {
     }
 }
 
-/// The SSA form of a function, with blocks that begin and end where `runs` do. `line` gives the line of a token.
+/// The SSA form of a function, with blocks that begin and end where `runs` do. `line` gives the line of a token of
+/// the unit.
 pub fn lower(
-    name: &str,
     typer: &Typer,
     definition: &Definition,
     runs: &[Run],
     line: &dyn Fn(usize) -> u32,
 ) -> (Function, Correspondence) {
-    let mut function = Function { name: name.to_owned(), ..Function::default() };
+    let mut function = Function { name: definition.name.clone(), ..Function::default() };
     let entry = function.add_block("entry");
     let heads = runs.iter().map(|run| (run.tokens.start, entry)).collect();
     let exits = runs.iter().map(|run| (run.last, entry)).collect();
-    let source = Correspondence { heads, exits, ..Correspondence::default() };
-    let homes = vec![None; typer.objects.len()];
-    let (current, jumps, hoists) = Default::default();
-    let counters = (0..homes.len()).filter(|&id| typer.objects[id].storage == Storage::Counter).map(ObjectId).collect();
+    let objects = (0..typer.objects.len()).map(ObjectId);
     let mut lowerer = Lowerer {
         typer,
         line_of: line,
+        runs,
         function,
-        source,
+        source: Correspondence { heads, exits, ..Correspondence::default() },
         block: entry,
-        line: line(0),
-        homes,
-        current,
-        jumps,
-        hoists,
-        counters,
+        line: definition.first_token.map_or(1, line),
+        homes: vec![None; typer.objects.len()],
+        parts: IndexMap::new(),
+        current: Vec::new(),
+        jumps: Jumps::default(),
+        counters: objects.filter(|id| typer.objects[id.0].storage == Storage::Counter).collect(),
+        first_token: definition.first_token,
+        crossings: definition.jumps.clone(),
+        scope: 0..usize::MAX,
+        loops: 0,
+        open_runs: 0,
+        scratch: Vec::new(),
+        checks_scratch: false,
         in_expression: false,
         call: None,
     };
@@ -83,10 +100,18 @@ pub fn lower(
     lowerer.next_block("body");
     lowerer.statement(&definition.body);
     lowerer.leave(None);
-    for (from, label) in std::mem::take(&mut lowerer.jumps.gotos) {
-        let target = lowerer.jumps.labels.get(&label).copied();
-        lowerer.function[from].terminator = target.map_or(Terminator::Unreachable, Terminator::Jump);
+    let jumps = std::mem::take(&mut lowerer.jumps);
+    lowerer.resolve(jumps);
+    let mut by_name: IndexMap<&str, Vec<VariableId>> = IndexMap::new();
+    for (id, variable) in lowerer.function.variables.iter().enumerate() {
+        by_name.entry(&variable.name).or_default().push(VariableId(id));
     }
+    lowerer.source.namesakes = by_name
+        .into_values()
+        .filter(|all| all.len() > 1)
+        .flatten()
+        .filter(|id| typer.objects[lowerer.source.variables[id.0].0].register().is_some())
+        .collect();
     (lowerer.function, lowerer.source)
 }
 
@@ -97,35 +122,40 @@ enum Home {
     /// At this address.
     Memory(ValueId),
     /// It is this value.
-    Extent(ValueId),
-}
-
-/// The jumps whose targets are not made yet, and the targets that wait for jumps.
-#[derive(Default)]
-struct Jumps {
-    breaks: Vec<BlockId>,
-    continues: Vec<BlockId>,
-    cases: Vec<BlockId>,
-    gotos: Vec<(BlockId, String)>,
-    labels: IndexMap<String, BlockId>,
+    Value(ValueId),
+    /// Each of its scalars is a variable, in the group with this number.
+    Parts(usize),
 }
 
 struct Lowerer<'a> {
     typer: &'a Typer<'a>,
     line_of: &'a dyn Fn(usize) -> u32,
+    runs: &'a [Run],
     function: Function,
     source: Correspondence,
     /// Where instructions go.
     block: BlockId,
     line: u32,
     homes: Vec<Option<Home>>,
+    /// For each group of [`Home::Parts`] and each offset, its variable.
+    parts: IndexMap<(usize, u64), VariableId>,
     /// The old values of the places that are being updated.
     current: Vec<ValueId>,
     jumps: Jumps,
     /// The globals that are treated as variables.
     counters: Vec<ObjectId>,
-    /// Whether a jump may pass over the declarations of the current block, whose memory must then be made earlier.
-    hoists: bool,
+    /// [`Definition::first_token`] and [`Definition::jumps`] of the function or helper that is being lowered.
+    first_token: Option<usize>,
+    crossings: Vec<(usize, usize)>,
+    /// The tokens for which what is declared now lives.
+    scope: Range<usize>,
+    /// How many loops, and how many of `runs`, are around what is being lowered.
+    loops: usize,
+    open_runs: usize,
+    /// The pointers that now stand for local arrays; see [`heap`].
+    scratch: Vec<ObjectId>,
+    /// Whether the statement tests that they are not null.
+    checks_scratch: bool,
     /// Whether statements are part of an expression, and so not statements of their own.
     in_expression: bool,
     /// The returns, with their values, of the helper whose body is being lowered.
@@ -189,29 +219,52 @@ impl Lowerer<'_> {
     }
 
     fn statement(&mut self, statement: &Stmt) {
-        if self.call.is_some() {
+        let start = statement.tokens.start;
+        self.line = self.first_token.map_or(self.line, |first| (self.line_of)(first + start));
+        // A construct and a directive with no statement share their first token with the statement that counts.
+        if self.call.is_some() || statement.tokens.is_empty() || matches!(statement.kind, StmtKind::Construct(..)) {
             return self.statement_kind(statement);
         }
-        let start = statement.tokens.start;
-        self.line = (self.line_of)(start);
         if self.source.heads.contains_key(&start) {
-            self.source.heads[&start] = self.next_block("region");
+            let head = self.next_block("region");
+            self.source.heads.insert(start, head);
+            self.open_runs += 1;
         }
         self.statement_kind(statement);
         if self.source.exits.contains_key(&start) {
             self.next_block("exit");
             self.source.exits[&start] = self.block;
+            self.open_runs = self.open_runs.saturating_sub(1);
         }
+    }
+
+    fn block(&mut self, statements: &[Stmt], end: usize) {
+        let (scratch, known) = (self.scratch_of(statements), self.scratch.len());
+        // Those of an outer block are null only where that block tests them.
+        let (checks, mut is_past_run) = (self.checks_scratch, false);
+        for (position, statement) in statements.iter().enumerate() {
+            self.scratch.truncate(known);
+            self.scratch.extend(scratch.iter().filter(|(_, life)| life.contains(&position)).map(|own| own.0));
+            is_past_run |= self.call.is_none()
+                && self.scratch.len() > known
+                && self.source.heads.contains_key(&statement.tokens.start);
+            let is_check = self.scratch.len() > known && known == 0 && !is_past_run && heap::is_check(statement);
+            self.checks_scratch = is_check || (checks && self.in_expression);
+            self.scope = statement.tokens.start..end;
+            self.statement(statement);
+        }
+        self.scratch.truncate(known);
+        self.checks_scratch = checks;
     }
 
     fn statement_kind(&mut self, Stmt { kind, tokens }: &Stmt) {
         match kind {
-            StmtKind::Block(statements) => {
-                let labels = &self.typer.labels;
-                let next_label = labels.get(labels.partition_point(|&label| label < tokens.start));
-                let outer = std::mem::replace(&mut self.hoists, next_label.is_some_and(|label| tokens.contains(label)));
-                statements.iter().for_each(|inner| self.statement(inner));
-                self.hoists = outer;
+            StmtKind::Block(statements) => self.block(statements, tokens.end),
+            StmtKind::Construct(before, inner, after) => {
+                self.scope = tokens.clone();
+                before.iter().for_each(|effect| self.effect(effect));
+                self.statement(inner);
+                self.effect(after);
             }
             StmtKind::Declaration(effects, _) => effects.iter().for_each(|effect| self.effect(effect)),
             StmtKind::Expr(effect) => self.effect(effect),
@@ -222,22 +275,18 @@ impl Lowerer<'_> {
                     taken.inspect(|taken| lowerer.statement(taken));
                 });
             }
-            StmtKind::Loop(looped) => self.looped(looped),
+            StmtKind::Loop(looped) => self.looped(looped, tokens),
             StmtKind::Switch(value, body) => self.switch(value, body),
-            StmtKind::Case(inner) => {
-                self.next_block("case");
-                self.jumps.cases.push(self.block);
-                self.barrier("a `switch`", false);
+            StmtKind::Case(label, inner) => {
+                self.case(*label);
                 self.statement(inner);
             }
             StmtKind::Label(label, inner) => {
                 self.next_block("label");
                 self.jumps.labels.insert(label.clone(), self.block);
-                self.barrier(format!("the label `{label}`"), false);
                 self.statement(inner);
             }
             StmtKind::Goto(label) => {
-                self.barrier("a `goto`", false);
                 let from = self.new_block("dead");
                 self.jumps.gotos.push((from, label.clone()));
             }
@@ -257,15 +306,32 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Whether the body of a helper should stand in for a call here. Outside all runs only its constants are of use.
+    fn inlines(&self, helper: &Definition) -> bool {
+        self.open_runs > 0 || !helper.has_loop || !helper.results.is_empty()
+    }
+
     /// Runs the body of a helper, with objects of its own, and gives what it returns.
     fn inline(&mut self, helper: &Definition, arguments: Vec<ValueId>, ty: Option<Type>) -> ValueId {
-        let outer = (self.call.replace(Vec::new()), std::mem::replace(&mut self.in_expression, true));
+        use std::mem::{replace, take};
+        // A helper that is one expression, or that has no lines of its own, stays in the statement of its call.
+        let is_expression = matches!(&helper.body.kind, StmtKind::Block(all) if matches!(all[..], [Stmt { kind: StmtKind::Return(_), .. }]));
+        let in_expression = is_expression || helper.name.contains(' ');
+        let outer =
+            (self.call.replace(Vec::new()), replace(&mut self.in_expression, in_expression), take(&mut self.jumps));
+        let place = (self.line, self.scope.clone(), replace(&mut self.crossings, helper.jumps.clone()));
+        let first_token = replace(&mut self.first_token, helper.first_token.filter(|_| !in_expression));
+        self.source.inlined.insert(helper.name.clone());
+        self.scope = 0..usize::MAX;
         helper.objects.clone().for_each(|object| self.forget(ObjectId(object)));
         helper.parameters.iter().zip(arguments).for_each(|(&parameter, argument)| self.pass(parameter, argument));
-        helper.prologue.iter().for_each(|effect| self.effect(effect));
+        helper.prologue.iter().for_each(|effect| _ = self.value(effect));
         self.statement(&helper.body);
-        let mut returns = std::mem::replace(&mut self.call, outer.0).unwrap_or_default();
-        self.in_expression = outer.1;
+        let (mut returns, jumps) =
+            (replace(&mut self.call, outer.0).unwrap_or_default(), replace(&mut self.jumps, outer.2));
+        self.resolve(jumps);
+        (self.line, self.scope, self.crossings) = place;
+        (self.in_expression, self.first_token) = (outer.1, first_token);
         let undefined = self.function.add_value(Op::Undefined, ty);
         returns.push((self.new_block("return"), undefined));
         self.join(returns.iter().map(|&(block, _)| block));
@@ -278,18 +344,30 @@ impl Lowerer<'_> {
 
     fn leave(&mut self, result: Option<ValueId>) {
         self.share_counters();
-        self.function[self.block].terminator = Terminator::Return(result);
+        // Loops give up on bad data with a `return`. That is like a failed check, for which the original code runs.
+        if self.loops > 0 {
+            let operands = Vec::from_iter(result);
+            self.emit(Op::Opaque { what: "a `return`".to_owned(), operands, touches_memory: true }, None);
+        } else {
+            self.function[self.block].terminator = Terminator::Return(result);
+        }
         self.function[self.block].line = Some(self.line);
     }
 
-    fn looped(&mut self, looped: &Loop) {
+    fn looped(&mut self, looped: &Loop, tokens: &Range<usize>) {
         let (line, outer) = (self.line, (self.jumps.breaks.len(), self.jumps.continues.len()));
+        self.scope = tokens.clone();
         looped.start.iter().for_each(|effect| self.effect(effect));
         self.next_block("loop");
         let header = self.block;
         let test = |lowerer: &mut Self| (lowerer.whole(&looped.test), lowerer.new_block("do"), lowerer.block);
         let before = looped.tests_first.then(|| test(self));
+        let homes: Vec<_> = looped.private.iter().map(|&object| self.renew(object)).collect();
+        looped.cleared.iter().for_each(|&object| self.clear(object));
+        self.loops += 1;
         self.statement(&looped.body);
+        self.loops -= 1;
+        looped.private.iter().zip(homes).for_each(|(object, home)| self.homes[object.0] = home);
         self.line = line;
         self.next_block("step");
         let continues = self.jumps.continues.split_off(outer.1);
@@ -303,16 +381,6 @@ impl Lowerer<'_> {
         }
         let breaks = self.jumps.breaks.split_off(outer.0);
         self.join(breaks);
-    }
-
-    fn switch(&mut self, value: &Expr, body: &Stmt) {
-        let outer = (self.jumps.breaks.len(), self.jumps.cases.len());
-        let (operands, fork) = (vec![self.whole(value)], self.new_block("dead"));
-        self.statement(body);
-        self.next_block("done");
-        let breaks = self.jumps.breaks.split_off(outer.0);
-        self.join(breaks);
-        let targets = self.jumps.cases.drain(outer.1..).chain([self.block]).collect();
-        self.function[fork].terminator = Terminator::Opaque { what: "a `switch`".to_owned(), operands, targets };
+        looped.finish.iter().for_each(|effect| self.effect(effect));
     }
 }

@@ -1,14 +1,22 @@
-//! Expressions, and the objects that they name.
+//! Expressions.
 
 use super::{Home, Lowerer};
 use crate::arith::{BinaryOp, Constant, Type, UnaryOp};
-use crate::frontend::c::tree::{Assignment, Expr, ExprKind, Object, ObjectId, Place, Storage};
-use crate::frontend::c::types::{CType, Extent};
-use crate::ssa::{BlockId, NoWrap, Op, Provenance, ValueId, Variable, VariableId};
+use crate::frontend::c::tree::{Assignment, Expr, ExprKind, ObjectId, Place, Storage};
+use crate::frontend::c::types::CType;
+use crate::ssa::{NoWrap, Op, Provenance, ValueId};
+
+/// The functions of the C library that end the program.
+pub(super) const EXITS: [&str; 6] = ["abort", "exit", "_Exit", "_exit", "quick_exit", "__assert_fail"];
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> ValueId {
         let ty = expr.ty.scalar();
+        if !self.scratch.is_empty()
+            && let Some(value) = self.scratch_value(expr)
+        {
+            return value;
+        }
         let op = match &expr.kind {
             ExprKind::Constant(constant) => return self.function.constant(*constant),
             ExprKind::String => return self.function.add_value(Op::External(Provenance::Unknown), ty),
@@ -16,7 +24,7 @@ impl Lowerer<'_> {
             ExprKind::Read(place) => {
                 let home = self.place(place);
                 let value = self.read(home, ty);
-                if let Place::At(_) = place {
+                if let (Place::At(_), Home::Memory(_)) = (place, home) {
                     self.function[value].host = self.spelling(place);
                 }
                 return value;
@@ -62,14 +70,16 @@ impl Lowerer<'_> {
                 Op::Offset { base: self.value(record), index, stride, in_bounds: true }
             }
             ExprKind::Assign(place, value, how) => return self.assign(place, value, *how),
-            ExprKind::Sequence(parts) => return self.list(parts).pop().unwrap_or_else(|| self.undefined(None)),
+            ExprKind::Sequence(parts) | ExprKind::Aggregate(parts) => {
+                return self.list(parts).pop().unwrap_or_else(|| self.undefined(None));
+            }
             ExprKind::Block(statements, value) => {
                 let outer = std::mem::replace(&mut self.in_expression, true);
-                statements.iter().for_each(|statement| self.statement(statement));
+                self.block(statements, usize::MAX);
                 self.in_expression = outer;
                 return self.value(value);
             }
-            ExprKind::Inline(helper, arguments) => {
+            ExprKind::Inline(helper, arguments) if self.inlines(helper) => {
                 let arguments = self.list(arguments);
                 return self.inline(helper, arguments, ty);
             }
@@ -86,12 +96,8 @@ impl Lowerer<'_> {
                 self.emit(op, None);
                 return to;
             }
-            ExprKind::Call(name, arguments) => {
-                let call = Op::Call(name.clone(), self.list(arguments));
-                let result = self.emit(call, ty);
-                self.share_counters();
-                return result;
-            }
+            ExprKind::Inline(helper, arguments) => return self.call(&helper.name, arguments, ty),
+            ExprKind::Call(name, arguments) => return self.call(name, arguments, ty),
             ExprKind::Opaque { fault, uses, assigns } => {
                 let result = self.opaque(&fault.to_string(), uses, assigns, ty);
                 self.share_counters();
@@ -99,6 +105,16 @@ impl Lowerer<'_> {
             }
         };
         self.emit(op, ty)
+    }
+
+    fn call(&mut self, name: &str, arguments: &[Expr], ty: Option<Type>) -> ValueId {
+        let call = Op::Call(name.to_owned(), self.list(arguments));
+        let result = self.emit(call, ty);
+        self.share_counters();
+        if EXITS.contains(&name) && !self.typer.environment.defines(name) {
+            self.new_block("dead");
+        }
+        result
     }
 
     /// How the source names a variable or a chain of its members. It only lends its name to a parameter or an array.
@@ -123,7 +139,7 @@ impl Lowerer<'_> {
         operands.iter().map(|operand| self.value(operand)).collect()
     }
 
-    fn undefined(&mut self, ty: Option<Type>) -> ValueId {
+    pub(super) fn undefined(&mut self, ty: Option<Type>) -> ValueId {
         self.function.add_value(Op::Undefined, ty)
     }
 
@@ -140,14 +156,14 @@ impl Lowerer<'_> {
         self.emit(op, ty)
     }
 
-    fn binary(&self, op: BinaryOp, left: ValueId, right: ValueId, operands: Option<Type>) -> Op {
+    pub(super) fn binary(&self, op: BinaryOp, left: ValueId, right: ValueId, operands: Option<Type>) -> Op {
         let overflows =
             matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) && operands.is_some_and(Type::is_signed);
         let signed = overflows && !self.typer.environment.semantics().wraps;
         Op::Binary(op, NoWrap { signed, unsigned: false }, left, right)
     }
 
-    fn opaque(&mut self, what: &str, uses: &[ObjectId], assigns: &[ObjectId], ty: Option<Type>) -> ValueId {
+    pub(super) fn opaque(&mut self, what: &str, uses: &[ObjectId], assigns: &[ObjectId], ty: Option<Type>) -> ValueId {
         let operand = |&object: &ObjectId| match self.home(object) {
             Home::Memory(address) => address,
             home => self.read(home, self.typer.objects[object.0].ty.scalar()),
@@ -172,36 +188,13 @@ impl Lowerer<'_> {
         }
     }
 
-    fn place(&mut self, place: &Place) -> Home {
-        match place {
-            Place::Object(object) => self.home(*object),
-            Place::At(pointer) => Home::Memory(self.value(pointer)),
-        }
-    }
-
-    fn read(&mut self, home: Home, ty: Option<Type>) -> ValueId {
-        match home {
-            Home::Variable(variable) => self.emit(Op::Get(variable), ty),
-            Home::Memory(address) => self.emit(Op::Load(address), ty),
-            Home::Extent(value) => value,
-        }
-    }
-
-    fn write(&mut self, home: Home, value: ValueId) {
-        match home {
-            Home::Variable(variable) => self.emit(Op::Set(variable, value), None),
-            Home::Memory(address) => self.emit(Op::Store { address, value }, None),
-            Home::Extent(_) => unreachable!("an extent is assigned once"),
-        };
-    }
-
     fn assign(&mut self, place: &Place, value: &Expr, how: Assignment) -> ValueId {
         let ty = value.ty.scalar();
         if let Place::Object(object) = place
-            && self.typer.objects[object.0].storage == Storage::Extent
+            && self.typer.objects[object.0].storage == Storage::Temporary
         {
             let length = self.value(value);
-            self.homes[object.0] = Some(Home::Extent(length));
+            self.homes[object.0] = Some(Home::Value(length));
             return length;
         }
         let home = self.place(place);
@@ -211,121 +204,5 @@ impl Lowerer<'_> {
         self.current.truncate(self.current.len() - usize::from(old.is_some()));
         self.write(home, new);
         old.filter(|_| how == Assignment::PostUpdate).unwrap_or(new)
-    }
-
-    /// Objects get their homes when they are first named; only local memory has one before.
-    fn home(&mut self, id: ObjectId) -> Home {
-        if let Some(home) = self.homes[id.0] {
-            return home;
-        }
-        let object = &self.typer.objects[id.0];
-        let home = match (object.storage, object.register()) {
-            (Storage::Extent, _) => {
-                return Home::Extent(self.opaque("a variable array type", &[], &[], Some(Type::I64)));
-            }
-            (_, Some(ty)) => {
-                self.function.variables.push(Variable { name: object.name.clone(), ty });
-                self.source.variables.push(id);
-                Home::Variable(VariableId(self.function.variables.len() - 1))
-            }
-            (storage, None) => {
-                // One whose type has no model may be another name for any global.
-                let is_apart = storage == Storage::Static && !matches!(object.ty.shape().0, CType::Other(..));
-                let provenance = if is_apart { Provenance::Global } else { Provenance::Unknown };
-                let address = self.function.add_value(Op::External(provenance), Some(Type::Ptr));
-                self.name_memory(id, address)
-            }
-        };
-        *self.homes[id.0].insert(home)
-    }
-
-    fn name_memory(&mut self, id: ObjectId, address: ValueId) -> Home {
-        let Object { name, ty, .. } = &self.typer.objects[id.0];
-        self.function[address].host = Some(if let CType::Array(..) = ty { name.clone() } else { format!("&{name}") });
-        self.source.hosts.insert(address, id);
-        Home::Memory(address)
-    }
-
-    /// Lets the extents in an object's type be asked of the object, for when what they were computed from is gone.
-    pub(super) fn name_extents(&mut self, id: ObjectId) {
-        let Object { name, ty, .. } = &self.typer.objects[id.0];
-        let (mut text, mut ty) = (name.clone(), ty);
-        while let CType::Pointer(inner) | CType::Array(inner, _) = ty {
-            if let CType::Array(_, Extent::Variable(extent)) = ty
-                && let Some(Home::Extent(length)) = self.homes[extent.0]
-                && !self.source.hosts.contains_key(&length)
-            {
-                let named = self.emit(Op::Convert(length), Some(Type::I64));
-                let host = format!("(long)(sizeof {text}[0] ? sizeof {text} / sizeof {text}[0] : 0)");
-                self.function[named].host = Some(host);
-                self.source.hosts.insert(named, id);
-                self.homes[extent.0] = Some(Home::Extent(named));
-            }
-            (text, ty) = (text + "[0]", inner);
-        }
-    }
-
-    pub(super) fn parameter(&mut self, id: ObjectId) {
-        let object = &self.typer.objects[id.0];
-        let Some(ty) = object.ty.scalar() else { return };
-        let is_restrict = object.storage == Storage::Parameter { restrict: true };
-        let provenance = if is_restrict { Provenance::Exclusive } else { Provenance::Unknown };
-        let argument = self.function.add_value(Op::External(provenance), Some(ty));
-        self.pass(id, argument);
-    }
-
-    /// Makes an automatic object a new one when it is next named.
-    pub(super) fn forget(&mut self, id: ObjectId) {
-        if self.typer.objects[id.0].storage != Storage::Static {
-            self.homes[id.0] = None;
-        }
-    }
-
-    pub(super) fn pass(&mut self, id: ObjectId, argument: ValueId) {
-        if self.typer.objects[id.0].register().is_none() {
-            self.allocate(id);
-        }
-        let home = self.home(id);
-        self.write(home, argument);
-    }
-
-    fn declare(&mut self, id: ObjectId) {
-        let object = &self.typer.objects[id.0];
-        if object.storage == Storage::Static {
-            self.barrier(format!("the declaration of the static variable `{}`", object.name), false);
-        } else if let Some(ty) = object.register() {
-            let (home, undefined) = (self.home(id), self.undefined(Some(ty)));
-            self.write(home, undefined);
-        } else {
-            self.allocate(id);
-        }
-        self.name_extents(id);
-    }
-
-    fn allocate(&mut self, id: ObjectId) {
-        let Object { name, ty, .. } = &self.typer.objects[id.0];
-        let (element, mut extents) = ty.shape();
-        match (element, element.layout(&self.typer.records)) {
-            (CType::Other(what, _), _) => return self.barrier(*what, false),
-            (_, Some(layout)) if !extents.contains(&Extent::Unknown) => {
-                extents.extend(element.scalar().is_none().then_some(Extent::Constant(layout.size)));
-            }
-            _ => return self.barrier(format!("the declaration of `{name}`, whose size is not known"), false),
-        }
-        let length = |extent: &Extent| match *extent {
-            Extent::Variable(object) => {
-                self.value(&Expr::new(ExprKind::Read(Place::Object(object)), CType::of(Type::I64)))
-            }
-            Extent::Constant(length) => self.function.constant(Constant::integer(Type::I64, length.into())),
-            Extent::Unknown => unreachable!("it was refused"),
-        };
-        let op =
-            Op::Alloca { element: element.scalar().unwrap_or(Type::U8), extents: extents.iter().map(length).collect() };
-        // C forbids a jump over the declaration of a variable array.
-        let address = match self.hoists && self.call.is_none() && ty.layout(&self.typer.records).is_some() {
-            true => self.function.append(BlockId(0), op, Some(Type::Ptr)),
-            false => self.emit(op, Some(Type::Ptr)),
-        };
-        self.homes[id.0] = Some(self.name_memory(id, address));
     }
 }

@@ -3,10 +3,11 @@
 use lang_c::ast::{CallExpression, Expression};
 use lang_c::span::Node;
 
+use super::complex::complex;
 use super::operators::{binary, unary};
 use super::{Symbol, Typed, Typer};
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
-use crate::frontend::c::tree::{Expr, ExprKind, Fault, ObjectId};
+use crate::frontend::c::tree::{Expr, ExprKind, Fault};
 use crate::frontend::c::types::CType;
 
 /// A call of one of these may return twice, along an edge that no control-flow graph shows.
@@ -25,7 +26,7 @@ impl Typer<'_> {
             Some(_) => return Err(Fault::Other(format!("a call through `{name}`"))),
             None => CType::Other("the result of an undeclared function", None),
         };
-        if !self.environment.defines(name)
+        if (name.starts_with("__builtin_") || !self.environment.defines(name))
             && let Some(known) = self.library(name, arguments)?
         {
             return Ok(known);
@@ -37,10 +38,14 @@ impl Typer<'_> {
         let called = |_| Fault::Other(format!("a call of `{name}`"));
         let arguments: Vec<_> =
             arguments.iter().map(|argument| self.value(argument).map_err(called)).collect::<Typed<_>>()?;
-        if let Some(helper) = self.helpers.get(name).filter(|helper| helper.parameters.len() == arguments.len()) {
-            let pass = |(argument, parameter): (Expr, &ObjectId)| self.cast(argument, &self.objects[parameter.0].ty);
-            let arguments = arguments.into_iter().zip(&helper.parameters).map(pass).collect::<Typed<_>>()?;
-            return Ok(Expr::new(ExprKind::Inline(helper.clone(), arguments), result));
+        let helper = self.helpers.get(name).filter(|helper| helper.signature.0.len() == arguments.len());
+        // A call before any declaration takes the result for an `int`, and does not convert the arguments.
+        if let Some(helper) = helper.filter(|helper| helper.signature.1 == result).cloned() {
+            self.independent(&arguments)?;
+            return self.inline(&helper, arguments);
+        }
+        if arguments.iter().any(|argument| argument.ty.is_aggregate()) {
+            return Err(called(Fault::Operand(None)));
         }
         Ok(Expr::new(ExprKind::Call(name.clone(), arguments), result))
     }
@@ -48,13 +53,28 @@ impl Typer<'_> {
     fn library(&mut self, spelled: &str, arguments: &[Node<Expression>]) -> Typed<Option<Expr>> {
         use Type::*;
         let name = spelled.strip_prefix("__builtin_").unwrap_or(spelled);
+        match (Self::complex_function(name), spelled, arguments) {
+            (Some(function), _, [number]) => {
+                return self.value(number).and_then(|z| self.call_complex(function, z)).map(Some);
+            }
+            (_, "__builtin_complex", [real, imaginary]) => {
+                let parts = [self.value(real)?, self.value(imaginary)?];
+                self.independent(&parts)?;
+                let is_valid = parts[0].ty == parts[1].ty && parts[0].ty.scalar().is_some_and(Type::is_float);
+                let [real, imaginary] = parts;
+                return Ok(is_valid.then(|| complex(real, imaginary)));
+            }
+            (_, "__builtin_fallthrough", _) => return Ok(Some(Expr::void())),
+            _ => {}
+        }
         let mut typed = |types: &[Type]| -> Typed<Vec<Expr>> {
             if types.len() != arguments.len() {
                 let (given, taken) = (arguments.len(), types.len());
                 return Err(Fault::Other(format!("a call of `{name}` with {given} arguments, where it takes {taken}")));
             }
             let convert = |(argument, &ty)| self.value(argument).and_then(|value| self.cast(value, &CType::of(ty)));
-            arguments.iter().zip(types).map(convert).collect()
+            let operands: Vec<_> = arguments.iter().zip(types).map(convert).collect::<Typed<_>>()?;
+            self.independent(&operands).and(Ok(operands))
         };
         let three = |operands: Vec<Expr>| operands.try_into().expect("the arguments were counted");
         let is_empty =
@@ -89,7 +109,7 @@ impl Typer<'_> {
                 None => return Ok(None),
             },
         };
-        self.counters.exposed.extend((ty == Ptr).then_some(1));
+        self.counters.exposed.extend((ty == Ptr).then_some(U8));
         Ok(Some(Expr::new(kind, CType::of(ty))))
     }
 }

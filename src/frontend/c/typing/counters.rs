@@ -2,6 +2,7 @@
 //! no pointer in the function can reach it.
 
 use super::Typer;
+use crate::arith::Type;
 use crate::frontend::c::tree::{Expr, ExprKind, Object, ObjectId, Place, Storage};
 use crate::frontend::c::types::CType;
 
@@ -9,8 +10,8 @@ use crate::frontend::c::types::CType;
 pub(super) struct Counters {
     /// The objects that the step of a `for` assigns.
     stepped: Vec<ObjectId>,
-    /// The sizes of the integers that are accessed through pointers of unknown origin; 1 reaches everything.
-    pub exposed: std::collections::BTreeSet<u64>,
+    /// The types that are accessed through pointers of unknown origin.
+    pub exposed: indexmap::IndexSet<Type>,
 }
 
 impl Typer<'_> {
@@ -37,16 +38,24 @@ impl Typer<'_> {
             other => matches!(other, ExprKind::Address(_) | ExprKind::Member(..)),
         };
         if let (CType::Pointer(target), false) = (&pointer.ty, is_elsewhere) {
-            self.counters.exposed.extend(target.scalar().filter(|ty| ty.is_integer()).map(|ty| ty.bytes()));
+            self.counters.exposed.extend(target.scalar());
         }
     }
 
-    /// Marks the counters among the first `globals` objects.
-    pub(super) fn promote_counters(&mut self, globals: usize) {
-        for id in self.counters.stepped.iter().filter(|id| id.0 < globals) {
-            let Object { ty, storage, addressed, .. } = &mut self.objects[id.0];
-            let is_hidden = |bytes| ![1, bytes].iter().any(|bytes| self.counters.exposed.contains(bytes));
-            if !*addressed && ty.scalar().is_some_and(|ty| ty.is_integer() && is_hidden(ty.bytes())) {
+    /// Marks the counters, once the function and its helpers are typed.
+    pub(super) fn promote_counters(&mut self) {
+        let types_separate = self.environment.semantics().types_separate;
+        // No access is larger than its object, whatever the rules on types.
+        let reaches = |access: &Type, counter: Type| match types_separate {
+            true => access.is_integer() && [1, counter.bytes()].contains(&access.bytes()),
+            false => access.bytes() <= counter.bytes(),
+        };
+        for id in &self.counters.stepped {
+            let Object { name, ty, storage, addressed, .. } = &mut self.objects[id.0];
+            let is_global = self.scopes.get(name) == Some(&super::Symbol::Object(*id));
+            let is_hidden =
+                |ty: Type| ty.is_integer() && !self.counters.exposed.iter().any(|access| reaches(access, ty));
+            if is_global && !*addressed && ty.scalar().is_some_and(is_hidden) {
                 *storage = Storage::Counter;
             }
         }

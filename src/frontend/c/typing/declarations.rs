@@ -1,80 +1,20 @@
-//! Declarations of variables, parameters, types and functions, and their initializers.
-
-use std::rc::Rc;
+//! Declarations of variables, types and functions.
 
 use lang_c::ast::{self, Initializer, StorageClassSpecifier as Class};
 use lang_c::span::Node;
 
-use super::declarators::{Declared, Specifiers};
+use super::declarators::{Declared, INFERRED, Specifiers};
+use super::operators::convert;
 use super::{Symbol, Typer};
 use crate::arith::Type;
-use crate::frontend::c::syntax::Parsed;
-use crate::frontend::c::tree::{Definition, Expr, ExprKind, ObjectId, Storage};
+use crate::frontend::c::tree::{Expr, ExprKind, Place, Storage};
 use crate::frontend::c::types::{CType, Extent};
 
-impl<'a> Typer<'a> {
-    /// Lets the body of a function that has been declared stand in for later calls of it.
-    pub fn helper(&mut self, name: &str, parsed: &'a Parsed) {
-        let lost = self.lost.take();
-        self.helper = Some(parsed);
-        if let Some(definition) = self.definition().filter(|_| self.lost.is_none()) {
-            self.helpers.insert(name.to_owned(), Rc::new(definition));
-        }
-        (self.helper, self.lost) = (None, lost);
-    }
-
-    /// Types the function, once the declarations that it names have been given to [`Typer::declaration`].
-    pub fn definition(&mut self) -> Option<Definition> {
-        let ast::ExternalDeclaration::FunctionDefinition(Node { node: function, span }) =
-            &self.helper.unwrap_or(self.function).declaration
-        else {
-            return None;
-        };
-        let base = self.base(&Specifiers::of_declaration(&function.specifiers));
-        let declared = self.derive(base, Some(&function.declarator));
-        let CType::Function(result) = &declared.ty else { return None };
-        self.result = (**result).clone();
-        let first = self.objects.len();
-        Some(self.scoped(span.end, |typer| {
-            let (parameters, prologue) = typer.with_effects(|typer| {
-                let mut parameters = Vec::new();
-                for Node { node: parameter, .. } in declared.parameters {
-                    let base = typer.base(&Specifiers::of_declaration(&parameter.specifiers));
-                    let mut declared = typer.derive(base, parameter.declarator.as_ref());
-                    parameter.extensions.iter().for_each(|extension| typer.extend(&mut declared, &extension.node));
-                    parameters.extend(typer.parameter(declared));
-                }
-                for Node { node: old_style, .. } in &function.declarations {
-                    let base = typer.base(&Specifiers::of_declaration(&old_style.specifiers));
-                    for declarator in &old_style.declarators {
-                        let declared = typer.derive(base.clone(), Some(&declarator.node.declarator));
-                        parameters.extend(typer.parameter(declared));
-                    }
-                }
-                parameters
-            });
-            let body = typer.statement(&function.statement);
-            typer.promote_counters(first);
-            Definition { parameters, prologue, body, objects: first..typer.objects.len() }
-        }))
-    }
-
-    fn parameter(&mut self, declared: Declared) -> Option<ObjectId> {
-        let ty = match declared.ty {
-            CType::Array(element, _) => CType::Pointer(element),
-            ty @ CType::Function(_) => ty.pointer(),
-            ty => ty,
-        };
-        let Node { node: name, span } = declared.name?;
-        let object = self.add_object(&name.name, ty, Storage::Parameter { restrict: declared.is_restrict });
-        self.objects[object.0].has_const = declared.has_const;
-        self.bind(&name.name, Symbol::Object(object), span.start);
-        Some(object)
-    }
-
+impl Typer<'_> {
     /// Declares its names in the current scope, and gives what it does when it is reached.
     pub fn declaration(&mut self, declaration: &ast::Declaration) -> Vec<Expr> {
         let specifiers = Specifiers::of_declaration(&declaration.specifiers);
+        self.has_registers |= specifiers.storage.contains(&&Class::Register);
         let declare_all = |typer: &mut Self| {
             let had_enumeration = typer.has_enumeration;
             let base = typer.base(&specifiers);
@@ -83,10 +23,37 @@ impl<'a> Typer<'a> {
                 had_enumeration || !declaration.declarators.is_empty() || base.ty.scalar().is_none();
             for Node { node: declarator, .. } in &declaration.declarators {
                 let declared = typer.derive(base.clone(), Some(&declarator.declarator));
-                typer.declare(declared, &specifiers.storage, declarator.initializer.as_ref());
+                match &declarator.initializer {
+                    Some(initializer)
+                        if declared.ty == INFERRED && specifiers.storage.iter().all(|class| **class == Class::Auto) =>
+                    {
+                        typer.declare_inferred(declared, initializer);
+                    }
+                    initializer => typer.declare(declared, &specifiers.storage, initializer.as_ref()),
+                }
             }
         };
         self.with_effects(declare_all).1
+    }
+
+    /// Declares a variable with the type of its initializer.
+    fn declare_inferred(&mut self, declared: Declared, initializer: &Node<Initializer>) {
+        let (Initializer::Expression(value), Some(name)) = (&initializer.node, declared.name) else { return };
+        let Some(value) =
+            self.value(value).ok().filter(|value| value.ty.scalar().is_some() && !self.scopes.is_outermost())
+        else {
+            return self.declare(declared, &[], Some(initializer));
+        };
+        // A condition is an `int`, and one holds any `_Bool`.
+        let is_condition = value.ty == CType::of(Type::Bool);
+        if is_condition && !matches!(value.kind, ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Select(_)) {
+            return self.declare(declared, &[], Some(initializer));
+        }
+        let value = if is_condition { convert(value, Type::I32) } else { value };
+        self.declare(Declared { ty: value.ty.clone(), has_const: true, ..declared }, &[], None);
+        if let Some(&Symbol::Object(object)) = self.scopes.get(&name.node.name) {
+            self.pending.push(value.assigned_to(Place::Object(object)));
+        }
     }
 
     fn declare(&mut self, mut declared: Declared, classes: &[&Class], initializer: Option<&Node<Initializer>>) {

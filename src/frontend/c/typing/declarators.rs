@@ -8,8 +8,10 @@ use lang_c::ast::{
 };
 use lang_c::span::Node;
 
+use super::generic::{LONG_DOUBLE, OTHER_COMPLEX};
 use super::{Symbol, Typer};
 use crate::arith::Type;
+use crate::frontend::c::syntax;
 use crate::frontend::c::tree::{Expr, Place, Storage};
 use crate::frontend::c::types::{CType, Extent};
 
@@ -30,6 +32,8 @@ const SPECIAL: &[&str] = &[
     "address_space",
 ];
 pub(super) const WITH_ATTRIBUTE: CType = CType::Other("a type or variable with a special attribute", None);
+/// The type of a variable until its initializer is typed.
+pub(super) const INFERRED: CType = CType::Other("a variable whose type cannot be inferred", None);
 /// The most pointers and array dimensions in one type.
 const MAX_DERIVATIONS: usize = 64;
 
@@ -95,8 +99,12 @@ impl Typer<'_> {
     }
 
     pub(super) fn type_name(&mut self, name: &ast::TypeName) -> CType {
+        self.declared_type(name).ty
+    }
+
+    pub(super) fn declared_type<'ast>(&mut self, name: &'ast ast::TypeName) -> Declared<'ast> {
         let base = self.base(&Specifiers::of_type(&name.specifiers));
-        self.derive(base, name.declarator.as_ref()).ty
+        self.derive(base, name.declarator.as_ref())
     }
 
     /// What the specifiers declare with no declarator.
@@ -131,7 +139,10 @@ impl Typer<'_> {
         let has = |word: TypeSpecifier| types.iter().any(|ty| ty.node == word);
         let integer = |ty: Type| CType::of(ty.with_sign(!has(Unsigned)));
         match types.first().map(|ty| &ty.node) {
-            _ if has(Complex) => CType::Other("a complex number", None),
+            _ if has(Complex) && types.len() == 2 && has(Float) => CType::Complex(Type::F32),
+            _ if has(Complex) && types.len() == 1 + usize::from(has(Double)) => CType::Complex(Type::F64),
+            _ if has(Complex) => CType::Other(OTHER_COMPLEX, None),
+            Some(TypedefName(name)) if name.node.name == syntax::INFERRED => INFERRED,
             Some(TypedefName(name)) => match self.scopes.get(&name.node.name) {
                 Some(Symbol::Type(ty)) => ty.clone(),
                 _ => CType::Other("a type whose definition is not understood", None),
@@ -149,7 +160,7 @@ impl Typer<'_> {
             Some(Void) => CType::Void,
             Some(Bool) => CType::of(Type::Bool),
             Some(Float) => CType::of(Type::F32),
-            _ if has(Double) && has(Long) => CType::Other("a `long double`", None),
+            _ if has(Double) && has(Long) => CType::Other(LONG_DOUBLE, None),
             _ if has(Double) => CType::of(Type::F64),
             Some(Char) if types.len() == 1 => CType::of(self.char_type()),
             _ if has(Char) => integer(Type::I8),
@@ -251,7 +262,7 @@ impl Typer<'_> {
             Some(Ok(length)) => Extent::Constant(length),
             _ if self.scopes.is_outermost() => Extent::Unknown,
             _ => {
-                let variable = self.add_object("extent", length.ty.clone(), Storage::Extent);
+                let variable = self.add_object("extent", length.ty.clone(), Storage::Temporary);
                 self.pending.push(length.assigned_to(Place::Object(variable)));
                 Extent::Variable(variable)
             }

@@ -6,6 +6,7 @@ use lang_c::span::Node;
 use super::operators::{convert, select, unary};
 use super::{Symbol, Typed, Typer, literals};
 use crate::arith::{BinaryOp, Type, UnaryOp};
+use crate::frontend::c::syntax::OMITTED;
 use crate::frontend::c::tree::{Assignment, Expr, ExprKind, Fault, Place};
 use crate::frontend::c::types::{self, CType};
 
@@ -34,6 +35,10 @@ pub(super) fn meaning(operator: &BinaryOperator) -> (Option<BinaryOp>, bool) {
     (Some(op), assigning.as_ref() == Some(operator))
 }
 
+fn string() -> Expr {
+    Expr::new(ExprKind::String, CType::Other("a string", None).pointer())
+}
+
 impl Typer<'_> {
     /// The value of an expression; an array gives a pointer to its first element.
     pub(super) fn value(&mut self, expression: &Node<Expression>) -> Typed {
@@ -44,16 +49,26 @@ impl Typer<'_> {
             Expression::Identifier(name) => match self.scopes.get(&name.node.name) {
                 Some(Symbol::Constant(constant)) => Ok(Expr::constant(*constant)),
                 Some(Symbol::Function(_)) => Err("a pointer to a function".into()),
+                None if ["__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"].contains(&name.node.name.as_str()) => {
+                    Ok(string())
+                }
                 _ => Err(Fault::Unknown(name.node.name.clone())),
             },
-            Expression::Constant(literal) => self.literal(&literal.node).map(Expr::constant),
+            Expression::Constant(literal) => self.constant(&literal.node),
             Expression::UnaryOperator(operation) => self.unary_operator(&operation.node),
             Expression::BinaryOperator(operation) => self.binary_operator(&operation.node),
             Expression::Conditional(choice) => {
-                let condition = self.value(&choice.node.condition)?;
-                let then = self.value(&choice.node.then_expression)?;
+                let (mut condition, mut effects) = (self.value(&choice.node.condition)?, Vec::new());
+                let is_omitted = matches!(&choice.node.then_expression.node, Expression::Call(call)
+                    if matches!(&call.node.callee.node, Expression::Identifier(name) if name.node.name == OMITTED));
+                let then = if is_omitted && condition.ty.scalar().is_some() {
+                    condition = self.kept(condition, &mut effects);
+                    condition.clone()
+                } else {
+                    self.value(&choice.node.then_expression)?
+                };
                 let otherwise = self.value(&choice.node.else_expression)?;
-                self.choose(condition, then, otherwise)
+                Ok(self.choose(condition, then, otherwise)?.after(effects))
             }
             Expression::Comma(parts) => {
                 let mut parts: Vec<Expr> = parts.iter().map(|part| self.value(part)).collect::<Typed<_>>()?;
@@ -70,9 +85,18 @@ impl Typer<'_> {
             }
             Expression::Call(call) => self.call(call),
             Expression::Statement(block) => self.statement_expression(block),
-            Expression::StringLiteral(_) => Ok(Expr::new(ExprKind::String, CType::Other("a string", None).pointer())),
-            Expression::CompoundLiteral(_) => Err("a compound literal".into()),
-            Expression::GenericSelection(_) => Err("`_Generic`".into()),
+            Expression::StringLiteral(_) => Ok(string()),
+            Expression::CompoundLiteral(literal) => match self.type_name(&literal.node.type_name.node) {
+                CType::Array(..) => Err("a compound literal that is an array".into()),
+                ty => self.list_value(&ty, &literal.node.initializer_list),
+            },
+            Expression::Member(member) => {
+                let record = self.value(&member.node.expression)?;
+                self.project(record, &member.node.identifier.node.name)
+            }
+            Expression::GenericSelection(selection) => {
+                self.selected(&selection.node).and_then(|chosen| self.value(chosen))
+            }
             _ => Err("a built-in operator".into()),
         }
     }
@@ -86,6 +110,7 @@ impl Typer<'_> {
             Some((_, ty)) => Ok(ty),
             None => match self.value(expression)? {
                 value if value.ty == CType::of(Type::Bool) => Err("the type of a condition".into()),
+                Expr { kind: ExprKind::String, .. } => Err("the type of a string".into()),
                 value => Ok(value.ty),
             },
         }
@@ -108,7 +133,10 @@ impl Typer<'_> {
                 }
                 self.operate(BinaryOp::Add, left, right)?
             }
-            Expression::Member(member) => self.member(&member.node)?,
+            Expression::Member(member) => match self.member(&member.node)? {
+                Some(pointer) => pointer,
+                None => return Ok(None),
+            },
             _ => return Ok(None),
         };
         let CType::Pointer(ty) = pointer.ty.clone() else { return Err(self.unsuitable(&pointer)) };
@@ -123,11 +151,14 @@ impl Typer<'_> {
         }
     }
 
-    /// A pointer to a member.
-    fn member(&mut self, member: &ast::MemberExpression) -> Typed {
+    /// A pointer to a member, unless the struct is only a value.
+    fn member(&mut self, member: &ast::MemberExpression) -> Typed<Option<Expr>> {
         let pointer = match member.operator.node {
             MemberOperator::Indirect => self.value(&member.expression)?,
-            MemberOperator::Direct => self.required_place(&member.expression).map(|(at, ty)| self.address(at, ty))?,
+            MemberOperator::Direct => match self.place(&member.expression)? {
+                Some((place, ty)) => Expr::new(ExprKind::Address(place), ty.pointer()),
+                None => return Ok(None),
+            },
         };
         let name = &member.identifier.node.name;
         let found = match &pointer.ty {
@@ -143,12 +174,12 @@ impl Typer<'_> {
         };
         let (bytes, ty) =
             found.ok_or(Fault::Other(format!("the member `{name}`, which is in a union or has a special layout,")))?;
-        Ok(Expr::new(ExprKind::Member(Box::new(pointer), bytes, name.clone()), ty.pointer()))
+        Ok(Some(Expr::new(ExprKind::Member(Box::new(pointer), bytes, name.clone()), ty.pointer())))
     }
 
     /// A pointer to `target` with the address of `place`.
     pub(super) fn address(&mut self, place: Place, target: CType) -> Expr {
-        if let Place::Object(object) = place {
+        if let Some((object, _)) = place.holder() {
             self.objects[object.0].addressed = true;
         }
         Expr::new(ExprKind::Address(place), target.pointer())
@@ -159,7 +190,8 @@ impl Typer<'_> {
             CType::Array(element, _) => Ok(self.address(place, (*element).clone())),
             CType::Arithmetic(_) | CType::Pointer(_) => Ok(Expr::new(ExprKind::Read(place), ty)),
             CType::Other(what, _) => Err(what.into()),
-            _ => Err("a struct that is passed or returned".into()),
+            CType::Record(_) | CType::Complex(_) => self.load(place, &ty),
+            _ => Err("a value of type `void`, or a function".into()),
         }
     }
 
@@ -185,6 +217,13 @@ impl Typer<'_> {
             Negate => return Ok(unary(UnaryOp::Not, self.value(operand).and_then(|value| self.boolean(value))?)),
             ref operator => {
                 let value = self.value(operand)?;
+                if let CType::Complex(part) = value.ty {
+                    return if *operator == Plus {
+                        Ok(value)
+                    } else {
+                        self.negate_complex(value, part, *operator == Minus)
+                    };
+                }
                 let ty = if *operator == Complement { self.integral(&value) } else { self.arithmetic(&value) }?;
                 let value = convert(value, types::promoted(ty));
                 return Ok(match operator {
@@ -202,9 +241,6 @@ impl Typer<'_> {
         let (op, assigns) = meaning(&operation.operator.node);
         if assigns {
             let target = self.required_place(&operation.lhs)?;
-            if let (place, ty @ CType::Record(_)) = target {
-                return self.copy(place, &ty, &operation.rhs);
-            }
             let value = self.value(&operation.rhs)?;
             return self.assign(target, op, value, op.map_or(Assignment::Plain, |_| Assignment::Update));
         }
@@ -219,14 +255,44 @@ impl Typer<'_> {
         self.operate(op, left, right)
     }
 
-    fn assign(&mut self, (place, ty): (Place, CType), op: Option<BinaryOp>, value: Expr, how: Assignment) -> Typed {
-        if ty.scalar().is_none() {
+    fn assign(&mut self, (place, ty): (Place, CType), op: Option<BinaryOp>, mut value: Expr, how: Assignment) -> Typed {
+        let mut effects = Vec::new();
+        match (&place, op) {
+            (Place::At(pointer), None) => self.independent([&**pointer, &value])?,
+            // Both compilers evaluate the right side first, and a call there may change the place.
+            (_, Some(_)) if !value.is_pure() && value.ty.scalar().is_some() => value = self.kept(value, &mut effects),
+            _ => {}
+        }
+        if ty.is_aggregate() || value.ty.is_aggregate() && op.is_some() {
+            return self.assign_parts((place, ty), op, value, how).map(|assignment| assignment.after(effects));
+        } else if ty.scalar().is_none() {
             return self.read(place, ty).and_then(|decayed| Err(self.unsuitable(&decayed)));
         }
         let value = match op {
             Some(op) => self.operate(op, Expr::new(ExprKind::Current, ty.clone()), value)?,
             None => value,
         };
-        Ok(Expr::new(ExprKind::Assign(place, Box::new(self.cast(value, &ty)?), how), ty))
+        Ok(Expr::new(ExprKind::Assign(place, Box::new(self.cast(value, &ty)?), how), ty).after(effects))
+    }
+
+    /// An assignment to a struct or a complex number.
+    fn assign_parts(
+        &mut self,
+        (place, ty): (Place, CType),
+        op: Option<BinaryOp>,
+        value: Expr,
+        how: Assignment,
+    ) -> Typed {
+        let Some(op) = op else { return self.cast(value, &ty).and_then(|value| self.store(place, value)) };
+        if how == Assignment::PostUpdate || !matches!(ty, CType::Complex(_)) {
+            return Err("this kind of update of a complex number".into());
+        }
+        let (mut effects, own) = (Vec::new(), value.ty.clone());
+        let mut scalars = self.scalars(value, &mut effects)?;
+        let value = if own.is_aggregate() { Expr::new(ExprKind::Aggregate(scalars), own) } else { scalars.remove(0) };
+        let place = self.pinned(place, &mut effects);
+        let old = self.load(place.clone(), &ty)?;
+        let new = self.operate(op, old, value).and_then(|new| self.cast(new, &ty))?;
+        Ok(self.store(place, new)?.after(effects))
     }
 }

@@ -2,12 +2,26 @@
 
 use lang_c::ast::{self, FloatBase, FloatFormat, IntegerBase, IntegerSize};
 
+use super::complex::complex;
 use super::{Typed, Typer};
 use crate::arith::{Constant, Type};
+use crate::frontend::c::tree::Expr;
 
 impl Typer<'_> {
     pub(super) fn char_type(&self) -> Type {
         Type::I8.with_sign(!self.environment.unsigned_char())
+    }
+
+    /// The value of any constant, such as the `1.0iF` that `I` stands for.
+    pub(super) fn constant(&self, literal: &ast::Constant) -> Typed {
+        match literal {
+            ast::Constant::Float(number) if number.suffix.imaginary => {
+                let suffix = ast::FloatSuffix { imaginary: false, ..number.suffix.clone() };
+                let part = self.literal(&ast::Constant::Float(ast::Float { suffix, ..number.clone() }))?;
+                Ok(complex(Expr::constant(Constant::float(part.ty(), 0.0)), Expr::constant(part)))
+            }
+            _ => self.literal(literal).map(Expr::constant),
+        }
     }
 
     pub(super) fn literal(&self, literal: &ast::Constant) -> Typed<Constant> {

@@ -4,13 +4,18 @@
 
 mod aggregates;
 mod calls;
+mod complex;
 mod counters;
 mod declarations;
 mod declarators;
+mod directives;
 mod expressions;
+mod functions;
+mod generic;
 mod literals;
 mod opaque;
 mod operators;
+mod order;
 mod scopes;
 mod statements;
 mod tags;
@@ -18,9 +23,11 @@ mod tags;
 use std::rc::Rc;
 
 pub use aggregates::MAX_AGGREGATE_BYTES;
+pub use directives::Share;
 use indexmap::{IndexMap, IndexSet};
 pub use scopes::{Scopes, Symbol};
 
+use super::pragma::Pragma;
 use super::syntax::Parsed;
 use super::tree::{Definition, Expr, Fault, Object, ObjectId, Storage};
 use super::types::{CType, Record};
@@ -55,60 +62,83 @@ pub trait Environment {
         false
     }
 
-    /// If an OpenMP or OpenACC pragma comes just before a range of the function's tokens, the words of that pragma
-    /// and of those inside the range.
-    fn parallel_pragma(&self, _tokens: std::ops::Range<usize>) -> Option<Vec<String>> {
-        None
+    /// The pragmas that come just before one of these tokens of the function.
+    fn pragmas(&self, _tokens: std::ops::Range<usize>) -> &[Pragma] {
+        &[]
+    }
+
+    /// Whether the compiler obeys the directives that start threads.
+    fn has_openmp(&self) -> bool {
+        false
+    }
+
+    /// What no name of the program starts with.
+    fn prefix(&self) -> &str {
+        "scop"
     }
 }
 
-/// Types the declarations that a function names, and then the function.
+struct NoFile;
+
+impl Environment for NoFile {}
+
+/// Types the declarations that a function names, then its helpers, and then the function.
 pub struct Typer<'a> {
     pub environment: &'a dyn Environment,
     function: &'a Parsed,
     /// The helper that is being typed before the function.
     helper: Option<&'a Parsed>,
-    /// What the function or helper returns.
-    result: CType,
+    /// What is known so far of the function or helper.
+    frame: functions::Frame,
     pub objects: Vec<Object>,
     pub records: Vec<Record>,
     /// The members that are accessed, each with its record.
     pub used_members: IndexSet<(usize, String)>,
     /// Whether an enumeration is the type of anything.
     pub has_enumeration: bool,
+    /// Whether two complex numbers are multiplied.
+    pub multiplies_complex: bool,
+    /// Whether a variable is declared `register`.
+    has_registers: bool,
+    /// Whether the present statement calls a helper that changes something.
+    has_writing_call: bool,
+    /// How many loops, and calls of helpers with loops, there have been.
+    loops: usize,
     pub scopes: Scopes,
+    pub threads: directives::Threads,
     counters: counters::Counters,
     helpers: IndexMap<String, Rc<Definition>>,
     /// What must run before the type that was read last can be used: it sets the extents of variable arrays.
     pending: Vec<Expr>,
     /// The `typedef`s with `const` anywhere in them.
     const_types: IndexSet<String>,
-    /// The first token of each labelled statement, in order.
-    pub labels: Vec<usize>,
     /// Why the function's control flow cannot be followed, and the token where that shows.
     pub lost: Option<(usize, &'static str)>,
 }
 
 impl<'a> Typer<'a> {
-    pub fn new(function: &'a Parsed, environment: &'a dyn Environment) -> Typer<'a> {
-        let (objects, records, scopes, pending, const_types, labels, helpers, counters) = Default::default();
-        let (helper, result, lost) = (None, CType::Void, None);
+    /// Code that is in no file has no `environment`.
+    pub fn new(function: &'a Parsed, environment: Option<&'a dyn Environment>) -> Typer<'a> {
         Typer {
-            environment,
+            environment: environment.unwrap_or(&NoFile),
             function,
-            helper,
-            result,
-            objects,
-            records,
+            helper: None,
+            frame: Default::default(),
+            objects: Vec::new(),
+            records: Vec::new(),
             used_members: IndexSet::new(),
             has_enumeration: false,
-            scopes,
-            helpers,
-            counters,
-            pending,
-            const_types,
-            labels,
-            lost,
+            multiplies_complex: false,
+            has_registers: false,
+            has_writing_call: false,
+            loops: 0,
+            scopes: Scopes::default(),
+            threads: Default::default(),
+            counters: Default::default(),
+            helpers: IndexMap::new(),
+            pending: Vec::new(),
+            const_types: IndexSet::new(),
+            lost: None,
         }
     }
 

@@ -15,7 +15,7 @@ use crate::frontend::c::types::CType;
 #[derive(Default)]
 pub(super) struct Mentions<'ast> {
     pub used: IndexSet<&'ast str>,
-    assigned: IndexSet<&'ast str>,
+    pub assigned: IndexSet<&'ast str>,
     addressed: IndexSet<&'ast str>,
     /// How many loops and switches, inside the piece, are around what is being visited.
     enclosed: usize,
@@ -105,6 +105,8 @@ impl Typer<'_> {
             let object = |name| if let Some(Symbol::Object(id)) = self.scopes.get(name) { Some(*id) } else { None };
             names.into_iter().filter_map(object).collect::<Vec<ObjectId>>()
         });
+        let in_parts = uses.iter().filter(|object| self.objects[object.0].ty.is_aggregate()).copied();
+        let addressed: Vec<_> = in_parts.chain(addressed).collect();
         addressed.iter().for_each(|object| self.objects[object.0].addressed = true);
         Expr::new(ExprKind::Opaque { fault, uses, assigns }, ty)
     }

@@ -102,11 +102,13 @@ impl Typer<'_> {
     }
 
     /// The conversion of an assignment or a cast.
-    pub(super) fn cast(&self, value: Expr, to: &CType) -> Typed {
+    pub(super) fn cast(&mut self, value: Expr, to: &CType) -> Typed {
         match (value.ty.scalar(), to.scalar(), to) {
             (_, _, CType::Void) => Ok(Expr::void().after(vec![value])),
             (_, _, CType::Other(what, _)) => Err((*what).into()),
-            (_, None, _) => Err("a struct that is passed or returned".into()),
+            _ if to.is_aggregate() && value.ty == *to => Ok(value),
+            _ if [&value.ty, to].iter().any(|ty| matches!(ty, CType::Complex(_))) => self.convert_complex(value, to),
+            (_, None, _) => Err("a struct or an array that is set from a value of another type".into()),
             (None, ..) => Err(self.unsuitable(&value)),
             (Some(Type::Ptr), Some(to), _) if to.is_float() => Err(self.unsuitable(&value)),
             (Some(from), Some(Type::Ptr), _) if from.is_float() => Err(self.unsuitable(&value)),
@@ -114,12 +116,12 @@ impl Typer<'_> {
         }
     }
 
-    pub(super) fn boolean(&self, value: Expr) -> Typed {
+    pub(super) fn boolean(&mut self, value: Expr) -> Typed {
         self.cast(value, &CType::of(Type::Bool))
     }
 
     /// `sizeof`, as an `I64`.
-    pub(super) fn size(&self, ty: &CType) -> Typed {
+    pub fn size(&self, ty: &CType) -> Typed {
         let length = match (ty.layout(&self.records), ty) {
             (Some(layout), _) => return Ok(Expr::integer(Type::I64, layout.size.into())),
             (_, CType::Void) => return Ok(Expr::integer(Type::I64, 1)),
@@ -135,8 +137,12 @@ impl Typer<'_> {
     }
 
     /// Any binary operator that evaluates both operands and assigns neither.
-    pub(super) fn operate(&self, op: BinaryOp, left: Expr, right: Expr) -> Typed {
+    pub(super) fn operate(&mut self, op: BinaryOp, left: Expr, right: Expr) -> Typed {
         use BinaryOp::*;
+        self.independent([&left, &right])?;
+        if let Some(ty) = self.common_complex(&left, &right) {
+            return self.operate_complex(op, left, right, ty);
+        }
         let ty = match (op, &left.ty, &right.ty) {
             (Add, CType::Arithmetic(_), CType::Pointer(_)) => return self.operate(op, right, left),
             (Add | Sub, CType::Pointer(element), CType::Arithmetic(_)) => {
@@ -162,9 +168,11 @@ impl Typer<'_> {
     }
 
     /// `condition ? then : otherwise`.
-    pub(super) fn choose(&self, condition: Expr, then: Expr, otherwise: Expr) -> Typed {
+    pub(super) fn choose(&mut self, condition: Expr, then: Expr, otherwise: Expr) -> Typed {
         let ty = match (&then.ty, &otherwise.ty) {
             (CType::Void, _) | (_, CType::Void) => CType::Void,
+            (CType::Record(_), _) => then.ty.clone(),
+            _ if let Some(part) = self.common_complex(&then, &otherwise) => CType::Complex(part),
             (CType::Pointer(a), CType::Pointer(_)) if **a == CType::Void && then.as_constant().is_none() => {
                 then.ty.clone()
             }
@@ -173,6 +181,12 @@ impl Typer<'_> {
             (CType::Arithmetic(Type::Bool), CType::Arithmetic(Type::Bool)) => then.ty.clone(),
             _ => CType::of(types::common(self.arithmetic(&then)?, self.arithmetic(&otherwise)?)),
         };
-        Ok(select(self.boolean(condition)?, self.cast(then, &ty)?, self.cast(otherwise, &ty)?))
+        let (condition, then, otherwise) =
+            (self.boolean(condition)?, self.cast(then, &ty)?, self.cast(otherwise, &ty)?);
+        if ty.is_aggregate() {
+            self.select_aggregate(condition, then, otherwise)
+        } else {
+            Ok(select(condition, then, otherwise))
+        }
     }
 }

@@ -5,32 +5,35 @@ use lang_c::span::{Node, Span};
 use lang_c::visit::Visit;
 
 use super::Typer;
+use super::operators::convert;
 use crate::arith::Type;
-use crate::frontend::c::tree::{Expr, ExprKind, Loop, Stmt, StmtKind};
-use crate::frontend::c::types::CType;
+use crate::frontend::c::tree::{Case, Expr, ExprKind, Loop, Stmt, StmtKind};
+use crate::frontend::c::types::{CType, promoted};
 
 impl Typer<'_> {
-    fn tokens(&self, span: Span) -> std::ops::Range<usize> {
-        self.token(span.start)..self.token(span.end)
+    /// The positions of a piece of syntax among the tokens of its function or helper.
+    pub(super) fn tokens(&self, span: Span) -> std::ops::Range<usize> {
+        let parsed = self.helper.unwrap_or(self.function);
+        parsed.token(span.start)..parsed.token(span.end)
     }
 
-    pub(super) fn statement(&mut self, Node { node, span }: &Node<Statement>) -> Stmt {
-        let tokens = self.tokens(*span);
-        let kind = match self.environment.parallel_pragma(tokens.clone()).filter(|_| self.helper.is_none()) {
-            Some(words) => {
-                StmtKind::Expr(self.opaque("an OpenMP or OpenACC pragma".into(), CType::Void, *span, |mentions| {
-                    mentions.used.extend(words.iter().map(String::as_str));
-                    mentions.visit_statement(node, span);
-                }))
-            }
-            None => self.scoped(span.end, |typer| typer.statement_kind(node, span)),
-        };
+    pub(super) fn statement(&mut self, statement: &Node<Statement>) -> Stmt {
+        let (tokens, outer) = (self.tokens(statement.span), std::mem::take(&mut self.has_writing_call));
+        let pragmas =
+            if self.helper.is_some() { &[] } else { self.environment.pragmas(tokens.start..tokens.start + 1) };
+        let kind = self.under(pragmas, statement);
+        self.has_writing_call = outer;
         Stmt { kind, tokens }
     }
 
-    fn statement_kind(&mut self, statement: &Statement, span: &Span) -> StmtKind {
+    pub(super) fn statement_kind(&mut self, statement: &Statement, span: &Span) -> StmtKind {
+        self.loops += usize::from(matches!(statement, Statement::For(_) | Statement::While(_) | Statement::DoWhile(_)));
         match statement {
-            Statement::Compound(items) => StmtKind::Block(self.items(items)),
+            Statement::Compound(items) => {
+                let mut statements = self.items(items);
+                statements.extend(self.standalone(self.tokens(*span).end - 1));
+                StmtKind::Block(statements)
+            }
             Statement::Expression(expression) => StmtKind::Expr(self.effect(expression.as_deref())),
             Statement::If(Node { node: choice, .. }) => StmtKind::If(
                 self.condition(&choice.condition),
@@ -46,54 +49,92 @@ impl Typer<'_> {
                 let test = looped.condition.as_ref().map_or(Expr::constant(true.into()), |test| self.condition(test));
                 let (step, body) = (self.effect(looped.step.as_deref()), self.statement(&looped.statement));
                 self.stepped(&step);
-                StmtKind::Loop(Box::new(Loop { start, test, tests_first: true, step, body }))
+                StmtKind::Loop(Loop::new(start, test, step, body))
             }
             Statement::While(Node { node: looped, .. }) => {
                 let (test, body) = (self.condition(&looped.expression), self.statement(&looped.statement));
-                StmtKind::Loop(Box::new(Loop { start: Vec::new(), test, tests_first: true, step: Expr::void(), body }))
+                StmtKind::Loop(Loop::new(Vec::new(), test, Expr::void(), body))
             }
             Statement::DoWhile(Node { node: looped, .. }) => {
                 let (body, test) = (self.statement(&looped.statement), self.condition(&looped.expression));
-                StmtKind::Loop(Box::new(Loop { start: Vec::new(), test, tests_first: false, step: Expr::void(), body }))
+                self.loops -= usize::from(test.as_integer() == Some(0));
+                StmtKind::Loop(Box::new(Loop {
+                    tests_first: false,
+                    ..*Loop::new(Vec::new(), test, Expr::void(), body)
+                }))
             }
-            Statement::Switch(Node { node: switch, .. }) => StmtKind::Switch(
-                self.whole(&switch.expression, CType::of(Type::I64)),
-                Box::new(self.statement(&switch.statement)),
-            ),
+            Statement::Switch(Node { node: switch, .. }) => {
+                let value =
+                    self.value(&switch.expression).and_then(|value| Ok((promoted(self.integral(&value)?), value)));
+                let (ty, value) =
+                    value.unwrap_or_else(|_| (Type::I64, self.whole(&switch.expression, CType::of(Type::I64))));
+                self.frame.switches.push((self.tokens(*span).start, ty));
+                let body = self.statement(&switch.statement);
+                self.frame.switches.pop();
+                StmtKind::Switch(convert(value, ty), Box::new(body))
+            }
             Statement::Labeled(Node { node: labeled, .. }) => {
-                self.labels.push(self.token(span.start));
+                let (position, case) = (self.tokens(*span).start, self.case(&labeled.label.node));
                 let inner = Box::new(self.statement(&labeled.statement));
-                match &labeled.label.node {
-                    Label::Identifier(label) => StmtKind::Label(label.node.name.clone(), inner),
-                    _ => StmtKind::Case(inner),
+                if let Label::Identifier(label) = &labeled.label.node {
+                    self.frame.labels.insert(label.node.name.clone(), position);
+                    return StmtKind::Label(label.node.name.clone(), inner);
                 }
+                self.frame.cases.extend(self.frame.switches.last().map(|switch| (switch.0, position)));
+                StmtKind::Case(case.unwrap_or(Case::Unknown), inner)
             }
-            Statement::Goto(label) => StmtKind::Goto(label.node.name.clone()),
+            Statement::Goto(label) => {
+                self.frame.gotos.push((self.tokens(*span).start, label.node.name.clone()));
+                StmtKind::Goto(label.node.name.clone())
+            }
             Statement::Continue => StmtKind::Continue,
             Statement::Break => StmtKind::Break,
             Statement::Return(None) => StmtKind::Return(Expr::void()),
-            Statement::Return(Some(result)) => {
-                let ty = if self.result.scalar().is_some() { self.result.clone() } else { CType::Void };
-                StmtKind::Return(self.whole(result, ty))
-            }
+            Statement::Return(Some(result)) => StmtKind::Return(match self.frame.result.clone() {
+                Some(ty) if ty.is_aggregate() => {
+                    let (variables, value) = (self.frame.results.clone(), self.value(result));
+                    let effect =
+                        value.and_then(|value| self.cast(value, &ty)).and_then(|value| self.scatter(value, &variables));
+                    effect.unwrap_or_else(|_| {
+                        self.lost.get_or_insert((0, "a result that has no model"));
+                        Expr::void()
+                    })
+                }
+                ty => self.whole(result, ty.unwrap_or(CType::Void)),
+            }),
             Statement::Asm(_) => StmtKind::Expr(
                 self.opaque("inline assembly".into(), CType::Void, *span, |all| all.visit_statement(statement, span)),
             ),
         }
     }
 
+    fn case(&mut self, label: &Label) -> Option<Case> {
+        let ty = self.frame.switches.last()?.1;
+        let mut constant = |value: &Node<Expression>| self.value(value).ok()?.as_constant()?.convert(ty);
+        match label {
+            Label::Case(value) => constant(value).map(|value| Case::Between(value, value)),
+            Label::CaseRange(range) => Some(Case::Between(constant(&range.node.low)?, constant(&range.node.high)?)),
+            _ => Some(Case::Default),
+        }
+    }
+
     fn items(&mut self, items: &[Node<BlockItem>]) -> Vec<Stmt> {
-        let typed = |item: &Node<BlockItem>| match &item.node {
-            BlockItem::Statement(statement) => self.statement(statement),
-            BlockItem::StaticAssert(_) => Stmt { kind: StmtKind::Expr(Expr::void()), tokens: self.tokens(item.span) },
-            BlockItem::Declaration(declaration) => {
-                let known = self.scopes.declared(0).len();
-                let effects = self.declaration(&declaration.node);
-                let names = self.scopes.declared(known).map(|name| name.trim_start_matches("tag ").to_owned());
-                Stmt { kind: StmtKind::Declaration(effects, names.collect()), tokens: self.tokens(item.span) }
-            }
-        };
-        items.iter().map(typed).collect()
+        let mut statements = Vec::new();
+        for item in items {
+            let tokens = self.tokens(item.span);
+            statements.extend(self.standalone(tokens.start));
+            statements.push(match &item.node {
+                BlockItem::Statement(statement) => self.statement(statement),
+                BlockItem::StaticAssert(_) => Stmt { kind: StmtKind::Expr(Expr::void()), tokens },
+                BlockItem::Declaration(declaration) => {
+                    let known = self.scopes.declared(0).len();
+                    let effects = self.declaration(&declaration.node);
+                    let names = self.scopes.declared(known).map(|name| name.trim_start_matches("tag ").to_owned());
+                    Stmt { kind: StmtKind::Declaration(effects, names.collect()), tokens }
+                }
+            });
+        }
+        statements
     }
 
     /// GNU's `({ statements; value; })`.

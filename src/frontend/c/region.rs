@@ -1,0 +1,167 @@
+//! From the candidates of a function to its regions and their sites.
+
+use std::ops::Range;
+
+use indexmap::IndexSet;
+
+use super::assumptions::{Assumptions, Footprint};
+use super::function::Function;
+use super::lex;
+use super::lower::{Correspondence, Run};
+use super::site::{self, FunctionStart, Site, ThreadBlock};
+use super::tree::ObjectId;
+use super::types::CType;
+use super::typing::{Environment, Symbol, Typer};
+use super::unit::Macro;
+use crate::frontend::extract::{Candidate, Extracted, Memory, Named, extract};
+use crate::scop::{Region, Remark, Threading};
+use crate::ssa::{Analyses, Op};
+
+/// A function in SSA form.
+pub struct Analysed<'a> {
+    pub function: &'a Function<'a>,
+    pub typer: &'a Typer<'a>,
+    pub ssa: Analyses,
+    pub source: Correspondence,
+    pub runs: Vec<Run>,
+    pub footprint: Footprint<'a>,
+    pub start: FunctionStart,
+    /// See [`Assumptions::declarations`].
+    pub declarations: Vec<String>,
+    /// The objects that the file declares only after the function.
+    pub hidden: Range<usize>,
+}
+
+impl Analysed<'_> {
+    pub fn dump(&self) -> String {
+        self.ssa.dump()
+    }
+
+    /// The outermost candidates that have a model. Each other one that is tried adds a remark.
+    pub fn regions(&mut self, budget: u64, remarks: &mut Vec<Remark>) -> Vec<(Region, Site)> {
+        let (mut regions, mut covered) = (Vec::new(), 0);
+        for run in &self.runs.clone() {
+            if run.tokens.start >= covered {
+                self.name_variables(run);
+                match self.region(run, regions.len() + 1, budget) {
+                    Ok(region) => {
+                        regions.push(region);
+                        covered = run.tokens.end;
+                    }
+                    Err(remark) => {
+                        remarks.push(Remark {
+                            line: remark.line.or(Some(self.function.line(run.tokens.start))),
+                            ..remark
+                        });
+                    }
+                }
+            }
+        }
+        regions
+    }
+
+    /// Lets no variable that is hidden where a run starts share its name with the one that hides it.
+    fn name_variables(&mut self, run: &Run) {
+        for &variable in &self.source.namesakes {
+            let Some(object) = self.source.object(Named::Variable(variable)) else { continue };
+            let name = &self.typer.objects[object.0].name;
+            let is_hidden = matches!(self.typer.scopes.get_at(name, run.tokens.start), Some(Symbol::Object(other)) if *other != object);
+            self.ssa.function[variable].name = if is_hidden { format!("{name}_inner") } else { name.clone() };
+        }
+    }
+
+    fn region(&self, run: &Run, number: usize, budget: u64) -> Result<(Region, Site), Remark> {
+        let (unit, tokens) = (&self.function.file.unit, self.function.absolute(&run.tokens));
+        let unplaced = |cause| Remark::at(None, format!("the region is left alone: {cause}"));
+        let bytes = site::bytes(unit, &tokens).map_err(unplaced)?;
+        let share = self.typer.threads.shares.iter().find(|share| share.tokens.start == run.tokens.start);
+        let block = share.map(|share| ThreadBlock::of(unit, self.function.absolute(&share.tokens), share));
+        let (block, threading) = (block.transpose().map_err(unplaced)?, self.threading(run));
+        // Under `default(none)`, code may name only the variables that the directive lists.
+        let is_strict =
+            |pragma: &super::pragma::Pragma| pragma.is_parallel() && pragma.words.iter().any(|word| word == "none");
+        let is_strict =
+            threading == Threading::InTeam && self.function.pragmas(0..run.tokens.start + 1).iter().any(is_strict);
+        let bounds = share.iter().flat_map(|share| &share.bounds).map(String::as_str);
+        let allowed: Option<IndexSet<_>> =
+            is_strict.then(|| lex::words(&unit.text, &unit.tokens[tokens.clone()]).chain(bounds).collect());
+        let is_visible = |object: ObjectId| {
+            let name = &self.typer.objects[object.0].name;
+            let renames =
+                |found: &Macro| !found.takes_arguments && unit.text[found.rest.clone()].trim_ascii() != name.as_bytes();
+            self.typer.scopes.get_at(name, run.tokens.start) == Some(&Symbol::Object(object))
+                && !self.hidden.contains(&object.0)
+                && !unit.macro_at(name, tokens.start).is_some_and(renames)
+                && allowed.as_ref().is_none_or(|allowed| allowed.contains(name.as_str()))
+        };
+        let visible = |named: Named| match named {
+            Named::Value(value) if self.source.literals.contains(&value) => true,
+            _ => self.source.object(named).is_some_and(is_visible),
+        };
+        let (head, exit) = (self.source.heads[&run.tokens.start], self.source.exits[&run.last]);
+        let semantics = self.function.semantics();
+        let candidate = Candidate { head, exit, visible: &visible, is_c: true, semantics };
+        let Extracted { mut region, shaped, .. } = extract(&self.ssa, &candidate, budget)?;
+        let written = region.scop.written();
+        let lvalue = |memory: &Memory| Some((memory.array, self.lvalue(memory, &region, written[memory.array.0])?));
+        let shaped = shaped.iter().filter_map(lvalue).collect();
+        region.lines = Some((self.function.line(run.tokens.start), unit.source.line(bytes.end - 1)));
+        (region.embedding.semantics, region.embedding.threading) = (semantics, threading);
+        let (token, symbol, assumptions) = (tokens.start, self.symbol(number), self.assumptions(tokens.start));
+        Ok((region, Site { bytes, token, function: self.start, symbol, assumptions, shaped, block }))
+    }
+
+    fn threading(&self, run: &Run) -> Threading {
+        let (threads, start) = (&self.typer.threads, run.tokens.start);
+        match threads.teams.iter().any(|team| team.contains(&start)) {
+            _ if threads.parallel_loops.contains(&start) => Threading::Shared,
+            true => Threading::InTeam,
+            false => Threading::Serial,
+        }
+    }
+
+    /// What the region that starts at a token of the unit assumes of the build that compiles it.
+    fn assumptions(&self, token: usize) -> Assumptions {
+        let Function { file, name, .. } = self.function;
+        if file.build.is_exact {
+            return Assumptions { declarations: self.declarations.clone(), ..Assumptions::default() };
+        }
+        let mut all = self.footprint.assumptions(token, &|word| word != *name && file.may_become_macro(word));
+        let inlines_exported = self.source.inlined.iter().any(|helper| file.is_exported(helper));
+        let is_full_range = "(!defined(__GCC_IEC_559_COMPLEX) || __GCC_IEC_559_COMPLEX > 0 || __GCC_IEC_559 == 0)";
+        let target = [
+            (self.typer.threads.needs_openmp, "defined(_OPENMP)"),
+            (inlines_exported && !file.build.has_flag("-fPIC"), "(!defined(__PIC__) || defined(__PIE__))"),
+            (self.typer.multiplies_complex && self.function.has_full_complex_range(), is_full_range),
+        ];
+        all.target.extend(target.iter().filter(|test| test.0).map(|test| test.1.to_owned()));
+        Assumptions { declarations: self.declarations.clone(), ..all }
+    }
+
+    /// What the names that a region adds to the file start with.
+    fn symbol(&self, number: usize) -> String {
+        let Function { file, name, item, .. } = self.function;
+        // The first region of `step_1` must not share a prefix with that of `step`.
+        let is_numbered = name.split('_').skip(1).any(|part| part.starts_with(|first: char| first.is_ascii_digit()));
+        format!("{}{}_{name}_{number}", file.prefix, if is_numbered { item.to_string() } else { String::new() })
+    }
+
+    /// The name of the object behind an array, if its declared type has the array's element and strides.
+    fn lvalue(&self, memory: &Memory, region: &Region, is_written: bool) -> Option<String> {
+        let object = &self.typer.objects[self.source.object(memory.pointer)?.0];
+        let (mut ty, mut through_pointer) = (&object.ty, matches!(memory.pointer, Named::Variable(_)));
+        for stride in &memory.strides {
+            ty = match (ty, std::mem::take(&mut through_pointer)) {
+                (CType::Pointer(element), true) | (CType::Array(element, _), false) => element,
+                _ => return None,
+            };
+            let agrees = match (&self.ssa.function[*stride].op, ty.layout(&self.typer.records)) {
+                (Op::Constant(bytes), Some(layout)) => bytes.bits() == layout.size,
+                _ => self.source.strides.get(stride) == Some(ty),
+            };
+            agrees.then_some(())?;
+        }
+        let is_element = *ty == CType::Arithmetic(region.scop[memory.array].element);
+        (is_element && !through_pointer && !(is_written && object.has_const)).then(|| object.name.clone())
+    }
+}
