@@ -63,6 +63,12 @@ impl Type {
         types[self.bytes().ilog2() as usize]
     }
 
+    /// Whether both are integer types, and `other` has all the values of this one.
+    pub fn widens_to(self, other: Type) -> bool {
+        let (own, others) = (self.range(), other.range());
+        self.is_integer() && other.is_integer() && others.0 <= own.0 && own.1 <= others.1
+    }
+
     /// The least and the greatest value of a type that is not a float.
     pub fn range(self) -> (i128, i128) {
         let bits = if self == Type::Bool { 1 } else { 8 * self.bytes() };

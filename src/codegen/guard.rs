@@ -3,12 +3,13 @@
 use indexmap::IndexMap;
 
 use super::index::{PARAMETER_LIMIT, Translator};
+use super::overlap::Ranges;
 use super::storage::Placement;
 use super::{Allocation, Options, Program, Setup, Value};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Dim, Error, Result, Set};
 use crate::scop::extent::Axis;
-use crate::scop::{ArrayId, Entry, Expr, Extent, Input, Names, Region, Scop, Source, Storage};
+use crate::scop::{ArrayId, Body, Entry, Expr, Extent, Input, Names, Region, Scop, Source, Storage};
 
 pub(super) struct Guard<'a> {
     region: &'a Region,
@@ -85,7 +86,14 @@ impl<'a> Guard<'a> {
     }
 
     fn enter(&mut self) -> Result<()> {
-        for entry in &self.region.embedding.entry {
+        let (entries, mut tested) = (&self.region.embedding.entry, self.known.clone());
+        for (position, entry) in entries.iter().enumerate() {
+            // A procedure loads what the original would only as far as the model holds.
+            if let Entry::Define { source: Source::Procedure(_), .. } = entry {
+                let context = self.context_before(&entries[position..]);
+                self.require_parameters(&context.gist(&tested))?;
+                tested = context;
+            }
             let step = match entry.clone() {
                 Entry::Require(condition) => Setup::Require(condition),
                 Entry::Define { name, ty, source: Source::Host(text) } => Setup::Host { name, ty, text },
@@ -97,11 +105,33 @@ impl<'a> Guard<'a> {
             };
             self.program.setup.push(step);
         }
-        if let Some(holds) = self.test(&self.result.context)? {
-            self.require(holds);
-        }
+        self.require_parameters(&self.result.context.gist(&tested))?;
         self.known = self.result.facts()?;
         Ok(())
+    }
+
+    fn require_parameters(&mut self, set: &Set) -> Result<()> {
+        if let Some(holds) = self.test(&set.align_params(&self.result.parameter_space()))? {
+            self.require(holds);
+        }
+        Ok(())
+    }
+
+    /// What the context says of the parameters that `later` entries do not define.
+    fn context_before(&self, later: &[Entry]) -> Set {
+        let is_later = |parameter: &Input| {
+            later.iter().any(|entry| matches!(entry, Entry::Define { name, .. } if *name == parameter.name))
+        };
+        let unknown = self.result.parameters.iter().enumerate().filter(|(_, parameter)| is_later(parameter));
+        let context = self.result.context.align_params(&self.result.parameter_space());
+        unknown.fold(context, |context, (position, _)| context.eliminate(Dim::Param, position, 1)).coalesce()
+    }
+
+    /// A name for what a procedure gives.
+    fn run(&mut self, name: &str, body: Body<ArrayId>) -> Value {
+        let (name, ty) = (self.names.fresh(name), body.locals[0].ty);
+        self.program.setup.push(Setup::Run { name: name.clone(), body });
+        Expr::Input(name, ty)
     }
 
     fn size(&self, array: ArrayId, dim: usize) -> Result<Value> {
@@ -111,7 +141,8 @@ impl<'a> Guard<'a> {
 
     fn rows(&mut self) -> Result<()> {
         for (id, array) in self.result.arrays_by_id() {
-            let row = |dim| self.size(id, dim);
+            // A table, and a row that one points at, may have any length.
+            let row = |dim| if dim <= array.tables { Ok(Expr::integer(Type::I64, 0)) } else { self.size(id, dim) };
             let rows = (1..array.rank()).map(row).collect::<Result<_>>()?;
             self.program.rows.push(rows);
         }
@@ -129,48 +160,107 @@ impl<'a> Guard<'a> {
                 accessed[piece.array.0].push((&statement.domain, &piece.relation));
             }
         }
-        let mut ranges = IndexMap::new();
+        let (mut ranges, written) = (IndexMap::new(), scop.written());
         for pair in &embedding.disjoint {
-            let mut ends = Vec::new();
+            let mut sides = Vec::new();
             for extent in [&pair.0, &pair.1] {
-                ends.extend(match extent {
+                sides.push(match extent {
                     Extent::Bytes(address, bytes) => {
                         let start = address.clone().convert(Type::U64);
-                        Some([start.clone(), start.binary(BinaryOp::Add, Expr::integer(Type::U64, (*bytes).into()))])
+                        let end = start.clone().binary(BinaryOp::Add, Expr::integer(Type::U64, (*bytes).into()));
+                        (vec![Ranges::between([start, end])], false)
                     }
                     Extent::Array(array) => {
                         if !ranges.contains_key(array) {
                             let cells = accessed[array.0]
                                 .iter()
                                 .map(|(domain, relation)| domain.intersect_params(&self.known).apply(relation));
-                            ranges.insert(*array, self.addresses(*array, Set::unite(cells))?);
+                            ranges.insert(*array, self.ranges(*array, Set::unite(cells), written[array.0])?);
                         }
-                        ranges[array].clone()
+                        (ranges[array].clone(), written[array.0])
                     }
                 });
             }
-            if let [[start, end], [other_start, other_end]] = &ends[..] {
-                let before = |end: &Value, start: &Value| end.clone().binary(BinaryOp::Le, start.clone());
-                self.require(before(end, other_start).binary(BinaryOp::Or, before(other_end, start)));
+            // Only the cells change, which are the last of an array's ranges.
+            let is_alone = matches!(pair, (Extent::Array(one), Extent::Array(other)) if one == other);
+            let changes = |side: usize, level: usize| sides[side].1 && level + 1 == sides[side].0.len();
+            for (level, one) in sides[0].0.iter().enumerate() {
+                let others = sides[1].0.iter().enumerate().take(if is_alone { level } else { usize::MAX });
+                for (_, other) in others.filter(|&(theirs, _)| changes(0, level) || changes(1, theirs)) {
+                    self.require_apart(one, other);
+                }
             }
         }
         Ok(())
     }
 
-    /// The first address of the box around `cells`, and the one past it, as `U64`s.
-    fn addresses(&mut self, id: ArrayId, cells: Option<Set>) -> Result<Option<[Value; 2]>> {
+    fn require_apart(&mut self, one: &Ranges, other: &Ranges) {
+        let before = |one: &Ranges, other: &Ranges| one.ends[1].clone().binary(BinaryOp::Le, other.ends[0].clone());
+        let apart = match one.tables.is_empty() && other.tables.is_empty() {
+            true => before(one, other).binary(BinaryOp::Or, before(other, one)),
+            false => self.run("rows_apart", one.are_apart(other)),
+        };
+        self.require(apart);
+    }
+
+    /// The memory that holds the box around `cells`: the entries of each table, and then the cells themselves.
+    fn ranges(&mut self, id: ArrayId, cells: Option<Set>, written: bool) -> Result<Vec<Ranges>> {
         let array = &self.result[id];
-        let Some(cells) = cells.filter(|cells| cells.is_empty() != Ok(true)) else { return Ok(None) };
+        let Some(cells) = cells.filter(|cells| cells.is_empty() != Ok(true)) else { return Ok(Vec::new()) };
         if !cells.is_bounded()? {
             let name = &array.name;
             return Err(Error::Invalid(format!(
                 "`{name}` may overlap another array, and its extent depends on data; add `restrict`"
             )));
         }
+        let (base, mut tables, mut all) = (Expr::Input(array.base.clone(), Type::Ptr), Vec::new(), Vec::new());
+        let used = if array.tables > 0 { self.test(&cells.params().coalesce())? } else { None };
+        for level in 0..=array.tables {
+            let outer = tables.clone();
+            let ends = if level < array.tables {
+                let (first, last) = (cells.dim_min(level).coalesce(), cells.dim_max(level).coalesce());
+                let count =
+                    self.translator.piecewise(&last.sub(&first).add_constant(1), &self.known)?.convert(Type::I64);
+                let count =
+                    used.iter().fold(count, |count, used| used.clone().select(count, Expr::integer(Type::I64, 0)));
+                let first = self.translator.piecewise(&first, &self.known)?.convert(Type::I64);
+                let [first, count] = [("first", first), ("rows", count)]
+                    .map(|(role, value)| self.named(&format!("{}_{role}", array.name), value));
+                tables.push([first.clone(), count.clone()]);
+                [first.clone(), first.binary(BinaryOp::Add, count)].map(|entry| Some(entry.convert(Type::U64)))
+            } else {
+                self.corners(id, &cells)?
+            };
+            let bytes =
+                Expr::integer(Type::U64, if level < array.tables { Type::Ptr } else { array.element }.bytes().into());
+            let address = |elements: Option<Value>| {
+                let parts = (level == 0).then(|| base.clone().convert(Type::U64)).into_iter();
+                let parts = parts.chain(elements.map(|elements| bytes.clone().binary(BinaryOp::Mul, elements)));
+                parts.reduce(|start, offset| start.binary(BinaryOp::Add, offset)).unwrap_or(Expr::integer(Type::U64, 0))
+            };
+            let [start, end] = ends.map(address);
+            let ends =
+                [self.named(&format!("{}_start", array.name), start), self.named(&format!("{}_end", array.name), end)];
+            let mut ranges = Ranges { base: base.clone(), tables: outer, ..Ranges::between(ends) };
+            if level > 0 {
+                ranges.descending = self.run(&format!("{}_descends", array.name), ranges.direction());
+                let in_order = self
+                    .run(&format!("{}_in_order", array.name), ranges.are_in_order(written && level == array.tables));
+                self.require(in_order);
+            }
+            all.push(ranges);
+        }
+        Ok(all)
+    }
+
+    /// How many elements lie before the box around `cells` in its block of memory, and how many before its end, as
+    /// `U64`s; `None` stands for 0.
+    fn corners(&self, id: ArrayId, cells: &Set) -> Result<[Option<Value>; 2]> {
+        let array = &self.result[id];
         let number = |value| Expr::integer(Type::U64, value);
         let mut corners = [None::<Value>, None];
-        for dim in 0..array.rank() {
-            let axis = Axis::of(&cells, dim)?;
+        for dim in array.tables..array.rank() {
+            let axis = Axis::of(cells, dim)?;
             let last = if dim + 1 == array.rank() { axis.last.add_constant(1) } else { axis.last };
             for (corner, bound) in corners.iter_mut().zip([axis.first, last]) {
                 let rows = corner.take().map(|rows| {
@@ -181,15 +271,10 @@ impl<'a> Guard<'a> {
                 *corner = rows.into_iter().chain(bound).reduce(|rows, bound| rows.binary(BinaryOp::Add, bound));
             }
         }
-        if array.rank() == 0 {
+        if array.rank() == array.tables {
             corners[1] = Some(number(1));
         }
-        let base = Expr::Input(array.base.clone(), Type::Ptr).convert(Type::U64);
-        let address = |cells: Value| {
-            base.clone().binary(BinaryOp::Add, number(array.element.bytes().into()).binary(BinaryOp::Mul, cells))
-        };
-        let [start, end] = corners.map(|corner| corner.map_or(base.clone(), address));
-        Ok(Some([self.named(&format!("{}_start", array.name), start), self.named(&format!("{}_end", array.name), end)]))
+        Ok(corners)
     }
 
     /// The total is tested in floating point, where it cannot overflow, before any size is multiplied out.

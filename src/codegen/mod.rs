@@ -8,6 +8,7 @@ mod index;
 mod instance;
 mod lanes;
 pub(crate) mod llvm;
+mod overlap;
 mod prefetch;
 mod program;
 mod standalone;

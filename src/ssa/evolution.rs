@@ -230,22 +230,25 @@ impl<'a> Evolution<'a> {
     fn count(&self, id: LoopId) -> Option<Polynomial> {
         let &[exit] = self.ssa.loops[id].exits.as_slice() else { return None };
         let conditions = self.solved_in(id, &self.stays(id, exit)?).conjuncts();
-        let counts: Vec<_> =
-            conditions.iter().map(|condition| self.first_failure(id, condition)).collect::<Option<_>>()?;
+        let counts: Vec<_> = conditions
+            .iter()
+            .map(|condition| self.first_failure(id, condition, conditions.len() == 1))
+            .collect::<Option<_>>()?;
         counts
             .into_iter()
             .reduce(|one, other| one.binary(BinaryOp::Min, &other))
             .filter(|count| !self.varies(id, count))
     }
 
-    /// The first value of a loop's counter at which `condition` is false.
-    fn first_failure(&self, id: LoopId, condition: &Polynomial) -> Option<Polynomial> {
+    /// The first value of a loop's counter at which `condition` is false. If it is the `only` one that ends the loop, it
+    /// is taken to fail at some point.
+    fn first_failure(&self, id: LoopId, condition: &Polynomial, only: bool) -> Option<Polynomial> {
         let (counter, zero) = ([Atom::Counter(id)], Polynomial::from(0));
         let line = |value: &Polynomial| {
             let (first, slope) = (value.filter(|factors, _| factors != counter), value.coefficient(&counter));
             (!self.varies(id, &first)).then_some((first, slope))
         };
-        // A value that moves by one toward a strict bound of its own type meets it before it wraps.
+        // A value that moves by one toward a bound of its own type passes it before it wraps, or else never.
         let toward = |side: &Polynomial, bound: &Polynomial, direction: i128| {
             let Atom::Wrap(ty, inner) = side.as_atom()? else { return None };
             let (first, _) =
@@ -265,8 +268,8 @@ impl<'a> Evolution<'a> {
             },
             Atom::Binary(op @ (BinaryOp::Lt | BinaryOp::Le), a, b) => {
                 let strict = *op == BinaryOp::Lt;
-                let low = line(a).or_else(|| toward(a, b, 1).filter(|_| strict))?;
-                let high = line(b).or_else(|| toward(b, a, -1).filter(|_| strict))?;
+                let low = line(a).or_else(|| toward(a, b, 1).filter(|_| strict || only))?;
+                let high = line(b).or_else(|| toward(b, a, -1).filter(|_| strict || only))?;
                 let speed = Some(low.1 - high.1).filter(|&speed| speed > 0)?;
                 let room = &(&high.0 - &low.0) + (speed - i128::from(strict));
                 Some(room.binary(BinaryOp::FloorDiv, &speed.into()).binary(BinaryOp::Max, &zero))

@@ -236,12 +236,14 @@ fn arithmetic(op: BinaryOp, ty: Type, exact: bool, a: &Polynomial, b: &Polynomia
     })
 }
 
-/// A shift to the left and back extends the sign of the low bits, as in `(x << 32) >> 32`.
+/// A shift to the left and back extends the sign of the low bits, as in `(x << 32) >> 32`. A shorter way back also
+/// scales them.
 fn narrowed(shifted: &Polynomial, power: i128) -> Option<Polynomial> {
     let Atom::Wrap(wide, inner) = shifted.as_atom()? else { return None };
-    let narrow =
-        [Type::U8, Type::U16, Type::U32].into_iter().find(|ty| power << (8 * ty.bytes()) == 1 << (8 * wide.bytes()))?;
-    Some(inner.divide_exactly(&power.into())?.wrap(narrow.with_sign(wide.is_signed())))
+    [Type::U8, Type::U16, Type::U32].into_iter().filter(|ty| ty.bytes() < wide.bytes()).find_map(|narrow| {
+        let unit = Some(1 << (8 * (wide.bytes() - narrow.bytes()))).filter(|&unit| unit >= power)?;
+        Some(&inner.divide_exactly(&unit.into())?.wrap(narrow.with_sign(wide.is_signed())) * (unit / power))
+    })
 }
 
 /// `value & mask`, if the mask is one run of ones.

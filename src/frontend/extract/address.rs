@@ -1,5 +1,6 @@
 //! An address as a fixed base and the subscripts that the source applies to it.
 
+use super::affine::has_products;
 use super::inputs::{Inputs, has_data, split_pointer};
 use super::reach::Reach;
 use super::{Facts, Result, refuse};
@@ -18,7 +19,29 @@ pub(super) struct Link {
     pub index: Polynomial,
     pub stride: Polynomial,
     pub stride_value: ValueId,
-    pub in_bounds: bool,
+    /// Whether it is a subscript of an array that the link before it picks, so that the source declares its extent.
+    pub declared: bool,
+}
+
+/// Where the cells of an array are: at a fixed pointer, or at those that this many tables lead to from there.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Root {
+    pub base: ValueId,
+    pub tables: usize,
+}
+
+impl Root {
+    pub fn plain(base: ValueId) -> Root {
+        Root { base, tables: 0 }
+    }
+}
+
+/// The load of a row pointer.
+#[derive(Clone)]
+pub(super) struct Lookup {
+    pub load: ValueId,
+    /// From the start of its table: in bytes, and in pointers once the address is that of a site.
+    pub offset: Polynomial,
 }
 
 /// One of the addresses that an instruction may read or write.
@@ -33,6 +56,8 @@ pub(super) struct Key {
 #[derive(Clone)]
 pub(super) struct Address {
     pub base: ValueId,
+    /// Each replaces the base by the pointer that it finds there.
+    pub lookups: Vec<Lookup>,
     /// Outermost first.
     pub links: Vec<Link>,
     pub rest: Polynomial,
@@ -56,7 +81,8 @@ impl Resolver<'_> {
             match function[pointer].op {
                 Op::Set(_, source) | Op::Convert(source) if function[source].ty == Some(Type::Ptr) => pointer = source,
                 Op::Offset { base, index, stride, in_bounds } => {
-                    links.push(Link { index: part(index), stride: part(stride), stride_value: stride, in_bounds });
+                    let declared = area.candidate.is_c && in_bounds && matches!(function[base].op, Op::Offset { .. });
+                    links.push(Link { index: part(index), stride: part(stride), stride_value: stride, declared });
                     pointer = base;
                 }
                 _ => break,
@@ -70,6 +96,15 @@ impl Resolver<'_> {
                     either(self.truth(test), self.pointer(then, depth + 1)?, self.pointer(otherwise, depth + 1)?)
                 }
                 (Op::Phi(edges), join) if area.ssa.loops.headed_by(join).is_none() => self.edges(join, edges, depth),
+                (&Op::Load(entry), _) => {
+                    let [table] = <[Address; 1]>::try_from(self.pointer(entry, depth + 1)?).ok()?;
+                    let lookup =
+                        Some(Lookup { load: pointer, offset: table.offset() }).filter(|it| !has_data(&it.offset))?;
+                    Some(vec![Address {
+                        lookups: [table.lookups, vec![lookup]].concat(),
+                        ..Address::at(table.base, 0.into())
+                    }])
+                }
                 _ => None,
             };
         // The arms of a choice have links of their own, which show the shape.
@@ -105,7 +140,7 @@ fn split_formula(formula: &Polynomial, depth: usize) -> Option<Vec<Address>> {
         _ => None,
     });
     match (split_pointer(formula), choice) {
-        (Some((base, rest)), _) => Some(vec![Address { base, links: Vec::new(), rest, path: Vec::new() }]),
+        (Some((base, rest)), _) => Some(vec![Address::at(base, rest)]),
         (_, Some(atom @ Atom::Select(test, then, otherwise))) if depth < MAX_DESCENT => {
             let rest = formula - &atom.clone().into();
             either(
@@ -125,6 +160,14 @@ fn either(test: Polynomial, mut then: Vec<Address>, mut otherwise: Vec<Address>)
 }
 
 impl Address {
+    fn at(base: ValueId, rest: Polynomial) -> Address {
+        Address { base, lookups: Vec::new(), links: Vec::new(), rest, path: Vec::new() }
+    }
+
+    pub fn root(&self) -> Root {
+        Root { base: self.base, tables: self.lookups.len() }
+    }
+
     /// What `pointer` may be in `reach`, in the order of their paths. Their [`Atom::Value`]s are for the statement to
     /// compute.
     pub fn of(
@@ -152,21 +195,38 @@ impl Address {
 
 /// The [`Atom::Value`]s of a polynomial.
 pub(super) fn data_in(formula: &Polynomial) -> Vec<ValueId> {
-    let atoms = formula.terms().iter().flat_map(|(factors, _)| factors);
-    atoms.filter_map(|atom| if let Atom::Value(value, _) = atom { Some(*value) } else { None }).collect()
+    let mut values = Vec::new();
+    formula.any(&mut |atom| {
+        values.extend(if let Atom::Value(value, _) = atom { Some(*value) } else { None });
+        false
+    });
+    values
 }
 
-/// An integer as a polynomial whose atoms are either free of data or single values.
+/// An integer as a polynomial whose [`Atom::Value`]s are all at hand wherever the integer is.
 fn index(facts: &Facts, inputs: &Inputs, value: ValueId, reach: &Reach, depth: usize) -> Polynomial {
     let (ssa, formula) = (facts.area.ssa, facts.formula(value, reach));
-    if !has_data(&formula) {
+    let is_at_hand = |part: ValueId| {
+        let dominates = ssa
+            .uses
+            .block(part)
+            .zip(ssa.uses.block(value))
+            .is_some_and(|(own, user)| ssa.dominators.dominates(own, user));
+        dominates && ssa.variables.owner(part).is_none()
+    };
+    // Otherwise it is better computed as the source does it.
+    let shows_rows =
+        || has_products(&formula) && inputs.is_plain(&formula) && data_in(&formula).into_iter().all(is_at_hand);
+    if !has_data(&formula) || shows_rows() {
         return formula;
     }
     let arithmetic = depth < MAX_DESCENT && ssa.variables.owner(value).is_none() && facts.area.holds(value);
     let mut operand = |operand| index(facts, inputs, operand, reach, depth + 1);
     let parts = arithmetic.then(|| Polynomial::of(&ssa.function, value, &mut operand)).flatten();
-    let flat = |parts: &Polynomial| {
-        inputs.is_plain(parts) && !parts.any(&mut |atom| atom.operands().into_iter().any(has_data))
+    let is_simple = |parts: &Polynomial| {
+        let is_choice =
+            |atom: &Atom| matches!(atom, Atom::Select(..) | Atom::Binary(..)) && has_data(&atom.clone().into());
+        inputs.is_plain(parts) && (has_products(parts) || !parts.any(&mut |atom| is_choice(atom)))
     };
-    parts.filter(flat).unwrap_or_else(|| Atom::Value(value, ssa.function[value].ty.unwrap_or(Type::I64)).into())
+    parts.filter(is_simple).unwrap_or_else(|| Atom::Value(value, ssa.function[value].ty.unwrap_or(Type::I64)).into())
 }

@@ -37,10 +37,9 @@ impl Inputs<'_> {
                 divisions.insert(atom.clone());
             }
             matches!(atom, Atom::Wrap(ty, _) if ty.bytes() >= 4)
-                || atom.operands().into_iter().any(|operand| !is_linear(operand))
         });
         let huge = formula.terms().iter().any(|term| term.1.abs() > MAX_COEFFICIENT);
-        if curved || huge || divisions.len() > MAX_DIVISIONS || has_data(formula) || !is_linear(formula) {
+        if curved || huge || divisions.len() > MAX_DIVISIONS || has_data(formula) || has_products(formula) {
             return Ok(None);
         }
         let pointers = formula.filter(|factors, _| matches!(factors, [Atom::Fixed(_, Type::Ptr)]));
@@ -141,16 +140,27 @@ impl Inputs<'_> {
         Ok(formulas)
     }
 
-    /// An affine function of the parameters as a polynomial, unless it divides.
+    /// An affine function of iterators and parameters as a polynomial, unless it divides.
     pub fn polynomial(&self, function: &Aff) -> Result<Option<Polynomial>> {
         let Some(Linear { constant, terms }) = function.linear()? else { return Ok(None) };
-        Ok(terms.iter().try_fold(Polynomial::from(i128::from(constant)), |sum, (name, scale)| {
-            Some(&sum + &(&self.parameters.get(name)?.1 * i128::from(*scale)))
-        }))
+        let mut sum = Polynomial::from(i128::from(constant));
+        for position in 0..function.dim(Dim::In) {
+            let Some(scale) = function.coefficient(Dim::In, position)? else { return Ok(None) };
+            sum = &sum + &(&Polynomial::from(Atom::Iterator(position)) * i128::from(scale));
+        }
+        Ok(terms
+            .iter()
+            .filter(|(_, scale)| *scale != 0)
+            .try_fold(sum, |sum, (name, scale)| Some(&sum + &(&self.parameters.get(name)?.1 * i128::from(*scale)))))
     }
 }
 
 /// Whether each product in a polynomial is fixed as a whole.
 pub(super) fn is_linear(formula: &Polynomial) -> bool {
     is_fixed(&formula.filter(|factors, _| factors.len() > 1))
+}
+
+/// Whether something that moves is multiplied by something else, at any depth.
+pub(super) fn has_products(formula: &Polynomial) -> bool {
+    !is_linear(formula) || formula.any(&mut |atom| atom.operands().into_iter().any(|operand| !is_linear(operand)))
 }

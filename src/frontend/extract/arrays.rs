@@ -3,31 +3,30 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::address::Key;
+use super::address::{Key, Root};
 use super::assume::Model;
 use super::control::{Control, Flag};
 use super::demand::Demand;
 use super::inputs::{Inputs, is_fixed};
+use super::limits::{Limits, MAX_TYPED_RANGE, Usage};
 use super::outputs::Scalar;
 use super::reach::Reach;
+use super::rows::join_fixed_rows;
 use super::shape::{Shape, Site};
 use super::sites::sites;
 use super::{Facts, Memory, Named, Result, refuse};
 use crate::arith::{BinaryOp, Type};
-use crate::isl::PwAff;
+use crate::isl::{Dim, Map, PwAff};
 use crate::scop::{ArrayId, Kind, ScopArrayInfo, Source, Storage};
 use crate::ssa::{Atom, Op, Polynomial, ValueId, VariableId};
-
-/// The widest range that the type of a subscript is taken to bound it to.
-const MAX_TYPED_RANGE: i128 = 1 << 20;
 
 #[derive(Clone)]
 pub(super) struct Subscript {
     pub formula: Polynomial,
     /// `None` if the body computes it.
     pub function: Option<PwAff>,
-    /// Its least and greatest value then, as constant functions on one dimension.
-    pub bounds: Option<(PwAff, PwAff)>,
+    /// Iteration -> the values that it may then have.
+    pub bounds: Option<Map>,
 }
 
 /// The bytes at an offset from a base.
@@ -41,7 +40,8 @@ pub(super) struct Footprint {
 
 /// An array in memory.
 pub(super) struct View {
-    pub base: ValueId,
+    pub root: Root,
+    pub sites: Vec<Site>,
     pub accesses: Vec<Footprint>,
     pub written: bool,
     /// Whether there is a bound on the cells that it may touch.
@@ -60,47 +60,59 @@ pub(super) struct Arrays {
     /// The iterations of each `memset` and `memcpy`.
     pub bulks: BTreeMap<ValueId, Rc<Reach>>,
     scalars: BTreeMap<Scalar, ArrayId>,
+    /// The pointers that have an array.
+    bases: BTreeSet<ValueId>,
     /// The flags of the loops that end on data.
     running: BTreeSet<usize>,
 }
 
 impl Arrays {
     /// The arrays in memory.
-    pub fn new(facts: &Facts, model: &mut Model, control: &Control, demand: &Demand) -> Result<Arrays> {
+    pub fn new(
+        facts: &Facts,
+        model: &mut Model,
+        limits: &mut Limits,
+        control: &Control,
+        demand: &Demand,
+    ) -> Result<Arrays> {
         let (area, ssa) = (facts.area, facts.area.ssa);
-        let (groups, bulks) = sites(facts, model, control, demand)?;
+        let (groups, bulks) = sites(facts, model, limits, control, demand)?;
+        join_fixed_rows(facts, &groups)?;
         let running =
             (0..control.flags.len()).filter(|&flag| matches!(control.flags[flag], Flag::Running { .. })).collect();
         let mut arrays = Arrays { bulks, running, ..Arrays::default() };
         let scratch = area.scratch()?;
-        for (base, views) in groups {
-            let origins = ssa.origins(base);
-            if !scratch.contains(&base) && origins.iter().any(|origin| scratch.contains(origin)) {
+        for (root, views) in groups {
+            let (base, origins) = (root.base, ssa.origins(root.base));
+            if !(scratch.contains(&base) && root.tables == 0) && origins.iter().any(|origin| scratch.contains(origin)) {
                 return refuse(area.line(base), "an array that lives only in the region is reached through a pointer");
             }
             for ((ty, displacement), sites) in views {
-                arrays.add_view(facts, model, control, (base, scratch.contains(&base)), (ty, displacement), &sites)?;
+                arrays.add_view(facts, model, limits, control, scratch.contains(&base), (ty, displacement), &sites)?;
             }
         }
         Ok(arrays)
     }
 
+    #[allow(clippy::too_many_arguments, reason = "each is the result of another step")]
     fn add_view(
         &mut self,
         facts: &Facts,
         model: &mut Model,
+        limits: &mut Limits,
         control: &Control,
-        (base, scratch): (ValueId, bool),
+        scratch: bool,
         (ty, displacement): (Type, i128),
         sites: &[Site],
     ) -> Result<()> {
         let (area, id, size) = (facts.area, ArrayId(self.infos.len()), i128::from(ty.bytes()));
+        let root @ Root { base, tables } = sites[0].address.root();
         let (line, allocated) =
             (area.line(sites[0].key.instruction), matches!(area.ssa.function[base].op, Op::Alloca { .. }));
-        let shape = Shape::of(model, sites, !allocated, area.candidate.is_c)?;
-        let mut sizes = Vec::new();
+        let shape = Shape::of(model, limits, sites, !allocated && tables == 0, area.candidate.is_c)?;
+        let mut sizes = vec![None; tables];
         if let Some(stride) = shape.strides.first() {
-            sizes.push(rows(facts, model, control, base, &(stride * size))?);
+            sizes.push(if tables == 0 { rows(facts, model, control, base, &(stride * size))? } else { None });
         }
         for extent in &shape.extents {
             sizes.push(model.inputs.size(extent)?);
@@ -110,7 +122,7 @@ impl Arrays {
         }
 
         let origin = &(&shape.origin * size) + displacement;
-        let own = origin.terms().is_empty() && self.views.last().is_none_or(|view| view.base != base);
+        let own = self.bases.insert(base) && origin.terms().is_empty();
         let hint = model.inputs.hint(base);
         let name = match (scratch, own) {
             (true, _) => model.inputs.fresh(&hint),
@@ -125,19 +137,21 @@ impl Arrays {
             }
         };
         // Only a guard needs bounds that take parameters of their own.
-        let exposed = area.ssa.origins(base).iter().any(|&origin| area.ssa.accessors(origin).is_none());
+        let exposed = tables > 0 || area.ssa.origins(base).iter().any(|&origin| area.ssa.accessors(origin).is_none());
         let mut bounded = true;
         for (site, formulas) in sites.iter().zip(&shape.subscripts) {
             let mut subscripts = Vec::new();
-            for (formula, size) in formulas.iter().zip(&sizes) {
-                let subscript = Subscript::new(model, formula, &site.reach, exposed && size.is_none())?;
+            for (formula, size) in site.address.lookups.iter().map(|lookup| &lookup.offset).chain(formulas).zip(&sizes)
+            {
+                let usage = Usage { scans: site.usage.scans && size.is_none(), ..site.usage.clone() };
+                let subscript = Subscript::new(model, limits, formula, &usage, exposed && size.is_none())?;
                 bounded &= size.is_some() || subscript.function.is_some() || subscript.bounds.is_some();
                 subscripts.push(subscript);
             }
-            self.cells.insert(site.key, (id, subscripts, site.reach.clone()));
+            self.cells.insert(site.key, (id, subscripts, site.usage.reach.clone()));
         }
         let mut info = ScopArrayInfo::new(&name, Kind::Array, ty, sizes);
-        info.live_out = !scratch && !area.is_dead(base);
+        (info.live_out, info.tables) = (tables > 0 || !scratch && !area.is_dead(base), tables);
         info.storage = if scratch { Storage::Scratch { private: 0 } } else { Storage::Program };
         let is_bulk = |site: &Site| self.bulks.contains_key(&site.key.instruction);
         let declared = matches!(area.ssa.function[base].op, Op::Alloca { element, .. } if element == ty);
@@ -147,15 +161,18 @@ impl Arrays {
         let spells = |site: &&Site| site.address.links.iter().map(|link| &link.stride).eq(&shape.strides);
         let strides =
             sites.iter().find(spells).map(|site| site.address.links.iter().map(|link| link.stride_value).collect());
-        let pointer = area.name_of(base).filter(|_| own && !scratch && !self.infos[id.0].untyped && !area.holds(base));
+        let pointer = area
+            .name_of(base)
+            .filter(|_| own && !scratch && tables == 0 && !self.infos[id.0].untyped && !area.holds(base));
         let memory = pointer.zip(strides).map(|(pointer, strides)| Memory { array: id, pointer, strides });
         let footprint = |site: &Site| {
             let offset = &(&site.address.offset() * size) + displacement;
-            Footprint { offset, bytes: size, reach: site.reach.clone(), writes: site.key.writes }
+            Footprint { offset, bytes: size, reach: site.usage.reach.clone(), writes: site.key.writes }
         };
         let accesses = sites.iter().map(footprint).collect();
         self.views.push(View {
-            base,
+            root,
+            sites: sites.to_vec(),
             accesses,
             written: sites.iter().any(|site| site.key.writes),
             bounded,
@@ -275,17 +292,43 @@ fn rows(facts: &Facts, model: &mut Model, control: &Control, base: ValueId, row:
 }
 
 impl Subscript {
-    fn new(model: &mut Model, formula: &Polynomial, reach: &Reach, needs_bounds: bool) -> Result<Subscript> {
-        let (function, (least, greatest)) = (model.inputs.affine(formula, reach.axes.len())?, formula.range());
-        let extremes = match function {
-            None if greatest - least < MAX_TYPED_RANGE => Some([least, greatest].map(Polynomial::from)),
-            None if needs_bounds => model.extremes(formula, reach)?,
-            _ => None,
+    /// Unless it `needs_bounds`, it gets none that take parameters of their own.
+    fn new(
+        model: &mut Model,
+        limits: &mut Limits,
+        formula: &Polynomial,
+        usage: &Usage,
+        needs_bounds: bool,
+    ) -> Result<Subscript> {
+        let depth = usage.reach.axes.len();
+        let mut subscript =
+            Subscript { formula: formula.clone(), function: model.inputs.affine(formula, depth)?, bounds: None };
+        let Some(ends) = (if subscript.function.is_none() { limits.of(model, formula, usage)? } else { None }) else {
+            return Ok(subscript);
         };
-        let bounds = match extremes {
-            Some([least, greatest]) => model.inputs.affine(&least, 1)?.zip(model.inputs.affine(&greatest, 1)?),
-            None => None,
-        };
-        Ok(Subscript { formula: formula.clone(), function, bounds })
+        let mut values = Map::universe(&model.inputs.space.tuple(depth).to(&model.inputs.space.tuple(1)));
+        for (end, bound) in ends.iter().enumerate() {
+            let (least, greatest) = bound.range();
+            let bound = match model.inputs.affine(bound, depth)? {
+                Some(_) => Some(bound.clone()),
+                None if greatest - least < MAX_TYPED_RANGE => Some([least, greatest][end].into()),
+                None if needs_bounds => model.extremes(bound, &usage.reach)?.map(|extremes| extremes[end].clone()),
+                None => None,
+            };
+            let gap =
+                bound.map(|bound| &(&Polynomial::from(Atom::Iterator(depth)) - &bound) * if end == 0 { 1 } else { -1 });
+            let Some(gap) = gap.map_or(Ok(None), |gap| model.inputs.affine(&gap, depth + 1))? else {
+                return Ok(subscript);
+            };
+            values = values.intersect(&Map::from_domain(&gap.nonneg_set().coalesce()).move_dims(
+                Dim::Out,
+                0,
+                Dim::In,
+                depth,
+                1,
+            ));
+        }
+        subscript.bounds = Some(values);
+        Ok(subscript)
     }
 }

@@ -5,10 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use super::Result;
 use super::affine::{MAX_CASES, MAX_COEFFICIENT, is_linear};
 use super::inputs::{Inputs, is_fixed};
 use super::reach::{Axis, Reach};
-use super::{Result, refuse};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Aff, Dim, Id, Set};
 use crate::scop::{Expr, Source};
@@ -41,12 +41,14 @@ pub(super) struct Model<'a> {
     pub deferred: Option<Vec<(Polynomial, Type)>>,
     /// The parameter that bounds the loops that have no affine bound.
     forever: Option<Id>,
+    /// Least values of parameters, which stay in the context whatever else is taken back.
+    pub floors: Vec<(Id, i128)>,
 }
 
 impl<'a> Model<'a> {
     pub fn new(inputs: Inputs<'a>) -> Model<'a> {
         let all = Set::universe(&inputs.space);
-        Model { inputs, context: all.clone(), ranges: (all, 0), deferred: None, forever: None }
+        Model { inputs, context: all.clone(), ranges: (all, 0), deferred: None, forever: None, floors: Vec::new() }
     }
 
     /// The points whose dimension `depth`, which is their last, is less than the bound of endless loops.
@@ -72,7 +74,7 @@ impl<'a> Model<'a> {
     }
 
     /// The parameter values that can occur.
-    fn known(&mut self) -> Set {
+    pub fn known(&mut self) -> Set {
         if self.ranges.1 < self.inputs.parameters.len() {
             let bound = |set: Set, (position, (ty, _)): (usize, &(Type, _))| {
                 let (least, greatest) = (ty.range().0.max(-PARAMETER_LIMIT), ty.range().1.min(PARAMETER_LIMIT));
@@ -81,13 +83,15 @@ impl<'a> Model<'a> {
             let ranges = self.inputs.parameters.values().enumerate().fold(Set::universe(&self.inputs.space), bound);
             self.ranges = (ranges, self.inputs.parameters.len());
         }
-        self.ranges.0.intersect(&self.context)
+        let floor =
+            |known: Set, (id, least): &(Id, i128)| known.lower_bound(Dim::Param, known.find_parameter(id), *least);
+        self.floors.iter().fold(self.ranges.0.intersect(&self.context), floor)
     }
 
     /// The context, without what the types say anyway.
     pub fn assumptions(&mut self) -> Set {
-        let context = self.known().coalesce().gist(&self.ranges.0).align_params(&self.inputs.space);
-        self.forever.iter().fold(context, |context, id| context.lower_bound(Dim::Param, context.find_parameter(id), 1))
+        self.floors.extend(self.forever.clone().map(|forever| (forever, 1)));
+        self.known().coalesce().gist(&self.ranges.0).align_params(&self.inputs.space)
     }
 
     /// Whether no iteration in `domain` is `bad`, after narrowing the context as far as `leave` allows.
@@ -180,8 +184,8 @@ impl<'a> Model<'a> {
         Ok(true)
     }
 
-    /// Makes sure that a truth value holds throughout `reach`.
-    pub fn insist(&mut self, condition: &Polynomial, reach: &Reach, line: Option<u32>) -> Result<()> {
+    /// Whether assumptions can make sure that a truth value holds throughout `reach`.
+    pub fn insist(&mut self, condition: &Polynomial, reach: &Reach) -> Result<bool> {
         for condition in self.condition(condition, reach)?.conjuncts() {
             let margin = margin(&condition, reach);
             let curved = margin.as_ref().filter(|margin| margin.degree() > 1);
@@ -192,11 +196,11 @@ impl<'a> Model<'a> {
             } else if !margin.map_or(Ok(false), |margin| self.is_natural(&margin, reach, Leave::Ordinary))? {
                 let fails = self.inputs.outcomes(&condition, reach.axes.len())?.fails;
                 if !self.exclude(&fails, &reach.set, Leave::Possible)? {
-                    return refuse(line, "a check that ends the program cannot be made in advance");
+                    return Ok(false);
                 }
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Fixed bounds on a polynomial that is not affine, below and above.

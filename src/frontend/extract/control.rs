@@ -16,6 +16,7 @@ use super::iteration::Iterations;
 use super::level::Level;
 use super::loops::{Departure, Opening};
 use super::reach::Reach;
+use super::scan::Check;
 use super::{Facts, Result};
 use crate::isl::Set;
 use crate::ssa::{Analyses, BlockId, LoopId, Op, Terminator, ValueId};
@@ -101,6 +102,8 @@ pub(super) struct Control {
     pub departures: Vec<Departure>,
     /// For each flag, the departures that change it.
     pub changes: BTreeMap<usize, Vec<usize>>,
+    /// In order, the checks that no assumption settles.
+    pub checks: Vec<Check>,
     pub openings: BTreeMap<LoopId, Opening>,
 }
 
@@ -306,7 +309,7 @@ impl Walk<'_, '_> {
         for (position, value) in self.carried.arrange(area, self.instructions(block)) {
             self.here = (block, Some(position));
             let (op, own) = (&area.ssa.function[value].op, self.carried.load_of(area, value));
-            let bulk = matches!(op, Op::Fill { .. } | Op::Copy { .. });
+            let bulk = matches!(op, Op::Fill { .. } | Op::Copy { .. } | Op::Alloca { .. } | Op::Lifetime(_));
             self.open &= !bulk && *op != Op::Statement && !self.load.is_better_apart(own);
             let unit = self.push(state, Item::Instruction(value), area.ssa.function[value].line);
             self.control.homes.insert(value, unit);
@@ -328,8 +331,10 @@ impl Walk<'_, '_> {
         else {
             return Ok(());
         };
-        let condition = self.facts.formula(condition, reach);
-        self.model.insist(&if abort == then { condition.negated() } else { condition }, reach, line_of(ssa, block))
+        let (formula, passes) = (self.facts.formula(condition, reach), abort != then);
+        let is_excluded = self.model.insist(&if passes { formula } else { formula.negated() }, reach)?;
+        self.control.checks.extend((!is_excluded).then_some(Check { block, condition, passes }));
+        Ok(())
     }
 
     fn sides(&mut self, block: BlockId, reach: &Reach) -> Result<([Rc<Reach>; 2], bool)> {

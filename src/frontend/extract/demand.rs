@@ -84,6 +84,10 @@ impl Demand {
             let last = marker.output(output);
             marker.demand.outputs.insert(output, last);
         }
+        // Statements read what the scan of the checks reads, so that it takes part in the tests for overlap.
+        for check in control.checks.iter().filter(|check| facts.area.holds(check.condition)) {
+            marker.share(check.condition);
+        }
         while let Some(task) = marker.work.pop() {
             marker.perform(task)?;
         }

@@ -1,16 +1,16 @@
 //! What must hold of memory: where the entry may load, and which ranges must not overlap.
 
-use std::collections::BTreeMap;
-
+use super::address::Root;
+use super::aliases::Aliases;
 use super::arrays::{Arrays, Footprint};
 use super::assume::{Leave, Model};
 use super::control::Control;
 use super::inputs::split_pointer;
-use super::{Candidate, Facts, Result, Stop, refuse};
-use crate::arith::{Type, gcd};
+use super::{Facts, Result, Stop, refuse};
+use crate::arith::gcd;
 use crate::isl::{Dim, Set};
 use crate::scop::{ArrayId, Entry, Extent, ScopArrayInfo, Source, Storage};
-use crate::ssa::{Analyses, Atom, Object, Op, Polynomial, Provenance, ValueId};
+use crate::ssa::{Analyses, Atom, Op, Polynomial, Provenance, ValueId};
 
 /// The most pairs of ranges that a guard compares.
 const MAX_PAIRS: usize = 2000;
@@ -77,20 +77,25 @@ pub(super) fn overlaps(
     control: &Control,
     arrays: &Arrays,
 ) -> Result<Vec<(Extent, Extent)>> {
-    let mut aliases = Aliases { ssa: facts.area.ssa, origins: BTreeMap::new(), escapes: BTreeMap::new() };
-    let (mut pairs, top) = (Vec::new(), &control.units[0].reach);
-    let are_separate = |one: &ScopArrayInfo, other: Type| {
-        let Candidate { is_c, semantics, .. } = facts.area.candidate;
-        *is_c && semantics.types_separate && !one.untyped && are_incompatible(one.element, other)
-    };
+    let (mut aliases, mut pairs, top) = (Aliases::new(facts.area), Vec::new(), &control.units[0].reach);
+    let typed = |info: &ScopArrayInfo| Some(info.element).filter(|_| !info.untyped);
     let views = || arrays.views.iter().zip(&arrays.infos).enumerate();
     for (id, (view, info)) in views().filter(|(_, (view, _))| view.written) {
+        // The rows of a table are tested against each other, and against the table.
+        pairs.extend((view.root.tables > 0).then_some((Extent::Array(ArrayId(id)), Extent::Array(ArrayId(id)))));
         for (other_id, (other, other_info)) in views().filter(|(other_id, (other, _))| !other.written || *other_id > id)
         {
-            let (name, related) = (&info.name, view.base == other.base);
+            let (name, related) = (&info.name, view.root == other.root);
+            if view.root.base == other.root.base && view.root.tables < other.root.tables {
+                return refuse(view.line, format!("the table of pointers `{name}` changes"));
+            }
             let apart = match related {
+                true if view.root.tables > 0 => Some(false),
                 true => are_apart(model, &view.accesses, &other.accesses)?,
-                false => (!aliases.may_alias(view.base, other.base)).then_some(true),
+                false => {
+                    let table = Root { tables: 0, ..other.root };
+                    (!aliases.may_alias(view.root, other.root) && !aliases.may_alias(view.root, table)).then_some(true)
+                }
             };
             match apart {
                 Some(true) => {}
@@ -98,7 +103,8 @@ pub(super) fn overlaps(
                     pairs.push((Extent::Array(ArrayId(id.min(other_id))), Extent::Array(ArrayId(id.max(other_id)))));
                 }
                 _ if related => return refuse(other.line, format!("`{name}` is accessed with two types")),
-                _ if !other_info.untyped && are_separate(info, other_info.element) => {}
+                _ if view.root.tables + other.root.tables == 0
+                    && aliases.are_separate(typed(info), typed(other_info)) => {}
                 _ => {
                     let cause =
                         format!("`{name}` may overlap `{}`, and a subscript of one has no bound", other_info.name);
@@ -112,17 +118,19 @@ pub(super) fn overlaps(
                 continue;
             };
             let apart = match pointer_of(facts, load) {
-                Some((base, offset)) if base == view.base => are_apart(
+                Some((base, offset)) if view.root == Root::plain(base) => are_apart(
                     model,
                     &view.accesses,
                     &[Footprint { offset, bytes: ty.bytes().into(), reach: top.clone(), writes: false }],
                 )?,
-                pointer => pointer.is_some_and(|(base, _)| !aliases.may_alias(view.base, base)).then_some(true),
+                pointer => {
+                    pointer.is_some_and(|(base, _)| !aliases.may_alias(view.root, Root::plain(base))).then_some(true)
+                }
             };
             match apart {
                 Some(true) => {}
                 None if view.bounded => pairs.push((Extent::Array(ArrayId(id)), Extent::Bytes(address, ty.bytes()))),
-                None if are_separate(info, ty) => {}
+                None if aliases.are_separate(typed(info), Some(ty)) => {}
                 _ => return Err(Stop::Moving(facts.fixed.loads(load))),
             }
         }
@@ -131,12 +139,6 @@ pub(super) fn overlaps(
         }
     }
     Ok(pairs)
-}
-
-/// Whether C forbids reading an object of one type as the other.
-fn are_incompatible(one: Type, other: Type) -> bool {
-    let class = |ty: Type| if ty.is_integer() { ty.with_sign(true) } else { ty };
-    class(one) != class(other) && one.bytes() > 1 && other.bytes() > 1
 }
 
 /// For two lists of accesses to one base, such as the fields of a struct: whether, as far as can be assumed, no byte
@@ -173,31 +175,4 @@ fn bytes_of(model: &mut Model, access: &Footprint) -> Result<Option<Set>> {
         access.bytes - 1,
     );
     Ok(byte.map(|byte| touched.apply(&byte.to_map())))
-}
-
-struct Aliases<'a> {
-    ssa: &'a Analyses,
-    origins: BTreeMap<ValueId, Vec<ValueId>>,
-    escapes: BTreeMap<ValueId, bool>,
-}
-
-impl Aliases<'_> {
-    fn may_alias(&mut self, one: ValueId, other: ValueId) -> bool {
-        let ssa = self.ssa;
-        let [ones, others] =
-            [one, other].map(|base| self.origins.entry(base).or_insert_with(|| ssa.origins(base)).clone());
-        ones.iter().any(|&a| others.iter().any(|&b| a == b || !(self.excludes(a, b) || self.excludes(b, a))))
-    }
-
-    /// Whether what `own` points into cannot be reached from another origin.
-    fn excludes(&mut self, own: ValueId, other: ValueId) -> bool {
-        let ssa = self.ssa;
-        match (ssa.object(own), ssa.object(other)) {
-            (Object::Local | Object::External(Provenance::Exclusive), Object::Unknown) => {
-                !*self.escapes.entry(own).or_insert_with(|| ssa.accessors(own).is_none())
-            }
-            (Object::Local | Object::External(Provenance::Exclusive), _) => true,
-            (own, other) => own == other && own == Object::External(Provenance::Global),
-        }
-    }
 }

@@ -76,6 +76,13 @@ impl<'a> Inputs<'a> {
         Input { name, ty }
     }
 
+    /// Defines an [`Atom::Fixed`] that is no value of the function.
+    pub fn define_atom(&mut self, atom: &Atom, hint: &str, source: Source) {
+        let Atom::Fixed(_, ty) = *atom else { unreachable!("only fixed atoms are inputs") };
+        let input = self.define(hint, ty, source);
+        self.defined.insert(atom.clone().into(), input);
+    }
+
     /// The input for an [`Atom::Fixed`].
     pub fn of(&mut self, value: ValueId, ty: Type) -> Result<Input> {
         let key = Polynomial::from(Atom::Fixed(value, ty));

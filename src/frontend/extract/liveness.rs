@@ -9,12 +9,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::area::Area;
-use super::arrays::Arrays;
+use super::arrays::{Arrays, Subscript};
 use super::body::{Point, Touch};
-use super::control::Control;
+use super::control::{Control, Item};
+use super::inputs::Inputs;
+use super::reach::Axis;
 use super::statements::Sketch;
-use crate::scop::ArrayId;
-use crate::ssa::BlockId;
+use crate::isl::{Aff, Map};
+use crate::scop::{ArrayId, Expr, Step};
+use crate::ssa::{Atom, BlockId, Op};
 
 /// Marks the writes that count as certain, and fills the openings of loops. There is a sketch for each unit.
 pub(super) fn end_lives(area: &Area, control: &Control, arrays: &Arrays, sketches: &mut [Option<Sketch>]) {
@@ -65,6 +68,43 @@ pub(super) fn end_lives(area: &Area, control: &Control, arrays: &Arrays, sketche
     }
     for (unit, scalars) in zeroed {
         sketches[unit] = Some(Sketch::zeroing(&control.units[unit], arrays, &scalars));
+    }
+}
+
+/// Makes the declaration of an array inside a loop count as a write of all its cells, if other writes leave doubt.
+/// The store is under a condition that never holds, so it costs nothing.
+pub(super) fn start_lives(
+    area: &Area,
+    inputs: &Inputs,
+    control: &Control,
+    arrays: &Arrays,
+    sketches: &mut [Option<Sketch>],
+) {
+    let touches = sketches.iter().flatten().flat_map(|sketch| &sketch.touches);
+    let doubtful: BTreeSet<_> =
+        touches.filter(|touch| touch.writes && !touch.certain).map(|touch| touch.array).collect();
+    let views = arrays.views.iter().enumerate().filter(|&(id, _)| doubtful.contains(&ArrayId(id)));
+    let mut waiting: BTreeMap<_, _> = views.map(|(id, view)| (view.root.base, ArrayId(id))).collect();
+    for (unit, sketch) in control.units.iter().zip(sketches).filter(|(unit, _)| !unit.reach.axes.is_empty()) {
+        let [Item::Instruction(value)] = unit.items[..] else { continue };
+        let base = match area.ssa.function[value].op {
+            Op::Alloca { .. } => value,
+            Op::Lifetime(pointer) => pointer,
+            _ => continue,
+        };
+        let Some(id) = waiting.remove(&base) else { continue };
+        let (info, depth) = (&arrays.infos[id.0], unit.reach.axes.len());
+        let cells = info.cells(&inputs.space, 0..info.rank()).without_tuple();
+        let set = Map::between(&unit.reach.set, &cells).wrap().flatten();
+        let subscript = |dim| {
+            let function = Some(Aff::variable(&set.space(), dim).to_piecewise());
+            Subscript { formula: Atom::Iterator(dim).into(), function, bounds: None }
+        };
+        let dims = depth..depth + info.rank();
+        let cell: Vec<_> = dims.clone().map(subscript).collect();
+        let reach = unit.reach.deeper(set, dims.map(|dim| Axis::counter(None, dim)).collect());
+        let never = |stores| vec![Step::If(Expr::Constant(false.into()), stores, Vec::new())];
+        *sketch = Some(Sketch::writing(unit, arrays, reach, &[id], &cell, never));
     }
 }
 

@@ -18,9 +18,8 @@ use super::control::{Flag, Item, State, Walk};
 use super::iteration::Iterations;
 use super::level::Level;
 use super::{Result, refuse};
-use crate::arith::Type;
 use crate::isl::{Dim, Set};
-use crate::ssa::{Atom, BlockId, LoopId, Polynomial};
+use crate::ssa::{BlockId, LoopId};
 
 /// An exit of a loop that the iteration space does not describe.
 pub(super) struct Departure {
@@ -136,7 +135,7 @@ impl Walk<'_, '_> {
         };
         let on_data = ssa.branch(block).filter(|_| !iterations.is_exact(block));
         let stays = |(condition, then, _)| {
-            let holds = Polynomial::from(Atom::Value(condition, Type::Bool));
+            let holds = self.facts.formula(condition, &passed);
             passed.under(passed.set.clone(), if then == targets[0] { holds } else { holds.negated() })
         };
         Ok((on_data.map_or(passed.clone(), stays), *guard))

@@ -5,6 +5,7 @@
 
 mod address;
 mod affine;
+mod aliases;
 mod area;
 mod arrays;
 mod assume;
@@ -19,15 +20,21 @@ mod guard;
 mod inputs;
 mod iteration;
 mod level;
+mod limits;
 mod liveness;
 mod loops;
 mod operation;
 mod outputs;
+mod ranges;
 mod reach;
+mod rows;
+mod scan;
 mod shape;
 mod simplify;
 mod sites;
+mod slice;
 mod statements;
+mod strides;
 mod tidy;
 mod webs;
 
@@ -43,10 +50,12 @@ use self::control::Control;
 use self::demand::Demand;
 use self::fixed::Fixed;
 use self::inputs::Inputs;
+use self::limits::Limits;
 use self::reach::Reach;
+use self::scan::Scans;
 use crate::isl;
 use crate::scop::{ArrayId, Embedding, Region, Remark, Scop, Semantics};
-use crate::ssa::{Analyses, BlockId, Evolution, Polynomial, ValueId, VariableId};
+use crate::ssa::{Analyses, BlockId, Evolution, Op, Polynomial, ValueId, VariableId};
 
 /// The budget is for this many blocks; a longer region gets it that many times over.
 const BLOCKS_PER_BUDGET: usize = 100;
@@ -139,6 +148,22 @@ impl Facts<'_> {
         let block = innermost.map_or(self.area.candidate.head, |id| self.area.ssa.loops[id].header);
         reach.localize(&self.evolution.at(value, block))
     }
+
+    /// The pointers that an address may be computed from, through tables of pointers too.
+    fn roots(&self, address: ValueId) -> BTreeSet<ValueId> {
+        let (ssa, mut roots, mut work) = (self.area.ssa, BTreeSet::new(), vec![address]);
+        while let Some(pointer) = work.pop() {
+            for origin in ssa.origins(pointer) {
+                let leader = self.fixed.leader(origin);
+                if roots.insert(leader.unwrap_or(origin))
+                    && let (None, &Op::Load(table)) = (leader, &ssa.function[origin].op)
+                {
+                    work.push(table);
+                }
+            }
+        }
+        roots
+    }
 }
 
 /// Models one candidate, or gives the line and the cause. `budget` bounds the isl operations for each hundred of its
@@ -168,10 +193,13 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     let facts = Facts { area, fixed: &fixed, evolution: Evolution::new(area.ssa, &area.blocks, &given) };
     let mut model = Model::new(Inputs::new(area, &fixed));
     let control = Control::new(&facts, &mut model)?;
+    let scans = Scans::new(&facts, &control);
+    scans.make_checks(&mut model.inputs)?;
     let demand = Demand::new(&facts, &model.inputs, &control)?;
-    let mut arrays = Arrays::new(&facts, &mut model, &control, &demand)?;
+    let mut arrays = Arrays::new(&facts, &mut model, &mut Limits::new(&facts, &control, scans), &control, &demand)?;
     let statements = statements::build(&facts, &mut model.inputs, &control, &demand, &mut arrays)?;
     let disjoint = guard::overlaps(&facts, &mut model, &control, &arrays)?;
+    rows::check_tables(&facts, &mut model, &control, &arrays)?;
     guard::place_loads(&facts, &mut model, &control)?;
 
     let (shaped, results, exits) = (arrays.shaped(), arrays.results(&demand), arrays.exits());

@@ -4,14 +4,13 @@
 //! if each inner subscript is within its extent, by proof or by assumption. One dimension is always right.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use super::Result;
 use super::address::{Address, Key, Link};
-use super::affine::is_linear;
+use super::affine::has_products;
 use super::assume::{Leave, Model, is_fixed_atom};
-use super::inputs::is_fixed;
-use super::reach::Reach;
+use super::inputs::{has_data, is_fixed};
+use super::limits::{Limits, Usage};
 use crate::isl::Set;
 use crate::ssa::{Atom, Polynomial};
 
@@ -19,9 +18,10 @@ use crate::ssa::{Atom, Polynomial};
 const MAX_SHAPES: usize = 8;
 
 /// An access.
+#[derive(Clone)]
 pub(super) struct Site {
     pub key: Key,
-    pub reach: Rc<Reach>,
+    pub usage: Usage,
     /// In elements.
     pub address: Address,
 }
@@ -58,7 +58,7 @@ struct Plan {
 
 impl Shape {
     /// The shape for `sites`. Its origin is 0 unless the base is `movable`.
-    pub fn of(model: &mut Model, sites: &[Site], movable: bool, is_c: bool) -> Result<Shape> {
+    pub fn of(model: &mut Model, limits: &mut Limits, sites: &[Site], movable: bool, is_c: bool) -> Result<Shape> {
         let shape = |strides, subscripts| Shape { strides, extents: Vec::new(), origin: 0.into(), subscripts };
         if sites.iter().all(|site| site.address.links.is_empty() && site.address.rest.terms().is_empty()) {
             return Ok(shape(Vec::new(), vec![Vec::new(); sites.len()]));
@@ -80,7 +80,7 @@ impl Shape {
         }
         for plan in plans {
             let context = model.context.clone();
-            match Shape::with(model, sites, plan, is_c)? {
+            match Shape::with(model, limits, sites, plan)? {
                 Some(shape) if !shape.bounds_a_multiple(model, &context)? => return Ok(shape),
                 _ => model.context = context,
             }
@@ -88,7 +88,7 @@ impl Shape {
         Ok(shape(vec![1.into()], sites.iter().map(|site| vec![site.address.offset()]).collect()))
     }
 
-    fn with(model: &mut Model, sites: &[Site], plan: Plan, is_c: bool) -> Result<Option<Shape>> {
+    fn with(model: &mut Model, limits: &mut Limits, sites: &[Site], plan: Plan) -> Result<Option<Shape>> {
         let mut extents = Vec::new();
         for pair in plan.strides.windows(2) {
             match pair[0].divide_exactly(&pair[1]) {
@@ -104,7 +104,7 @@ impl Shape {
             let site = &sites[position];
             let mut cell = split(site, &plan.strides, &plan.origin);
             for (outer, extent) in extents.iter().enumerate().rev() {
-                let Some(carry) = carry(model, site, &cell[outer + 1], extent, &plan, outer, is_c)? else {
+                let Some(carry) = carry(model, limits, site, &cell[outer + 1], extent, &plan, outer)? else {
                     return Ok(None);
                 };
                 (cell[outer], cell[outer + 1]) = (&cell[outer] + -carry, &cell[outer + 1] + &(extent * carry));
@@ -136,26 +136,49 @@ fn split(site: &Site, strides: &[Polynomial], origin: &Polynomial) -> Vec<Polyno
     let mut cell: Vec<_> = strides.iter().map(given).collect();
     let mut rest = cell.iter().zip(strides).fold(&site.address.offset() - origin, |rest, (a, b)| &rest - &(a * b));
     for (subscript, stride) in cell.iter_mut().zip(strides) {
-        let (quotient, remainder) = rest.divide(stride);
+        let (quotient, remainder) = divide(&rest, stride);
         (*subscript, rest) = (&*subscript + &quotient, remainder);
     }
     cell
 }
 
+/// A quotient and a remainder. A choice among multiples of the stride is a choice among rows.
+fn divide(offset: &Polynomial, stride: &Polynomial) -> (Polynomial, Polynomial) {
+    let (mut quotient, mut rest) = offset.divide(stride);
+    for (factors, scale) in rest.clone().terms().iter().filter(|_| stride.as_constant() != Some(1)) {
+        if let [choice @ Atom::Select(test, then, otherwise)] = factors.as_slice() {
+            let (then, otherwise) = (divide(&(then * *scale), stride), divide(&(otherwise * *scale), stride));
+            quotient = &quotient + &test.select(&then.0, &otherwise.0);
+            rest = &(&rest - &(&Polynomial::from(choice.clone()) * *scale)) + &test.select(&then.1, &otherwise.1);
+        }
+    }
+    (quotient, rest)
+}
+
 /// How many extents must be added to the subscript after dimension `outer` to bring it within its own.
 fn carry(
     model: &mut Model,
+    limits: &mut Limits,
     site: &Site,
     subscript: &Polynomial,
     extent: &Polynomial,
     plan: &Plan,
     outer: usize,
-    is_c: bool,
 ) -> Result<Option<i128>> {
-    let (strides, spelled, reach) = (&plan.strides, site.spells(&plan.strides), &site.reach);
+    let (strides, spelled, reach) = (&plan.strides, site.spells(&plan.strides), &site.usage.reach);
     if model.inputs.affine(subscript, reach.axes.len())?.is_none() {
-        let promised = is_c && spelled && site.address.links.iter().all(|link| link.in_bounds);
-        return Ok((promised || model.within(subscript, extent, reach, Leave::Proof)?).then_some(0));
+        let is_whole = |link: &Link| link.declared && link.stride == strides[outer + 1] && link.index == *subscript;
+        let is_promised = spelled && site.address.links.iter().any(is_whole);
+        // A row that the source does not suggest is not worth a guard that may always fail.
+        let suggested = plan.assumes && (site.shows(&strides[outer]) || strides[outer].as_constant().is_none());
+        let (leave, usage) = match suggested {
+            true => (Leave::Ordinary, site.usage.clone()),
+            false => (Leave::Proof, Usage { scans: false, ..site.usage.clone() }),
+        };
+        let is_within = is_promised
+            || model.within(subscript, extent, reach, Leave::Proof)?
+            || has_data(subscript) && limits.within(model, subscript, extent, &usage, leave)?;
+        return Ok(is_within.then_some(0));
     }
     // With a constant stride one dimension is affine too, so nothing is assumed that the source does not suggest.
     let parametric = strides[outer].as_constant().is_none();
@@ -179,7 +202,7 @@ fn carry(
 fn origin(model: &mut Model, sites: &[Site], strides: &[Polynomial]) -> Result<Polynomial> {
     let mut bounds = strides.to_vec();
     for site in sites {
-        bounds.extend(model.inputs.mentioned(&site.reach.set)?);
+        bounds.extend(model.inputs.mentioned(&site.usage.reach.set)?);
     }
     let offsets: Vec<_> = sites.iter().map(|site| site.address.offset()).collect();
     let foreign =
@@ -190,7 +213,7 @@ fn origin(model: &mut Model, sites: &[Site], strides: &[Polynomial]) -> Result<P
     let mut from_one = strides[strides.len() - 2].degree() > 0;
     for site in sites {
         let column = split(site, strides, &(&start + 1)).pop().unwrap_or(0.into());
-        from_one = from_one && model.is_natural(&column, &site.reach, Leave::Proof)?;
+        from_one = from_one && model.is_natural(&column, &site.usage.reach, Leave::Proof)?;
     }
     Ok(&start + i128::from(from_one))
 }
@@ -216,7 +239,7 @@ fn candidates_from(sites: &[Site], trusted: impl Fn(&Link) -> bool) -> Vec<Vec<P
     let (mut rivals, mut constants) = (BTreeMap::<Vec<Atom>, BTreeMap<Polynomial, usize>>::new(), Vec::new());
     for address in sites.iter().map(|site| &site.address) {
         let scales = coefficients(&address.offset());
-        let spelled = is_linear(&address.rest) && address.links.iter().all(|link| is_linear(&link.index));
+        let spelled = !has_products(&address.rest) && !address.links.iter().any(|link| has_products(&link.index));
         for scale in &scales {
             match scale.leading().map(|lead| &lead.0) {
                 Some(lead) if lead.is_empty() && scales.len() > 1 => constants.push(scale.clone()),
@@ -255,12 +278,18 @@ fn sort(strides: &mut Vec<Polynomial>) {
 }
 
 /// The fixed polynomial by which each moving part of an offset is multiplied, with a positive leading term.
-fn coefficients(offset: &Polynomial) -> Vec<Polynomial> {
-    let mut groups = BTreeMap::<Vec<Atom>, Vec<_>>::new();
+pub(super) fn coefficients(offset: &Polynomial) -> Vec<Polynomial> {
+    let (mut groups, mut chosen) = (BTreeMap::<Vec<Atom>, Vec<_>>::new(), Vec::new());
     for (factors, scale) in offset.terms() {
+        if let [choice @ Atom::Select(_, then, otherwise)] = factors.as_slice()
+            && has_products(&choice.clone().into())
+        {
+            chosen.extend([then, otherwise].into_iter().flat_map(|arm| coefficients(&(arm * *scale))));
+            continue;
+        }
         let (fixed, moving): (Vec<_>, Vec<_>) = factors.iter().cloned().partition(is_fixed_atom);
         groups.entry(moving).or_default().push((fixed, *scale));
     }
     let sums = groups.into_iter().filter(|group| !group.0.is_empty()).map(|group| Polynomial::sum(group.1));
-    sums.filter(is_fixed).map(|sum| &sum * sum.leading().map_or(1, |lead| lead.1.signum())).collect()
+    sums.filter(is_fixed).map(|sum| &sum * sum.leading().map_or(1, |lead| lead.1.signum())).chain(chosen).collect()
 }

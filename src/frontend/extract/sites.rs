@@ -1,34 +1,40 @@
 //! The accesses to memory, sorted by array. A `memset`, `memcpy` or `memmove` becomes a loop over the cells of one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
 
-use super::address::{Address, Key, Link};
+use super::address::{Address, Key, Link, Lookup, Root};
+use super::aliases::Aliases;
 use super::assume::Model;
 use super::control::Control;
 use super::demand::Demand;
 use super::inputs::{has_data, is_fixed};
+use super::limits::{Limits, Usage};
 use super::reach::{Axis, Reach};
 use super::shape::{Site, candidates};
+use super::strides::Strides;
 use super::{Facts, Result, refuse};
 use crate::arith::Type;
 use crate::isl::Dim;
 use crate::ssa::{Atom, Op, Polynomial, ValueId};
 
 /// The accesses to each base, by element type and by the bytes by which the elements are displaced.
-pub(super) type Groups = IndexMap<ValueId, IndexMap<(Type, i128), Vec<Site>>>;
+pub(super) type Groups = IndexMap<Root, IndexMap<(Type, i128), Vec<Site>>>;
 
 /// All accesses, and the iterations of each `memset` and `memcpy`.
 pub(super) fn sites(
     facts: &Facts,
     model: &mut Model,
+    limits: &mut Limits,
     control: &Control,
     demand: &Demand,
 ) -> Result<(Groups, BTreeMap<ValueId, Rc<Reach>>)> {
     let (area, ssa) = (facts.area, facts.area.ssa);
-    let (mut groups, mut waiting, mut bulks) = (Groups::new(), Vec::new(), BTreeMap::new());
+    let (mut waiting, mut bulks) = (Vec::new(), BTreeMap::new());
+    let mut filing =
+        Filing { facts, limits, exposed: exposed(facts, demand), strides: Strides::default(), groups: Groups::new() };
     for instruction in area.instructions().filter(|value| demand.needed.contains(value)) {
         let Some(reach) = ssa.uses.block(instruction).map(|block| &control.reaches[&block]) else { continue };
         let (writes, typed) = match ssa.function[instruction].op {
@@ -42,7 +48,7 @@ pub(super) fn sites(
         };
         for (choice, address) in demand.addresses[&(instruction, writes)].iter().enumerate() {
             let ty = ssa.function[typed].ty.unwrap_or(Type::U8);
-            add_site(facts, model, &mut groups, Key { instruction, writes, choice }, address.clone(), ty, reach)?;
+            filing.add(model, Key { instruction, writes, choice }, address.clone(), ty, reach)?;
         }
     }
     // These take their element type and their shape from the others.
@@ -53,7 +59,7 @@ pub(super) fn sites(
         };
         let (addresses, line): (Vec<_>, _) =
             ([true, false].into_iter().flat_map(side).collect(), area.line(instruction));
-        let known = addresses.iter().filter_map(|(_, address)| groups.get(&address.base)?.first());
+        let known = addresses.iter().filter_map(|(_, address)| filing.groups.get(&address.root())?.first());
         let known = known.map(|(&(ty, _), sites)| (ty, candidates(sites, false).swap_remove(0)));
         let (ty, strides) = known.max_by_key(|(_, strides)| strides.len()).unwrap_or((Type::U8, Vec::new()));
         let bytes = model.simplify(&facts.formula(bytes, reach).unwrapped(Type::I64), reach)?;
@@ -65,58 +71,95 @@ pub(super) fn sites(
         let (reach, element) = loops(model, reach, &count, &strides, backward, line)?;
         for (key, address) in addresses {
             let address = Address { rest: &address.rest + &(&element * i128::from(ty.bytes())), ..address.clone() };
-            add_site(facts, model, &mut groups, key, address, ty, &reach)?;
+            filing.add(model, key, address, ty, &reach)?;
         }
         bulks.insert(instruction, reach);
     }
-    Ok((groups, bulks))
+    Ok((filing.groups, bulks))
+}
+
+/// The roots that only a test of addresses can keep apart from some other.
+fn exposed(facts: &Facts, demand: &Demand) -> BTreeSet<Root> {
+    let (function, mut aliases) = (&facts.area.ssa.function, Aliases::new(facts.area));
+    let mut uses = BTreeSet::new();
+    for (&(instruction, writes), addresses) in &demand.addresses {
+        let ty = match function[instruction].op {
+            Op::Store { value, .. } => function[value].ty,
+            _ => function[instruction].ty,
+        };
+        uses.extend(addresses.iter().map(|address| (address.root(), ty, writes)));
+    }
+    let mut exposed: BTreeSet<_> = uses.iter().map(|&(root, ..)| root).filter(|root| root.tables > 0).collect();
+    for &(written, ty, _) in uses.iter().filter(|(.., writes)| *writes) {
+        for &(other, other_ty, _) in uses.iter().filter(|(other, ..)| *other != written) {
+            if !aliases.are_separate(ty, other_ty) && aliases.may_alias(written, other) {
+                exposed.extend([written, other]);
+            }
+        }
+    }
+    exposed
 }
 
 /// Whether a `memmove` within one array must start at its end. The guard keeps different arrays apart.
 fn moves_up(model: &mut Model, addresses: &[(Key, &Address)], reach: &Reach, line: Option<u32>) -> Result<bool> {
-    let offset = |address: &Address| {
-        address.links.iter().fold(address.rest.clone(), |sum, link| &sum + &(&link.index * &link.stride))
-    };
     let distance = match addresses {
-        [(_, to), (_, from)] if to.base != from.base => return Ok(false),
-        [(_, to), (_, from)] => model.simplify(&(&offset(to) - &offset(from)), reach)?.as_constant(),
+        [(_, to), (_, from)] if to.root() != from.root() => return Ok(false),
+        [(_, to), (_, from)] if to.lookups.is_empty() => {
+            model.simplify(&(&to.offset() - &from.offset()), reach)?.as_constant()
+        }
         _ => None,
     };
     distance
         .map_or_else(|| refuse(line, "a `memmove` within one array goes no constant distance"), |bytes| Ok(bytes > 0))
 }
 
-/// Files an access under its array, with its address simplified and in elements.
-fn add_site(
-    facts: &Facts,
-    model: &mut Model,
-    groups: &mut Groups,
-    key: Key,
-    address: Address,
-    ty: Type,
-    reach: &Rc<Reach>,
-) -> Result<()> {
-    let (size, mut reach) = (i128::from(ty.bytes()), reach.clone());
-    for (test, outcome) in &address.path {
-        reach = model.sides(test, &reach)?.0[usize::from(!outcome)].clone();
-    }
-    let reach = &reach;
-    let (mut links, mut rest) = (Vec::new(), model.simplify(&address.rest, reach)?);
-    for link in address.links {
-        let (index, stride) = (model.simplify(&link.index, reach)?, model.simplify(&link.stride, reach)?);
-        match stride.divide_exactly(&size.into()).filter(is_fixed) {
-            Some(stride) => links.push(Link { index, stride, ..link }),
-            None => rest = &rest + &(&index * &stride),
+struct Filing<'a, 'b> {
+    facts: &'a Facts<'a>,
+    limits: &'a mut Limits<'b>,
+    exposed: BTreeSet<Root>,
+    strides: Strides,
+    groups: Groups,
+}
+
+impl Filing<'_, '_> {
+    /// Files an access under its array, with its address simplified and in elements.
+    fn add(&mut self, model: &mut Model, key: Key, address: Address, ty: Type, reach: &Rc<Reach>) -> Result<()> {
+        let (area, root, size, mut reach) = (self.facts.area, address.root(), i128::from(ty.bytes()), reach.clone());
+        for (test, outcome) in &address.path {
+            reach = model.sides(test, &reach)?.0[usize::from(!outcome)].clone();
         }
+        let block = area.ssa.uses.block(key.instruction).expect("an access is in a block");
+        let usage = Usage { block, reach: reach.clone(), scans: self.exposed.contains(&root) };
+        let (mut links, mut rest) = (Vec::new(), model.simplify(&address.rest, &reach)?);
+        for link in address.links {
+            let (index, stride) = (model.simplify(&link.index, &reach)?, model.simplify(&link.stride, &reach)?);
+            let index = self.limits.unwrap(model, &index, &usage)?;
+            match stride.divide_exactly(&size.into()).filter(is_fixed) {
+                Some(stride) => links.push(Link { index, stride, ..link }),
+                None => rest = &rest + &(&index * &stride),
+            }
+        }
+        let displacement = rest.coefficient(&[]).rem_euclid(size);
+        let moves = links.iter().any(|link| !is_fixed(&link.index));
+        let rest =
+            self.strides.in_elements(area.ssa, &mut model.inputs, root, &(&rest + -displacement), size, moves)?;
+        let Some(rest) = rest.filter(|_| root.tables == 0 || displacement == 0) else {
+            return refuse(area.line(key.instruction), "an address is not a whole number of elements from its base");
+        };
+        let mut lookups = Vec::new();
+        for lookup in address.lookups {
+            let offset = model.simplify(&lookup.offset, &reach)?.divide_exactly(&i128::from(Type::Ptr.bytes()).into());
+            match offset {
+                Some(offset) if model.inputs.affine(&offset, reach.axes.len())?.is_some() => {
+                    lookups.push(Lookup { offset, ..lookup })
+                }
+                _ => return refuse(area.line(key.instruction), "the subscript of a table of pointers is not affine"),
+            }
+        }
+        let address = Address { links, rest, lookups, path: Vec::new(), base: address.base };
+        self.groups.entry(root).or_default().entry((ty, displacement)).or_default().push(Site { key, usage, address });
+        Ok(())
     }
-    let displacement = rest.coefficient(&[]).rem_euclid(size);
-    let Some(rest) = (&rest + -displacement).divide_exactly(&size.into()) else {
-        return refuse(facts.area.line(key.instruction), "an address is not a whole number of elements from its base");
-    };
-    let site =
-        Site { key, reach: reach.clone(), address: Address { links, rest, path: Vec::new(), base: address.base } };
-    groups.entry(address.base).or_default().entry((ty, displacement)).or_default().push(site);
-    Ok(())
 }
 
 /// The loops that go over `count` elements, one for each dimension of `strides` that they fill, and the number of

@@ -21,6 +21,8 @@ use crate::scop::{
     Access, AccessId, AccessKind, ArrayId, Body, Expr, Input, Parts, Place, ScopArrayInfo, Statement, Step, identifier,
 };
 
+type Steps = Vec<Step<AccessId>>;
+
 /// A statement for each unit that has an effect and an instance.
 pub(super) fn build(
     facts: &Facts,
@@ -43,6 +45,7 @@ pub(super) fn build(
         return refuse(None, "it has no effect");
     }
     liveness::end_lives(facts.area, control, arrays, &mut sketches);
+    liveness::start_lives(facts.area, inputs, control, arrays, &mut sketches);
     show_exits(control, arrays, &mut sketches);
 
     let (mut statements, mut places, mut previous) = (Vec::new(), Vec::new(), [].as_slice());
@@ -87,9 +90,21 @@ pub(super) struct Sketch {
 impl Sketch {
     /// What certainly sets these scalars to 0, for a unit that has nothing else to do.
     pub fn zeroing(unit: &Unit, arrays: &Arrays, scalars: &[ArrayId]) -> Sketch {
+        Sketch::writing(unit, arrays, unit.reach.clone(), scalars, &[], |stores| stores)
+    }
+
+    /// What counts as writing a cell of each target in `reach`. `wrap` may put the stores, which are of 0, under a condition.
+    pub fn writing(
+        unit: &Unit,
+        arrays: &Arrays,
+        reach: Rc<Reach>,
+        targets: &[ArrayId],
+        cell: &[Subscript],
+        wrap: fn(Steps) -> Steps,
+    ) -> Sketch {
         let mut touches = Vec::new();
         let mut place = |array, writes| {
-            let (subscripts, reach) = (Vec::new(), unit.reach.clone());
+            let (subscripts, reach) = (if writes { cell.to_vec() } else { Vec::new() }, reach.clone());
             touches.push(Touch {
                 array,
                 subscripts,
@@ -102,12 +117,12 @@ impl Sketch {
             });
             Place { target: AccessId(touches.len() - 1), subscripts: Vec::new() }
         };
-        let mut steps: Vec<_> =
-            scalars.iter().map(|&id| Step::Store(place(id, true), zero(arrays.infos[id.0].element))).collect();
+        let mut steps =
+            wrap(targets.iter().map(|&id| Step::Store(place(id, true), zero(arrays.infos[id.0].element))).collect());
         if let Some(flag) = unit.guard.and_then(|flag| arrays.flag(flag)) {
             steps = vec![Step::If(Expr::Load(place(flag, false), Type::Bool), steps, Vec::new())];
         }
-        Sketch { reach: unit.reach.clone(), body: Body { locals: Vec::new(), steps }, touches }
+        Sketch { reach, body: Body { locals: Vec::new(), steps }, touches }
     }
 }
 
@@ -157,11 +172,7 @@ fn access(touch: &Touch, reach: &Reach, domain: &Set, array: &ScopArrayInfo) -> 
             Some(function) => function.to_map(),
             None => {
                 dynamic.push(dim);
-                let cell = Aff::variable(&space.tuple(1), 0).to_piecewise();
-                let cells = bounds
-                    .as_ref()
-                    .map_or(cell.domain(), |(least, greatest)| least.le_set(&cell).intersect(&cell.le_set(greatest)));
-                Map::between(&Set::universe(&unnamed), &cells)
+                bounds.clone().unwrap_or_else(|| Map::universe(&unnamed.to(&space.tuple(1))))
             }
         };
         relation = if dim == 0 { subscript } else { relation.flat_range_product(&subscript) };

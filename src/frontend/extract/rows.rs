@@ -1,0 +1,76 @@
+//! Arrays whose rows are reached through tables of pointers, as in `double **a`.
+//!
+//! The model takes `a[i][j]` for a cell of an ordinary array. The guard walks the tables to test that the rows are apart,
+//! over the box around the entries that statements use, so all of that box must be safe to load.
+
+use super::arrays::Arrays;
+use super::assume::{Leave, Model};
+use super::control::Control;
+use super::shape::Site;
+use super::sites::Groups;
+use super::{Facts, Result, Stop, refuse};
+use crate::isl::{Dim, Map, Set};
+use crate::ssa::{Op, ValueId};
+
+/// Has a row such as `a[0]` taken for a part of its table's array, and not for an array that overlaps it.
+pub(super) fn join_fixed_rows(facts: &Facts, groups: &Groups) -> Result<()> {
+    let ssa = facts.area.ssa;
+    let is_table = |base| groups.keys().any(|root| root.tables > 0 && root.base == base);
+    let is_row = |&base: &ValueId| matches!(ssa.function[base].op, Op::Load(entry) if facts.area.holds(base) && facts.roots(entry).into_iter().any(is_table));
+    let moving: Vec<_> =
+        groups.keys().map(|root| root.base).filter(is_row).flat_map(|row| facts.fixed.loads(row)).collect();
+    if moving.is_empty() { Ok(()) } else { Err(Stop::Moving(moving)) }
+}
+
+/// Makes sure that the guard loads no entry of a table that might not exist.
+pub(super) fn check_tables(facts: &Facts, model: &mut Model, control: &Control, arrays: &Arrays) -> Result<()> {
+    for (view, info) in arrays.views.iter().zip(&arrays.infos).filter(|(view, _)| view.root.tables > 0) {
+        let (mut used, mut loaded) = (Vec::new(), Vec::new());
+        for site in &view.sites {
+            let own = entries(model, site, &site.usage.reach.set)?;
+            let last = site.address.lookups.last().and_then(|lookup| facts.area.ssa.uses.block(lookup.load));
+            let reach = last.map(|block| &control.reaches[&block]).filter(|reach| reach.certain);
+            // The load may be outside some loops around the access, whose iterators it then does not use.
+            let around = reach
+                .filter(|reach| reach.axes.iter().all(|axis| axis.id.is_some_and(|id| site.usage.reach.is_in(id))));
+            if let Some(reach) = around {
+                loaded.push(entries(
+                    model,
+                    site,
+                    &reach.set.add_dims(Dim::Out, site.usage.reach.axes.len() - reach.axes.len()),
+                )?);
+            }
+            loaded.extend(site.usage.reach.certain.then(|| own.clone()));
+            used.push(own);
+        }
+        let Some(used) = Set::unite(used).map(|used| around(&model.for_any_forever(&used))) else { continue };
+        // What lies between two entries of one table is in that table too.
+        let loaded = Set::unite(loaded).map(|loaded| if view.root.tables == 1 { around(&loaded) } else { loaded });
+        let doubtful = loaded.map_or(used.clone(), |loaded| used.subtract(&loaded));
+        if !model.exclude(&doubtful, &used, Leave::Ordinary)? {
+            let cause = format!("the guard would load row pointers of `{}` that the loops may not load", info.name);
+            return refuse(view.line, cause);
+        }
+    }
+    Ok(())
+}
+
+/// The subscripts of the tables that a site uses in these iterations.
+fn entries(model: &mut Model, site: &Site, iterations: &Set) -> Result<Set> {
+    let mut relation = Map::from_domain(iterations);
+    for lookup in &site.address.lookups {
+        let subscript = model.inputs.affine(&lookup.offset, site.usage.reach.axes.len())?;
+        relation = relation.flat_range_product(&subscript.expect("a site's lookups are affine").to_map());
+    }
+    Ok(relation.range())
+}
+
+/// The least box that holds a set.
+fn around(set: &Set) -> Set {
+    let (all, mut points) = (Map::universe(&set.space().to(&set.space())), Set::universe(&set.space()));
+    for dim in 0..set.dim(Dim::Out) {
+        let above = all.subtract(&all.order_gt(Dim::In, dim, Dim::Out, dim));
+        points = points.intersect(&set.apply(&above)).intersect(&set.apply(&above.reverse())).coalesce();
+    }
+    points
+}

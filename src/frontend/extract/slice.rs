@@ -1,0 +1,299 @@
+//! The loops and conditions on the way to one block, as code for the guard that computes only what is asked for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::Facts;
+use super::control::Control;
+use super::inputs::Inputs;
+use crate::arith::{Type, UnaryOp};
+use crate::scop::{ArrayId, Body, Expr, Local, Step, identifier};
+use crate::ssa::{BlockId, LoopId, Op, ValueId};
+
+type Value = Expr<ArrayId>;
+type Steps = Vec<Step<ArrayId>>;
+
+/// The most instructions behind one value.
+const MAX_SIZE: usize = 200;
+
+/// One step on the way.
+enum Gate {
+    /// A block that runs whenever the step before it does.
+    Block(BlockId),
+    If(Value),
+    /// With the tests that come after the rest of the way. Those before it are [`Gate::Test`]s.
+    Loop(LoopId, Vec<Value>),
+    /// The condition on which the last loop goes on.
+    Test(Value),
+}
+
+/// A phi of a loop's header.
+#[derive(Clone)]
+struct Counter {
+    local: usize,
+    looped: LoopId,
+    /// Its first and its next value, once they are known.
+    values: Option<(Value, Value)>,
+}
+
+pub(super) struct Slice<'a, 'b> {
+    facts: &'a Facts<'a>,
+    written: &'a BTreeSet<ValueId>,
+    inputs: &'a mut Inputs<'b>,
+    /// Whether floating-point values may be computed.
+    floats: bool,
+    gates: Vec<Gate>,
+    /// The loops whose phis may be used, from the outside in.
+    open: Vec<LoopId>,
+    /// The first block on the way that the slice may reach where the original does not. Nothing is loaded from there on.
+    doubtful: Option<BlockId>,
+    locals: Vec<Local>,
+    counters: BTreeMap<ValueId, Counter>,
+    room: usize,
+}
+
+impl<'a, 'b> Slice<'a, 'b> {
+    /// The local that holds the result.
+    pub const RESULT: usize = 0;
+
+    /// Finds the way to `goal`. Nothing is loaded through the pointers that are `written`.
+    pub fn new(
+        facts: &'a Facts<'a>,
+        control: &Control,
+        written: &'a BTreeSet<ValueId>,
+        inputs: &'a mut Inputs<'b>,
+        goal: BlockId,
+        floats: bool,
+    ) -> Slice<'a, 'b> {
+        let (area, ssa) = (facts.area, facts.area.ssa);
+        let (gates, open, counters) = Default::default();
+        let locals = vec![Local { name: "result".into(), ty: Type::Bool }];
+        let mut slice =
+            Slice { facts, written, inputs, floats: true, gates, open, doubtful: None, locals, counters, room: 0 };
+        let dominators = std::iter::successors(Some(goal), |&block| ssa.dominators.parent(block));
+        let is_around = |&block: &BlockId| ssa.loops.innermost(block).is_none_or(|id| ssa.loops.contains(id, goal));
+        let mut way: Vec<_> = dominators.take_while(|&block| area.contains(block)).filter(is_around).collect();
+        way.push(area.candidate.head);
+        for pair in way.windows(2).rev() {
+            let (from, to) = (pair[1], pair[0]);
+            let is_settled =
+                control.reaches.get(&from).zip(control.reaches.get(&to)).is_some_and(|(a, b)| Rc::ptr_eq(a, b));
+            if slice.step(from, to, goal, is_settled).is_none() {
+                slice.doubtful = slice.doubtful.or(Some(to));
+            }
+            slice.gates.push(Gate::Block(to));
+        }
+        slice.floats = floats;
+        slice
+    }
+
+    /// Adds the gates between two blocks of the way. `None` if they let through more than the original does.
+    fn step(&mut self, from: BlockId, to: BlockId, goal: BlockId, is_settled: bool) -> Option<()> {
+        let (ssa, entered) = (self.facts.area.ssa, self.facts.area.ssa.loops.headed_by(to));
+        let mut sources = ssa
+            .graph
+            .predecessors(to)
+            .iter()
+            .filter(|&&source| entered.is_none_or(|id| !ssa.loops.contains(id, source)));
+        let is_direct = sources.all(|&source| source == from);
+        let leaves = |next| self.open.last().is_some_and(|&id| !ssa.loops.contains(id, next));
+        let is_test = ssa.successors(from).into_iter().any(leaves);
+        match ssa.branch(from) {
+            Some((_, then, otherwise)) if is_test => {
+                let stays = self.taken(from, if leaves(then) { otherwise } else { then })?;
+                self.gates.push(Gate::Test(stays));
+                is_direct.then_some(())?;
+            }
+            Some(_) if is_direct => {
+                let taken = self.taken(from, to)?;
+                self.gates.push(Gate::If(taken));
+            }
+            _ => (is_direct || is_settled).then_some(())?,
+        }
+        let Some(id) = entered else { return Some(()) };
+        let (exits, &[latch]) = (ssa.exits(id), ssa.loops[id].latches.as_slice()) else { return None };
+        // Under a condition that is left out, the loop might run where the original does not, and never end.
+        self.doubtful.is_none().then_some(())?;
+        let (known, mut late) = (self.counters.clone(), Vec::new());
+        self.open.push(id);
+        for (test, after) in exits {
+            let always = ssa.loops.innermost(test) == Some(id) && ssa.dominators.dominates(test, latch);
+            let inside = ssa.successors(test).into_iter().find(|&next| next != after).filter(|_| always);
+            let Some(stays) = inside.and_then(|inside| self.taken(test, inside)) else {
+                self.open.pop();
+                self.counters = known;
+                return None;
+            };
+            late.extend((test == goal || !ssa.dominators.dominates(test, goal)).then_some(stays));
+        }
+        self.gates.push(Gate::Loop(id, late));
+        Some(())
+    }
+
+    /// Whether the way has this block.
+    pub fn passes_through(&self, block: BlockId) -> bool {
+        self.gates.iter().any(|gate| matches!(gate, Gate::Block(own) if *own == block))
+    }
+
+    /// The condition on which a branch goes to a target.
+    fn taken(&mut self, branch: BlockId, target: BlockId) -> Option<Value> {
+        let (condition, then, _) = self.facts.area.ssa.branch(branch)?;
+        let holds = self.value(condition)?;
+        Some(if then == target { holds } else { Expr::Unary(UnaryOp::Not, Box::new(holds)) })
+    }
+
+    pub fn local(&mut self, name: &str, ty: Type) -> usize {
+        self.locals.push(Local { name: identifier(name.trim_start_matches('%')), ty });
+        self.locals.len() - 1
+    }
+
+    /// A value that is defined on the way, if the slice can compute it.
+    pub fn value(&mut self, value: ValueId) -> Option<Value> {
+        let known = (self.counters.clone(), self.locals.clone());
+        self.room = MAX_SIZE;
+        let result = self.expression(value);
+        if result.is_none() {
+            (self.counters, self.locals) = known;
+        }
+        result
+    }
+
+    fn expression(&mut self, value: ValueId) -> Option<Value> {
+        let (area, ssa) = (self.facts.area, self.facts.area.ssa);
+        let ty = ssa.function[value].ty.filter(|ty| self.floats || !ty.is_float())?;
+        self.room = self.room.checked_sub(1)?;
+        let is_loaded = self.facts.fixed.leader(value).is_some_and(|leader| self.inputs.has_loaded(leader));
+        if is_loaded || !area.holds(value) || ssa.constant(value).is_some() {
+            return self.inputs.value(value).ok();
+        }
+        let block = ssa.uses.block(value)?;
+        match ssa.function[value].op {
+            Op::Phi(ref edges) => match ssa.loops.headed_by(block) {
+                Some(id) => self.counter(value, ty, id),
+                None => self.choice(block, edges),
+            },
+            Op::Load(address) => {
+                let is_certain = self.doubtful.is_none_or(|doubtful| !ssa.dominators.dominates(doubtful, block));
+                let is_kept = |root: &ValueId| {
+                    !self.written.contains(root)
+                        && !matches!(ssa.function[*root].op, Op::Alloca { .. } if area.holds(*root))
+                };
+                (is_certain && self.facts.roots(address).iter().all(is_kept)).then_some(())?;
+                Some(Expr::Deref(Box::new(self.expression(address)?), ty))
+            }
+            _ if area.is_pure(value) => {
+                let operands = area.operands(value).into_iter().map(|operand| self.expression(operand));
+                Some(area.operation(value, operands.collect::<Option<_>>()?, true))
+            }
+            _ => None,
+        }
+    }
+
+    fn choice(&mut self, join: BlockId, edges: &[(BlockId, ValueId)]) -> Option<Value> {
+        if let &[(_, value)] = edges {
+            return self.expression(value);
+        }
+        let (test, [then, otherwise]) = self.facts.area.ssa.fork(join, edges)?;
+        Some(self.expression(test)?.select(self.choice(join, &then)?, self.choice(join, &otherwise)?))
+    }
+
+    fn counter(&mut self, phi: ValueId, ty: Type, looped: LoopId) -> Option<Value> {
+        let (area, depth) = (self.facts.area, self.open.iter().position(|&id| id == looped)?);
+        if let Some(counter) = self.counters.get(&phi) {
+            return Some(Expr::Local(counter.local, ty));
+        }
+        let local = self.local(&self.inputs.hint(phi), ty);
+        self.counters.insert(phi, Counter { local, looped, values: None });
+        let (back, entering): (Vec<_>, Vec<_>) =
+            area.incoming(phi).iter().partition(|edge| area.ssa.loops.contains(looped, edge.0));
+        let (open, header) = (self.open.clone(), area.ssa.loops[looped].header);
+        self.open.truncate(depth + 1);
+        let next = self.choice(header, &back);
+        self.open.truncate(depth);
+        let first = self.choice(header, &entering);
+        self.open = open;
+        self.counters.insert(phi, Counter { local, looped, values: Some(first.zip(next)?) });
+        Some(Expr::Local(local, ty))
+    }
+
+    /// The loops and conditions of the way, with each of `effects` at its block. Nothing more is done once `alive` fails.
+    pub fn around(&mut self, mut effects: Vec<(BlockId, Step<ArrayId>)>, alive: Option<Value>) -> Steps {
+        let (mut steps, mut tests) = (Vec::new(), Vec::new());
+        let under = |condition: Value, steps: Steps| vec![Step::If(condition, steps, Vec::new())];
+        for gate in std::mem::take(&mut self.gates).into_iter().rev() {
+            match gate {
+                Gate::Block(block) => {
+                    while let Some((_, effect)) = effects.pop_if(|effect| effect.0 == block) {
+                        steps = [vec![effect], alive.iter().cloned().fold(steps, |steps, alive| under(alive, steps))]
+                            .concat();
+                    }
+                }
+                Gate::If(condition) => steps = under(condition, steps),
+                Gate::Test(stays) => {
+                    steps = under(stays.clone(), steps);
+                    tests.insert(0, stays);
+                }
+                Gate::Loop(id, late) => steps = self.looped(id, steps, std::mem::take(&mut tests), late, &alive),
+            }
+        }
+        steps
+    }
+
+    /// `steps` for each iteration of a loop, or only for its first if they do not depend on which. They make the
+    /// `early` tests themselves.
+    fn looped(
+        &mut self,
+        id: LoopId,
+        steps: Steps,
+        early: Vec<Value>,
+        late: Vec<Value>,
+        alive: &Option<Value>,
+    ) -> Steps {
+        let own = self.counters.values().filter(|counter| counter.looped == id);
+        let own: Vec<_> = own.filter_map(|counter| Some((counter.local, counter.values.clone()?))).collect();
+        let mut all: Steps = own.iter().map(|(local, (first, _))| Step::Assign(*local, first.clone())).collect();
+        let (inner, tested) = match steps.as_slice() {
+            [Step::If(test, inner, _)] if early.first() == Some(test) => (inner.clone(), 1),
+            _ => (steps.clone(), 0),
+        };
+        let mentions = |step: &Step<ArrayId>| {
+            let mut found = false;
+            let is_own =
+                |part: &Value| matches!(part, Expr::Local(local, _) if own.iter().any(|counter| counter.0 == *local));
+            step.visit(&mut |step| found |= step.operands().iter().any(|operand| operand.any(is_own)));
+            found
+        };
+        if !inner.iter().any(mentions) {
+            return [all, steps].concat();
+        }
+        // All phis take their next values at once.
+        let (mut updates, mut copies) = (Vec::new(), Vec::new());
+        for (local, (_, next)) in &own {
+            let (target, ty) = (if own.len() == 1 { *local } else { self.local("next", next.ty()) }, next.ty());
+            updates.push(Step::Assign(target, next.clone()));
+            copies.extend((target != *local).then_some(Step::Assign(*local, Expr::Local(target, ty))));
+        }
+        updates.extend(copies);
+        let both = |one: Value, other: Value| one.select(other, Expr::Constant(false.into()));
+        let mut first: Vec<_> = alive.iter().chain(&early[..tested]).cloned().collect();
+        if let Some(goes_on) = early[tested..].iter().cloned().chain(late).reduce(both) {
+            let (more, goes_on) = (
+                self.local("more", Type::Bool),
+                alive.iter().cloned().fold(goes_on, |goes_on, alive| both(alive, goes_on)),
+            );
+            all.push(Step::Assign(more, Expr::Constant(true.into())));
+            first.insert(0, Expr::Local(more, Type::Bool));
+            updates = vec![Step::If(goes_on, updates, vec![Step::Assign(more, Expr::Constant(false.into()))])];
+        } else if let Some(alive) = alive {
+            updates = vec![Step::If(alive.clone(), updates, Vec::new())];
+        }
+        all.extend(first.into_iter().reduce(both).map(|test| Step::While(test, [inner, updates].concat())));
+        all
+    }
+
+    /// The procedure, whose result has the type `ty`.
+    pub fn finish(mut self, ty: Type, steps: Steps) -> Body<ArrayId> {
+        self.locals[Self::RESULT].ty = ty;
+        Body { locals: self.locals, steps }
+    }
+}
