@@ -1,5 +1,7 @@
 //! Polynomials as isl functions and sets. The translation is exact, and assumes nothing.
 
+use std::collections::BTreeSet;
+
 use super::Result;
 use super::inputs::{Inputs, has_data, is_fixed};
 use crate::arith::{BinaryOp, Type};
@@ -31,15 +33,21 @@ impl Inputs<'_> {
     /// A polynomial as a function of `depth` iterators, if it is quasi-affine. A product of fixed values becomes a
     /// parameter of its own.
     pub fn affine(&mut self, formula: &Polynomial, depth: usize) -> Result<Option<PwAff>> {
-        let mut divisions = std::collections::BTreeSet::new();
+        let mut divisions = BTreeSet::new();
         let curved = formula.any(&mut |atom| {
             if matches!(atom, Atom::Wrap(..) | Atom::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::FloorDiv, ..)) {
                 divisions.insert(atom.clone());
             }
-            matches!(atom, Atom::Wrap(ty, _) if ty.bytes() >= 4)
+            matches!(atom, Atom::Wrap(ty, operand) if ty.bytes() >= 4 || !is_fixed(operand) && mentions_parameters(operand))
         });
         let huge = formula.terms().iter().any(|term| term.1.abs() > MAX_COEFFICIENT);
-        if curved || huge || divisions.len() > MAX_DIVISIONS || has_data(formula) || has_products(formula) {
+        if curved
+            || huge
+            || divisions.iter().any(is_costly)
+            || divisions.len() > MAX_DIVISIONS
+            || has_data(formula)
+            || has_products(formula)
+        {
             return Ok(None);
         }
         let pointers = formula.filter(|factors, _| matches!(factors, [Atom::Fixed(_, Type::Ptr)]));
@@ -55,6 +63,9 @@ impl Inputs<'_> {
             match factors.as_slice() {
                 [] => {}
                 [Atom::Iterator(position)] => iterators.push((*position, *scale)),
+                [atom @ Atom::Wrap(_, operand)] if is_fixed(operand) => {
+                    parameters.push((self.parameter(&atom.clone().into())?, *scale))
+                }
                 [atom] if !atom.operands().is_empty() => match self.compound(atom, depth)? {
                     Some(function) => others.push(function.scale(*scale)),
                     None => return Ok(None),
@@ -163,4 +174,22 @@ pub(super) fn is_linear(formula: &Polynomial) -> bool {
 /// Whether something that moves is multiplied by something else, at any depth.
 pub(super) fn has_products(formula: &Polynomial) -> bool {
     !is_linear(formula) || formula.any(&mut |atom| atom.operands().into_iter().any(|operand| !is_linear(operand)))
+}
+
+fn mentions_parameters(formula: &Polynomial) -> bool {
+    formula.any(&mut |atom| matches!(atom, Atom::Fixed(..)))
+}
+
+/// Whether an atom scatters the iterations over many classes, as `5 * i % 128` does. A few of these in one set make
+/// isl very slow, and they rarely leave a loop free.
+fn is_costly(division: &Atom) -> bool {
+    let (dividend, divisor) = match division {
+        Atom::Wrap(ty, operand) => (operand, ty.range().1),
+        Atom::Binary(_, dividend, divisor) => (dividend, divisor.as_constant().unwrap_or(1)),
+        _ => return false,
+    };
+    let scatters = |(factors, scale): &(Vec<Atom>, i128)| {
+        factors.iter().any(|atom| !is_fixed(&atom.clone().into())) && scale.abs() > 1 && divisor % scale != 0
+    };
+    divisor > 8 && dividend.terms().iter().any(scatters)
 }

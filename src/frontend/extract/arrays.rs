@@ -219,9 +219,9 @@ impl Arrays {
         Ok(*self.scalars.entry(scalar).or_insert(ArrayId(self.infos.len() - 1)))
     }
 
-    /// The array of a flag, if any statement needs it.
-    pub fn flag(&self, flag: usize) -> Option<ArrayId> {
-        self.scalars.get(&Scalar::Flag(flag)).copied()
+    /// The array of a flag or a variable, if any statement has needed it.
+    pub fn find(&self, scalar: Scalar) -> Option<ArrayId> {
+        self.scalars.get(&scalar).copied()
     }
 
     /// The arrays of the scalars that are not flags.
@@ -231,7 +231,7 @@ impl Arrays {
 
     /// See [`Embedding::exits`](crate::scop::Embedding::exits).
     pub fn exits(&self) -> Vec<ArrayId> {
-        self.running.iter().filter_map(|&flag| self.flag(flag)).collect()
+        self.running.iter().filter_map(|&flag| self.find(Scalar::Flag(flag))).collect()
     }
 
     /// See [`Extracted::shaped`](super::Extracted::shaped).

@@ -244,6 +244,7 @@ impl Builder<'_, '_> {
         (self.draft.point, self.draft.with) = place;
         if sides.iter().any(|side| !side.is_empty()) {
             let condition = self.condition(block, reach, steps)?;
+            self.complete_stores(block, &mut sides, arms)?;
             let stores = self.sink_stores(&mut sides, reach);
             let [then, otherwise] = sides;
             steps.push(Step::If(condition, then, otherwise));
@@ -273,6 +274,28 @@ impl Builder<'_, '_> {
                 false => Step::If(Expr::Unary(UnaryOp::Not, Box::new(condition)), leaves, stays),
             });
         }
+        Ok(())
+    }
+
+    /// Has a [crowded](Demand::crowded) variable that one side sets keep its value by a store on the other side.
+    fn complete_stores(&mut self, block: BlockId, sides: &mut [Steps; 2], arms: &[Arm; 2]) -> Result<()> {
+        let place = self.draft.point;
+        let stored = sides.each_ref().map(|side| {
+            let stores = super::tidy::last_stores(side, &self.draft.touches).into_iter();
+            stores.map(|(_, access)| self.draft.touches[access.0].array).collect::<BTreeSet<_>>()
+        });
+        for &variable in &self.demand.crowded {
+            let scalar = Scalar::Variable(variable);
+            let Some(array) = self.arrays.find(scalar).filter(|id| stored[0].contains(id) != stored[1].contains(id))
+            else {
+                continue;
+            };
+            let side = usize::from(stored[0].contains(&array));
+            self.draft.point = Some((block, Some(self.facts.area.ssa.successors(block)[side])));
+            let old = self.read(scalar, &arms[side].reach)?;
+            self.write(scalar, old, &arms[side].reach, &mut sides[side])?;
+        }
+        self.draft.point = place;
         Ok(())
     }
 

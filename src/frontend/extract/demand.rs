@@ -15,6 +15,9 @@ use super::webs::Webs;
 use super::{Facts, Result, refuse};
 use crate::ssa::{Atom, BlockId, Op, Polynomial, ValueId, VariableId};
 
+/// The most writes of one variable under conditions that stay as they are.
+const MAX_MAY_WRITES: usize = 16;
+
 /// How a unit gets a value.
 #[derive(Clone, PartialEq)]
 pub(super) enum Supply {
@@ -43,6 +46,9 @@ pub(super) struct Demand {
     pub outputs: IndexMap<Scalar, Option<Final>>,
     /// The variables whose cells may be read before the region writes them.
     pub inherited: BTreeSet<VariableId>,
+    /// The variables that are set under so many conditions that each such write should be a certain one. Every read
+    /// might otherwise see all of them, and dataflow analysis would take quadratic time.
+    pub crowded: Vec<VariableId>,
     pub webs: Webs,
 }
 
@@ -95,7 +101,17 @@ impl Demand {
         if let Some(call) = facts.area.instructions().find(is_lost) {
             return refuse(facts.area.line(call), "the result of a math function is not used, but it may set `errno`");
         }
-        Ok(Demand { webs: Webs::new(facts.area, control, &marker.demand), ..marker.demand })
+        let (ssa, mut counts) = (facts.area.ssa, BTreeMap::<VariableId, usize>::new());
+        for &value in &marker.demand.needed {
+            if let Op::Set(variable, _) = ssa.function[value].op
+                && ssa.uses.block(value).is_some_and(|block| control.deciders.contains_key(&block))
+            {
+                *counts.entry(variable).or_default() += 1;
+            }
+        }
+        let crowded =
+            counts.into_iter().filter(|&(_, count)| count > MAX_MAY_WRITES).map(|(variable, _)| variable).collect();
+        Ok(Demand { crowded, webs: Webs::new(facts.area, control, &marker.demand), ..marker.demand })
     }
 }
 

@@ -12,6 +12,7 @@ use super::coverage::{self, Occurrence};
 use super::demand::Demand;
 use super::inputs::Inputs;
 use super::operation::zero;
+use super::outputs::Scalar;
 use super::reach::Reach;
 use super::tidy::tidy;
 use super::{Facts, Result, liveness, refuse};
@@ -119,7 +120,7 @@ impl Sketch {
         };
         let mut steps =
             wrap(targets.iter().map(|&id| Step::Store(place(id, true), zero(arrays.infos[id.0].element))).collect());
-        if let Some(flag) = unit.guard.and_then(|flag| arrays.flag(flag)) {
+        if let Some(flag) = unit.guard.and_then(|flag| arrays.find(Scalar::Flag(flag))) {
             steps = vec![Step::If(Expr::Load(place(flag, false), Type::Bool), steps, Vec::new())];
         }
         Sketch { reach, body: Body { locals: Vec::new(), steps }, touches }

@@ -18,7 +18,8 @@ fn found(host: &impl Host) -> (Vec<Region>, Vec<Remark>) {
 
 /// The regions and remarks of the first function.
 fn from_c(source: &str) -> (Vec<Region>, Vec<Remark>) {
-    found(&CFile::parse(source.as_bytes(), &HostOptions::default()).unwrap())
+    let options = HostOptions { flags: vec!["-fno-wrapv".into()], ..HostOptions::default() };
+    found(&CFile::parse(source.as_bytes(), &options).unwrap())
 }
 
 /// Likewise, after `clang -O1`.
