@@ -37,6 +37,8 @@
 pub mod arith;
 pub mod check;
 pub mod codegen;
+mod contract;
+mod dataflow;
 pub mod expand;
 pub mod frontend;
 pub mod isl;
@@ -51,7 +53,8 @@ mod target;
 mod workers;
 
 pub use arith::Type;
-pub use expand::{Analysis, Expansion, Schedule, contract, expand};
+pub use contract::{ContractError, Schedule, contract};
+pub use expand::{Analysis, Expansion, expand};
 pub use frontend::Builder;
 pub use scop::{Kind, LoopKind, Scop};
 pub use target::{Target, UnknownTarget, Vectors};

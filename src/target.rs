@@ -49,12 +49,95 @@ pub struct UnknownTarget(String);
 pub struct Target {
     /// Its family.
     pub vectors: Vectors,
+    pub(crate) vector_bytes: u64,
+    pub(crate) vector_registers: u64,
+    /// Whether vectors can be loaded and stored under a mask.
+    pub(crate) has_masks: bool,
+    /// One instruction on scalars, and one on vectors, when enough of them are independent.
+    pub(crate) operation: [f64; 2],
+    /// A load or a store that hits the first cache, likewise.
+    pub(crate) access: [f64; 2],
+    /// A division or a square root of doubles, for each result, likewise. One of floats takes half as long.
+    pub(crate) division: [f64; 2],
+    /// Moving one element between a vector and a cell of its own.
+    pub(crate) lane_access: f64,
+    /// A function of the math library, such as `exp`.
+    pub(crate) call: f64,
+    /// How long the next instruction waits for an integer operation, a floating-point one, and a division.
+    pub(crate) latency: [f64; 3],
+    /// How long a load waits for a store to the same cell.
+    pub(crate) forwarding: f64,
+    /// The instructions that can wait at once, which lets the end of a short recurrence overlap the next one.
+    pub(crate) window: f64,
+    /// Counting and testing in one iteration of a loop, and entering one whose trip count is no constant.
+    pub(crate) loop_overhead: [f64; 2],
+    /// Entering and leaving a vector loop whose trip count is no constant.
+    pub(crate) ragged_loop: f64,
+    /// The bytes of the first and the second cache that a core can count on.
+    pub(crate) cache_bytes: [f64; 2],
+    /// What each byte costs more once the data is too large for each of those.
+    pub(crate) byte_beyond_cache: [f64; 2],
+    /// An access to a new cache line in each iteration of a loop.
+    pub(crate) miss: f64,
+    /// Starting on a row that the prefetcher has not seen coming.
+    pub(crate) new_row: f64,
+    /// The rows of one array that can be walked at once without evicting each other: the ways of the first cache.
+    pub(crate) streams: f64,
+    /// The most bytes of new storage for one thread. More would leave its share of the last cache.
+    pub(crate) scratch_bytes: u64,
+    /// Guarding a new version and calling it, measured on an empty one.
+    pub(crate) entry: f64,
+    /// The least work for which a team of threads is started, for each thread: ten times what waking one takes.
+    pub(crate) thread_work: u64,
+    /// Handing one loop to a team that is awake, with the cache misses that follow.
+    pub(crate) job: f64,
+    /// What each further thread adds, as a part of the first. Threads share caches, memory and often a core.
+    pub(crate) thread_yield: f64,
+    /// The threads to plan for. Generated code decides again with the number that it finds.
+    pub(crate) threads: f64,
 }
 
 impl Target {
     /// A typical processor of a family.
     pub fn of(vectors: Vectors) -> Target {
-        Target { vectors }
+        let (vector_bytes, vector_registers, vector_division) = match vectors {
+            Vectors::Sse2 => (16, 16, 2.3),
+            Vectors::Avx2 => (32, 16, 1.5),
+            Vectors::Avx512 => (64, 32, 1.0),
+            Vectors::Neon => (16, 32, 3.0),
+        };
+        Target {
+            vectors,
+            vector_bytes,
+            vector_registers,
+            has_masks: matches!(vectors, Vectors::Avx2 | Vectors::Avx512),
+            operation: [0.3, 0.45],
+            access: [0.35, 0.6],
+            division: [4.5, vector_division],
+            lane_access: 0.8,
+            call: 20.0,
+            latency: [1.0, 3.0, 13.0],
+            forwarding: 5.0,
+            window: 64.0,
+            loop_overhead: [0.3, 3.0],
+            ragged_loop: 10.0,
+            cache_bytes: [32_768.0, 524_288.0],
+            byte_beyond_cache: [0.02, 0.08],
+            miss: 3.0,
+            new_row: 30.0,
+            streams: 8.0,
+            scratch_bytes: 5 << 20,
+            entry: 200.0,
+            thread_work: 60_000,
+            job: 8_000.0,
+            thread_yield: 0.6,
+            threads: 16.0,
+        }
+    }
+
+    /// The elements of this size in one vector.
+    pub(crate) fn lanes(&self, bytes: u64) -> i64 {
+        (self.vector_bytes / bytes) as i64
     }
 }
 

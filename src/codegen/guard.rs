@@ -1,60 +1,46 @@
-//! What runs before a new version: its inputs, the tests of all that the model assumed, and its heap storage.
+//! What runs before a new version: its inputs, and the tests of all that the model assumed.
 
 use indexmap::IndexMap;
 
 use super::index::{PARAMETER_LIMIT, Translator};
 use super::overlap::Ranges;
-use super::storage::Placement;
-use super::{Allocation, Options, Program, Setup, Value};
+use super::{Setup, Value};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Dim, Error, Result, Set};
 use crate::scop::extent::Axis;
-use crate::scop::{ArrayId, Body, Entry, Expr, Extent, Input, Names, Region, Scop, Source, Storage};
+use crate::scop::{ArrayId, Body, Entry, Expr, Extent, Input, Names, Region, Scop, Source};
 
-pub(super) struct Guard<'a> {
+struct Guard<'a> {
     region: &'a Region,
     result: &'a Scop,
     translator: &'a Translator,
+    /// See [`Program::rows`](super::Program::rows).
+    rows: &'a [Vec<Value>],
     /// What the tests so far have established.
     known: Set,
-    names: Names,
-    program: Program,
+    names: &'a mut Names,
+    setup: Vec<Setup>,
 }
 
-impl<'a> Guard<'a> {
-    /// Completes `program`, whose body is done. Without `options` nothing is tested: the program is the original.
-    pub(super) fn build(
-        region: &'a Region,
-        result: &'a Scop,
-        translator: &'a Translator,
-        placement: &Placement,
-        options: Option<&Options>,
-        program: Program,
-    ) -> Result<Program> {
-        let defined = region.embedding.entry.iter().filter_map(|entry| match entry {
-            Entry::Define { name, .. } => Some(name.clone()),
-            Entry::Require(_) => None,
-        });
-        let inputs = result.parameters.iter().chain(&result.invariants).map(|input| input.name.clone());
-        let names = defined.chain(inputs).chain(result.arrays.iter().map(|array| array.name.clone())).collect();
-        let known = Set::universe(&result.parameter_space());
-        let mut guard = Guard { region, result, translator, known, names, program };
-        if options.is_some() {
-            guard.enter()?;
-        }
-        guard.rows()?;
-        if options.is_some() {
-            guard.disjoint()?;
-        }
-        guard.allocate(placement, options.map_or(u64::MAX, |options| options.max_memory))?;
-        if options.is_some() {
-            guard.limit_parameters()?;
-        }
-        Ok(guard.program)
-    }
+/// The guard of `result`, all of whose code `translator` has seen.
+pub(super) fn setup(
+    region: &Region,
+    result: &Scop,
+    translator: &Translator,
+    rows: &[Vec<Value>],
+    names: &mut Names,
+) -> Result<Vec<Setup>> {
+    let known = Set::universe(&result.parameter_space());
+    let mut guard = Guard { region, result, translator, rows, known, names, setup: Vec::new() };
+    guard.enter()?;
+    guard.disjoint()?;
+    guard.limit_parameters()?;
+    Ok(guard.setup)
+}
 
+impl Guard<'_> {
     fn require(&mut self, condition: Value) {
-        self.program.setup.push(Setup::Require(condition));
+        self.setup.push(Setup::Require(condition));
     }
 
     /// A name for `value`, unless it is as short as one.
@@ -63,7 +49,7 @@ impl<'a> Guard<'a> {
             return value;
         }
         let (name, ty) = (self.names.fresh(name), value.ty());
-        self.program.setup.push(Setup::Let { name: name.clone(), value });
+        self.setup.push(Setup::Let { name: name.clone(), value });
         Expr::Input(name, ty)
     }
 
@@ -103,7 +89,7 @@ impl<'a> Guard<'a> {
                     Setup::Load { name, ty, address, when: self.test(&when)?.unwrap_or(Expr::Constant(true.into())) }
                 }
             };
-            self.program.setup.push(step);
+            self.setup.push(step);
         }
         self.require_parameters(&self.result.context.gist(&tested))?;
         self.known = self.result.facts()?;
@@ -130,23 +116,8 @@ impl<'a> Guard<'a> {
     /// A name for what a procedure gives.
     fn run(&mut self, name: &str, body: Body<ArrayId>) -> Value {
         let (name, ty) = (self.names.fresh(name), body.locals[0].ty);
-        self.program.setup.push(Setup::Run { name: name.clone(), body });
+        self.setup.push(Setup::Run { name: name.clone(), body });
         Expr::Input(name, ty)
-    }
-
-    fn size(&self, array: ArrayId, dim: usize) -> Result<Value> {
-        let unknown = || Error::Invalid(format!("the size of `{}` is not known", self.result[array].name));
-        self.translator.piecewise(self.result[array].sizes[dim].as_ref().ok_or_else(unknown)?, &self.known)
-    }
-
-    fn rows(&mut self) -> Result<()> {
-        for (id, array) in self.result.arrays_by_id() {
-            // A table, and a row that one points at, may have any length.
-            let row = |dim| if dim <= array.tables { Ok(Expr::integer(Type::I64, 0)) } else { self.size(id, dim) };
-            let rows = (1..array.rank()).map(row).collect::<Result<_>>()?;
-            self.program.rows.push(rows);
-        }
-        Ok(())
     }
 
     fn disjoint(&mut self) -> Result<()> {
@@ -263,9 +234,9 @@ impl<'a> Guard<'a> {
             let axis = Axis::of(cells, dim)?;
             let last = if dim + 1 == array.rank() { axis.last.add_constant(1) } else { axis.last };
             for (corner, bound) in corners.iter_mut().zip([axis.first, last]) {
-                let rows = corner.take().map(|rows| {
-                    rows.binary(BinaryOp::Mul, self.program.rows[id.0][dim - 1].clone().convert(Type::U64))
-                });
+                let rows = corner
+                    .take()
+                    .map(|rows| rows.binary(BinaryOp::Mul, self.rows[id.0][dim - 1].clone().convert(Type::U64)));
                 let bound = Some(self.translator.piecewise(&bound, &self.known)?.convert(Type::U64))
                     .filter(|bound| *bound != number(0));
                 *corner = rows.into_iter().chain(bound).reduce(|rows, bound| rows.binary(BinaryOp::Add, bound));
@@ -277,54 +248,6 @@ impl<'a> Guard<'a> {
         Ok(corners)
     }
 
-    /// The total is tested in floating point, where it cannot overflow, before any size is multiplied out.
-    fn allocate(&mut self, placement: &Placement, max_memory: u64) -> Result<()> {
-        let threads = placement.heap.values().any(|&per_thread| per_thread).then(|| self.names.fresh("threads"));
-        self.program.setup.extend(threads.clone().map(|name| Setup::Threads { name }));
-        let (mut certain, mut terms) = (0.0, Vec::new());
-        for (&id, &per_thread) in &placement.heap {
-            let array = &self.result[id];
-            debug_assert_ne!(array.storage, Storage::Program);
-            let (mut fixed, mut factors) = (array.element.bytes() as f64, Vec::new());
-            for dim in 0..array.rank() {
-                let size = self.size(id, dim)?;
-                match size.as_constant() {
-                    Some(size) => fixed *= size.as_float().max(1.0),
-                    None => factors.push(size.binary(BinaryOp::Max, Expr::integer(Type::I64, 1))),
-                }
-            }
-            let product = |ty| {
-                let first = Expr::integer(ty, fixed as i128);
-                factors.iter().fold(first, |product, factor| product.binary(BinaryOp::Mul, factor.clone().convert(ty)))
-            };
-            let per_thread = threads.clone().filter(|_| per_thread);
-            let copies = per_thread.clone().map(|name| Expr::Input(name, Type::I64).convert(Type::F64));
-            terms
-                .push(copies.into_iter().fold(product(Type::F64), |bytes, copies| bytes.binary(BinaryOp::Mul, copies)));
-            certain += fixed;
-            let line = i128::from(Allocation::ALIGNMENT);
-            let bytes = match factors.is_empty() || fixed % line as f64 == 0.0 {
-                true if factors.is_empty() => Expr::integer(Type::I64, (fixed as i128 + line - 1) / line * line),
-                true => product(Type::I64),
-                false => product(Type::I64)
-                    .binary(BinaryOp::Add, Expr::integer(Type::I64, line - 1))
-                    .binary(BinaryOp::And, Expr::integer(Type::I64, -line)),
-            };
-            self.program.heap.push(Allocation { array: id, bytes, per_thread });
-        }
-        let max_memory = max_memory.min(1 << 60);
-        if certain > max_memory as f64 {
-            return Err(Error::Invalid(format!(
-                "its new arrays need at least {certain} bytes, and --max-memory allows {max_memory}"
-            )));
-        }
-        if terms.iter().any(|term| term.as_constant().is_none()) {
-            let total = balanced_sum(&terms);
-            self.require(total.binary(BinaryOp::Le, Expr::integer(Type::F64, max_memory.into())));
-        }
-        Ok(())
-    }
-
     /// Bounds each parameter as soon as it is defined, so that no index computation overflows.
     fn limit_parameters(&mut self) -> Result<()> {
         let limit = i128::from(self.translator.parameter_limit()?);
@@ -334,20 +257,9 @@ impl<'a> Guard<'a> {
             let lower = ty.is_signed().then(|| compare(BinaryOp::Ge, -limit));
             let within =
                 lower.into_iter().fold(compare(BinaryOp::Le, limit), |upper, lower| lower.binary(BinaryOp::And, upper));
-            let defined = self.program.setup.iter().position(|step| step.name() == Some(name));
-            self.program.setup.insert(defined.map_or(0, |position| position + 1), Setup::Require(within));
+            let defined = self.setup.iter().position(|step| step.name() == Some(name));
+            self.setup.insert(defined.map_or(0, |position| position + 1), Setup::Require(within));
         }
         Ok(())
-    }
-}
-
-/// A sum of at least one term that nests only as deep as the logarithm of their number.
-fn balanced_sum(terms: &[Value]) -> Value {
-    match terms {
-        [only] => only.clone(),
-        _ => {
-            let (left, right) = terms.split_at(terms.len().div_ceil(2));
-            balanced_sum(left).binary(BinaryOp::Add, balanced_sum(right))
-        }
     }
 }

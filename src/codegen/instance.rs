@@ -4,8 +4,8 @@ use super::index::{Sum, Translator, inside, loop_parameter};
 use super::{Node, Value};
 use crate::arith::Type;
 use crate::isl::{Dim, Map, MultiAff, Result, Set};
-use crate::scop::frames::Frame;
-use crate::scop::{AccessId, ArrayId, Body, Expr, Place, Scop, Statement, Step};
+use crate::scop::nesting::StatementInfo;
+use crate::scop::{AccessId, ArrayId, Body, Expr, Place, Scop, ScopArrayInfo, Statement, Step};
 
 /// How many earlier accesses a new one is compared with: solving a relation costs far more than a comparison.
 const RECENT: usize = 4;
@@ -30,15 +30,15 @@ pub(super) struct Prepared<'a> {
 }
 
 impl<'a> Prepared<'a> {
-    /// The statement over the loops of `frame`.
-    pub(super) fn new(statement: &'a Statement, frame: &Frame) -> Result<Prepared<'a>> {
-        let depth = frame.iterations.dim(Dim::Out);
-        let runs = inside(&frame.iterations, depth).params();
+    /// The statement over the loops of `info`.
+    pub(super) fn new(statement: &'a Statement, info: &StatementInfo) -> Result<Prepared<'a>> {
+        let depth = info.iterations.dim(Dim::Out);
+        let runs = inside(&info.iterations, depth).params();
         let cases = |relation: &Map| -> Result<Vec<Case>> {
             let function = inside(&relation.wrap().flatten(), depth).to_function();
             let mut pieces = function.pieces()?;
             if pieces.len() > 1 {
-                pieces = inside(&relation.intersect_domain(&frame.iterations).coalesce().wrap().flatten(), depth)
+                pieces = inside(&relation.intersect_domain(&info.iterations).coalesce().wrap().flatten(), depth)
                     .to_function()
                     .coalesce()
                     .pieces()?;
@@ -56,14 +56,13 @@ impl<'a> Prepared<'a> {
                 let fixed = access.fixed(piece).without_tuple(Dim::Out);
                 let known =
                     recent.iter().rev().take(RECENT).find(|(other, _)| other.plain_is_equal(&fixed) == Ok(true));
-                let cases =
-                    known.map_or_else(|| cases(&frame.on_iterations(&fixed)), |(_, cases)| Ok(cases.clone()))?;
+                let cases = known.map_or_else(|| cases(&info.on_iterations(&fixed)), |(_, cases)| Ok(cases.clone()))?;
                 all.extend(cases.iter().map(|case| Case { array: piece.array, ..case.clone() }));
                 recent.push((fixed, cases));
             }
             accesses.push(all);
         }
-        Ok(Prepared { iterators: cases(&frame.iteration.reverse())?, runs, statement, accesses })
+        Ok(Prepared { iterators: cases(&info.iteration.reverse())?, runs, statement, accesses })
     }
 
     /// The sets of iterations on whose edges its code changes.
@@ -72,20 +71,25 @@ impl<'a> Prepared<'a> {
         std::iter::once(self.runs.clone()).chain(cases.map(|when| when.intersect(&self.runs)))
     }
 
-    /// Each iterator as a function of the loops, if there is a single one.
-    pub(super) fn iterators(&self) -> Option<&MultiAff> {
-        self.iterators.first().map(|case| &case.values).filter(|_| self.iterators.len() == 1)
+    /// The load of its [guard](Statement::guard), if that is of one array wherever it runs.
+    pub(super) fn flag(&self, translator: &Translator, arrays: &[ScopArrayInfo], known: &Set) -> Result<Option<Value>> {
+        let Some(target) = self.statement.guard().filter(|guard| self.accesses[guard.0].len() == 1) else {
+            return Ok(None);
+        };
+        let binder = Binder { prepared: self, translator, arrays, known: known.intersect(&self.runs) };
+        let flag = binder.expr(&Expr::Load(Place { target, subscripts: Vec::new() }, Type::Bool))?;
+        Ok(flag.depends_on_data().then_some(flag))
     }
 
-    /// Its code where `known` holds, unless it does not run there.
-    pub(super) fn code(&self, translator: &Translator, known: &Set) -> Result<Option<Node>> {
+    /// Its code where `known` holds, unless it does not run there. `arrays` say how cells are stored.
+    pub(super) fn code(&self, translator: &Translator, arrays: &[ScopArrayInfo], known: &Set) -> Result<Option<Node>> {
         let Some(body) = &self.statement.body else { return Ok(None) };
         let guard = translator.test(&self.runs, known)?;
         let known = if guard.is_some() { known.intersect(&self.runs) } else { known.clone() };
         if guard.is_some() && known.is_empty()? {
             return Ok(None);
         }
-        let steps = Binder { prepared: self, translator, known }.steps(&body.steps)?;
+        let steps = Binder { prepared: self, translator, arrays, known }.steps(&body.steps)?;
         if steps.is_empty() {
             return Ok(None);
         }
@@ -100,12 +104,17 @@ impl<'a> Prepared<'a> {
 /// A statement's body with all subscripts written out in its own iterators, where `facts` hold.
 pub(crate) fn explicit_body(scop: &Scop, statement: &Statement, facts: &Set) -> Result<Option<Body<ArrayId>>> {
     let Some(body) = &statement.body else { return Ok(None) };
-    let prepared = Prepared::new(statement, &Frame::of_iterators(statement))?;
+    let prepared = Prepared::new(statement, &StatementInfo::of_iterators(statement))?;
     let mut translator = Translator::new(&scop.parameters);
     for position in 0..statement.domain.dim(Dim::Out) {
         translator.bind(&loop_parameter(position), Sum::atom(Expr::Iterator(position), 0.0));
     }
-    let binder = Binder { prepared: &prepared, translator: &translator, known: facts.intersect(&prepared.runs) };
+    let binder = Binder {
+        prepared: &prepared,
+        translator: &translator,
+        arrays: &scop.arrays,
+        known: facts.intersect(&prepared.runs),
+    };
     let steps = if binder.known.is_empty()? { Vec::new() } else { binder.steps(&body.steps)? };
     Ok(Some(Body { locals: body.locals.clone(), steps }))
 }
@@ -113,6 +122,7 @@ pub(crate) fn explicit_body(scop: &Scop, statement: &Statement, facts: &Set) -> 
 struct Binder<'a> {
     prepared: &'a Prepared<'a>,
     translator: &'a Translator,
+    arrays: &'a [ScopArrayInfo],
     known: Set,
 }
 
@@ -169,7 +179,10 @@ impl Binder<'_> {
         let bound = expr.rebuild(
             |operand| self.expr(operand),
             |&access, dynamic, ty| {
-                let load = |case: &Case, known: &Set| Ok(Expr::Load(self.place(access, &dynamic, case, known)?, ty));
+                let load = |case: &Case, known: &Set| {
+                    Ok(Expr::Load(self.place(access, &dynamic, case, known)?, self.arrays[case.array.0].element)
+                        .convert(ty))
+                };
                 self.choose(&self.prepared.accesses[access.0], ty, load)
             },
         )?;
@@ -201,7 +214,11 @@ impl Binder<'_> {
                     {
                         let target = self.place(place.target, &dynamic, case, &known)?;
                         let idle = matches!(&value, Expr::Load(source, _) if *source == target);
-                        let store = if idle { Vec::new() } else { vec![Step::Store(target, value.clone())] };
+                        let store = if idle {
+                            Vec::new()
+                        } else {
+                            vec![Step::Store(target, value.clone().convert(self.arrays[case.array.0].element))]
+                        };
                         stores = match test {
                             Some(_) if store.is_empty() && stores.is_empty() => store,
                             Some(test) => vec![Step::If(test, store, stores)],

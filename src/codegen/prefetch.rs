@@ -6,26 +6,24 @@
 use indexmap::IndexSet;
 
 use super::instance::fold;
-use super::program::row_major;
-use super::tree::branch;
+use super::program::{number, row_major};
 use super::{Allocation, Loop, Mode, Node, Program, Value};
-use crate::arith::{BinaryOp, Type};
-use crate::scop::{ArrayId, Expr, Place, Scop, Step, Storage};
+use crate::arith::BinaryOp;
+use crate::scop::{ArrayId, Expr, Place, ScopArrayInfo, Step, Storage};
 
 /// With more bytes of one array in a strip, the rows are long enough for the processor, and two strips crowd the cache.
 const MAX_STRIP_BYTES: i128 = 128 << 10;
 /// The most prefetches for one array in one pass.
 const MAX_LINES: i128 = 8;
 
-pub(super) fn add(scop: &Scop, program: &mut Program) {
-    for nest in &mut program.body {
-        let mut walk = Walk { scop, rows: &program.rows, around: Vec::new(), served: IndexSet::new() };
-        walk.node(nest);
+pub(super) fn add(program: &mut Program) {
+    for nest in program.versions.iter_mut().flat_map(|version| &mut version.body) {
+        Walk { arrays: &program.arrays, rows: &program.rows, around: Vec::new(), served: IndexSet::new() }.node(nest);
     }
 }
 
 struct Walk<'a> {
-    scop: &'a Scop,
+    arrays: &'a [ScopArrayInfo],
     rows: &'a [Vec<Value>],
     /// The counters of the enclosing loops.
     around: Vec<usize>,
@@ -37,7 +35,7 @@ impl Walk<'_> {
     /// Returns the prefetches that go before the node.
     fn node(&mut self, node: &mut Node) -> Vec<Node> {
         match node {
-            Node::For(lanes) if matches!(lanes.mode, Mode::Lanes) => {
+            Node::For(lanes) if matches!(lanes.mode, Mode::Lanes(_)) => {
                 return certain_places(lanes)
                     .into_iter()
                     .filter_map(|place| self.stream(lanes, place))
@@ -64,7 +62,7 @@ impl Walk<'_> {
 
     /// The prefetches for `place`, if each lane has a row and the loops inside the strip visit each cell of it once.
     fn stream(&mut self, lanes: &Loop, place: &Place<ArrayId>) -> Option<Vec<Node>> {
-        let (array, number) = (&self.scop[place.target], |value| Expr::integer(Type::I64, value));
+        let array = &self.arrays[place.target.0];
         let width = lanes.end.as_constant()?.as_integer()?;
         let dim = place.subscripts.iter().position(|subscript| subscript.mentions(lanes.counter))?;
         let (row, within) = (&place.subscripts[dim], &place.subscripts[dim + 1..]);
@@ -72,6 +70,7 @@ impl Walk<'_> {
         let walks = |&counter: &usize| within.iter().any(|subscript| subscript.mentions(counter));
         let period = width.min((Allocation::ALIGNMENT / array.element.bytes()).into());
         let is_stream = array.storage == Storage::Program
+            && array.tables == 0
             && (&lanes.first, lanes.step) == (&number(0), 1)
             && u64::try_from(width).is_ok_and(u64::is_power_of_two)
             && width <= MAX_LINES * period
@@ -94,7 +93,7 @@ impl Walk<'_> {
             Node::Prefetch(place, distance.clone())
         };
         let prefetches = (0..width / period).map(prefetch).collect();
-        Some(branch(fold(distance.binary(BinaryOp::Le, number(MAX_STRIP_BYTES))), prefetches, Vec::new()))
+        Some(Node::branch(fold(distance.binary(BinaryOp::Le, number(MAX_STRIP_BYTES))), prefetches, Vec::new()))
     }
 }
 

@@ -1,65 +1,54 @@
-//! The loop tree that both back ends print: plain structured code, with no isl left in it.
+//! What both back ends print: plain structured code, with nothing left to decide.
 //!
 //! In its expressions `Iterator(k)` is the counter of the enclosing loop whose `counter` is `k`, and `Input` is a
 //! parameter, an invariant, or a name that [`Setup`] defines.
 
 use indexmap::IndexMap;
 
+use crate::Vectors;
 use crate::arith::{BinaryOp, Constant, Type};
-use crate::scop::{ArrayId, Body, Expr, Place, Scop, Step};
+use crate::scop::{ArrayId, Body, Expr, Place, ScopArrayInfo, Step};
 
 /// An expression of generated code.
 pub type Value = Expr<ArrayId>;
 
-/// One version of a region, with all that must be done before it may run.
+/// The new code of a region, with all that must be done before it may run.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
-    /// In order. Nothing here has a side effect.
-    pub setup: Vec<Setup>,
-    /// Made after the setup, and freed on every path. If one fails, the original code runs.
-    pub heap: Vec<Allocation>,
+    /// Those of the input, then all new ones.
+    pub arrays: Vec<ScopArrayInfo>,
     /// For each array, the `I64` extents of all its dimensions but the outermost. Cells are in row-major order.
     pub rows: Vec<Vec<Value>>,
+    /// In order. Nothing here has an effect that the program can see.
+    pub setup: Vec<Setup>,
+    /// The first whose condition holds runs. If there is none, or no memory for it, the original code does.
+    pub versions: Vec<Version>,
+    /// The vectors that it was planned for.
+    pub vectors: Option<Vectors>,
+    /// Whether its math calls must set `errno`, but for those in [lanes](Mode::Lanes).
+    pub sets_errno: bool,
+    /// Whether it may use OpenMP's runtime.
+    pub may_use_threads: bool,
+}
+
+/// One way to run a region.
+#[derive(Clone, Debug)]
+pub struct Version {
+    /// A `Bool`.
+    pub when: Value,
+    /// An `I64`: how many threads it starts.
+    pub threads: Value,
+    /// Its arrays that are too large for the stack.
+    pub heap: Vec<Allocation>,
+    /// The bytes of those that all threads share, and of those that each has for itself, as `I64`s.
+    pub bytes: [Value; 2],
     /// The code.
     pub body: Vec<Node>,
 }
 
-impl Program {
-    /// The program of a result for which there is no code, so that the original always runs.
-    pub(super) fn never() -> Program {
-        Program { setup: vec![Setup::Require(Expr::Constant(false.into()))], ..Program::default() }
-    }
-
-    pub(super) fn never_runs(&self) -> bool {
-        self.setup.iter().any(|step| matches!(step, Setup::Require(Expr::Constant(holds)) if !holds.is_true()))
-    }
-}
-
-/// The position of a cell among all, given the extents of all dimensions but the outermost.
-pub(super) fn row_major(subscripts: &[Value], rows: &[Value]) -> Value {
-    let (zero, mut subscripts) = (Expr::integer(Type::I64, 0), subscripts.iter().cloned());
-    let first = subscripts.next().unwrap_or(zero.clone());
-    subscripts.zip(rows).fold(first, |outer, (subscript, row)| {
-        let start = match outer.as_constant().and_then(Constant::as_integer) {
-            Some(0) => return subscript,
-            Some(1) => row.clone(),
-            _ => outer.binary(BinaryOp::Mul, row.clone()),
-        };
-        if subscript == zero { start } else { start.binary(BinaryOp::Add, subscript) }
-    })
-}
-
-/// One region to print as a function of its own.
-pub(super) struct Standalone<'a> {
-    /// The input and its code.
-    pub original: (&'a Scop, &'a Program),
-    /// The result and its code. Its first arrays are those of the input.
-    pub result: (&'a Scop, &'a Program),
-}
-
-/// A step before the new version.
+/// A step before the new code.
 #[derive(Clone, Debug)]
-#[allow(missing_docs)]
+#[allow(missing_docs, reason = "each variant's comment explains its fields")]
 pub enum Setup {
     /// Names an expression of the host language.
     Host { name: String, ty: Type, text: String },
@@ -69,8 +58,8 @@ pub enum Setup {
     Load { name: String, ty: Type, address: Value, when: Value },
     /// Names what the first local holds after `body`, which stores nothing.
     Run { name: String, body: Body<ArrayId> },
-    /// Names the most threads that a parallel loop can get, as an `I64`.
-    Threads { name: String },
+    /// Names, as an `I64`, the threads that are to be had for `cycles` of work if each needs the `least` cycles.
+    Threads { name: String, cycles: Value, least: u64 },
     /// Unless this `Bool` holds, the original code runs.
     Require(Value),
 }
@@ -82,23 +71,34 @@ impl Setup {
             Setup::Host { name, .. }
             | Setup::Let { name, .. }
             | Setup::Load { name, .. }
-            | Setup::Threads { name }
-            | Setup::Run { name, .. } => Some(name),
+            | Setup::Run { name, .. }
+            | Setup::Threads { name, .. } => Some(name),
             Setup::Require(_) => None,
+        }
+    }
+
+    /// Visits every subexpression.
+    pub fn visit_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Value)) {
+        match self {
+            Setup::Host { .. } => {}
+            Setup::Let { value, .. } | Setup::Require(value) | Setup::Threads { cycles: value, .. } => {
+                value.visit(visit)
+            }
+            Setup::Load { address, when, .. } => [address, when].into_iter().for_each(|value| value.visit(visit)),
+            Setup::Run { body, .. } => body.visit_exprs(visit),
         }
     }
 }
 
-/// Scratch storage on the heap, aligned to [`Allocation::ALIGNMENT`].
+/// An array in a version's scratch memory.
 #[derive(Clone, Debug)]
 pub struct Allocation {
-    /// The array that lives there.
+    /// The array.
     pub array: ArrayId,
-    /// An `I64` and a multiple of the alignment.
-    pub bytes: Value,
-    /// The name from [`Setup::Threads`], if each thread has `bytes` of its own, at its number times `bytes`.
-    /// Such an array is accessed only inside parallel loops.
-    pub per_thread: Option<String>,
+    /// Whether each thread has its own. Such an array is accessed only inside loops of threads.
+    pub is_own: bool,
+    /// An `I64` and a multiple of [`Allocation::ALIGNMENT`]: where it starts in that kind of memory.
+    pub offset: Value,
 }
 
 impl Allocation {
@@ -113,16 +113,16 @@ pub enum Node {
     For(Box<Loop>),
     /// Takes the first list if a `Bool` holds, and else the second.
     If(Value, Vec<Node>, Vec<Node>),
-    /// Puts a small scratch array of these extents on the stack, for the rest of the enclosing list.
+    /// Puts a small scratch array of this many cells on the stack, for the rest of the enclosing list.
     /// One array may be declared in several places.
-    Declare(ArrayId, Vec<u64>),
+    Declare(ArrayId, u64),
     /// One statement instance. Its places list all subscripts, as `I64`s.
     Instance(Body<ArrayId>),
     /// Asks the cache for what lies this many bytes past a cell, and need not exist. It changes no result.
     Prefetch(Place<ArrayId>, Value),
 }
 
-/// `for (counter = first; counter < end; counter += step)`, in `I64`s that do not overflow.
+/// `for (counter = first; counter < end && condition; counter += step)`, in `I64`s that do not overflow.
 #[derive(Clone, Debug)]
 pub struct Loop {
     /// Differs from that of every enclosing loop.
@@ -135,6 +135,8 @@ pub struct Loop {
     pub end: Value,
     /// Not 0. A negative step counts down while `counter > end`; only serial loops do.
     pub step: i64,
+    /// A `Bool` that is tested before each iteration of a serial loop.
+    pub condition: Option<Value>,
     /// How it runs.
     pub mode: Mode,
     /// One iteration.
@@ -146,18 +148,43 @@ pub struct Loop {
 pub enum Mode {
     /// In order.
     Serial,
-    /// In the lanes of a vector: no iteration touches what another writes.
-    Lanes,
-    /// Shared among threads. Never nested in another such loop.
-    Threads {
-        /// A `Bool`: whether there is enough work to wake the threads.
-        worthwhile: Value,
-        /// Whether iterations differ in cost, so that threads should take turns and not one block each.
-        uneven: bool,
-    },
+    /// In the lanes of a vector, of which the plan has so many: no iteration touches what another writes.
+    Lanes(Option<i64>),
+    /// In any grouping: it only adds integers to one scalar.
+    Sum,
+    /// Shared among threads, if its cycles, a `U64`, are enough. Never nested in another such loop.
+    Threads(Value),
+}
+
+impl Loop {
+    /// A loop in steps of 1.
+    pub(super) fn new(counter: usize, name: &str, [first, end]: [Value; 2], mode: Mode, body: Vec<Node>) -> Loop {
+        Loop { counter, name: name.into(), first, end, step: 1, condition: None, mode, body }
+    }
+}
+
+impl From<Loop> for Node {
+    fn from(looped: Loop) -> Node {
+        Node::For(Box::new(looped))
+    }
 }
 
 impl Node {
+    /// An instance that only stores `value`.
+    pub(super) fn store(target: ArrayId, subscripts: Vec<Value>, value: Value) -> Node {
+        Node::Instance(Body { locals: Vec::new(), steps: vec![Step::Store(Place { target, subscripts }, value)] })
+    }
+
+    /// An `If`, unless its condition is a constant or it has nothing to do.
+    pub(super) fn branch(condition: Value, then: Vec<Node>, otherwise: Vec<Node>) -> Vec<Node> {
+        match condition.as_constant().map(Constant::is_true) {
+            Some(true) => then,
+            Some(false) => otherwise,
+            None if then.is_empty() && otherwise.is_empty() => Vec::new(),
+            None => vec![Node::If(condition, then, otherwise)],
+        }
+    }
+
     /// Visits the node, then the nodes inside it.
     pub fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         visit(self);
@@ -172,10 +199,9 @@ impl Node {
     pub fn visit_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Value)) {
         self.visit(&mut |node| match node {
             Node::For(looped) => {
-                [&looped.first, &looped.end].into_iter().for_each(|bound| bound.visit(visit));
-                if let Mode::Threads { worthwhile, .. } = &looped.mode {
-                    worthwhile.visit(visit);
-                }
+                let cycles = if let Mode::Threads(cycles) = &looped.mode { Some(cycles) } else { None };
+                let own = [&looped.first, &looped.end].into_iter().chain(&looped.condition).chain(cycles);
+                own.for_each(|value| value.visit(visit));
             }
             Node::If(condition, ..) => condition.visit(visit),
             Node::Declare(..) => {}
@@ -185,6 +211,25 @@ impl Node {
     }
 }
 
+/// An `I64`.
+pub(super) fn number(value: impl Into<i128>) -> Value {
+    Expr::integer(Type::I64, value.into())
+}
+
+/// The position of a cell among all, given the extents of all dimensions but the outermost.
+pub(super) fn row_major(subscripts: &[Value], rows: &[Value]) -> Value {
+    let mut subscripts = subscripts.iter().cloned();
+    let first = subscripts.next().unwrap_or(number(0));
+    subscripts.zip(rows).fold(first, |outer, (subscript, row)| {
+        let start = match outer.as_constant().and_then(Constant::as_integer) {
+            Some(0) => return subscript,
+            Some(1) => row.clone(),
+            _ => outer.binary(BinaryOp::Mul, row.clone()),
+        };
+        if subscript == number(0) { start } else { start.binary(BinaryOp::Add, subscript) }
+    })
+}
+
 /// What some code does with an array.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Use {
@@ -192,7 +237,7 @@ pub(super) struct Use {
     pub stores: bool,
 }
 
-/// The arrays that the instances in and below `nodes` access.
+/// The arrays that are accessed in and below `nodes`.
 pub(super) fn accessed<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> IndexMap<ArrayId, Use> {
     let mut arrays = IndexMap::<ArrayId, Use>::new();
     for node in nodes {
@@ -203,11 +248,11 @@ pub(super) fn accessed<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> IndexMa
                     arrays.entry(place.target).or_default().stores = true;
                 }
             });
-            body.visit_exprs(&mut |expr| {
-                if let Expr::Load(place, _) = expr {
-                    arrays.entry(place.target).or_default().loads = true;
-                }
-            });
+        });
+        node.visit_exprs(&mut |expr| {
+            if let Expr::Load(place, _) = expr {
+                arrays.entry(place.target).or_default().loads = true;
+            }
         });
     }
     arrays

@@ -1,6 +1,5 @@
 //! Regions as functions of their own.
 
-use super::program::Standalone;
 use super::{Error, Options, Program, c, fallback, llvm, program};
 use crate::arith::Math;
 use crate::scop::{Embedding, Names, Region, Remark, Scop, identifier};
@@ -41,9 +40,17 @@ pub(crate) struct Function {
 }
 
 enum Body {
-    /// From the parameter list on.
-    C(String),
+    C(c::Function),
     Llvm(Box<llvm::Code>),
+}
+
+/// One region to print as a function of its own.
+pub(super) struct Standalone<'a> {
+    pub input: &'a Scop,
+    /// The code of the input, with no guard.
+    pub original: &'a Program,
+    /// The code of the result, if there is any.
+    pub result: Option<&'a Program>,
 }
 
 impl Function {
@@ -57,8 +64,7 @@ impl Function {
         let (before, after) = (fallback(&region)?, program(&region, result, options));
         let line = original.statements.first().and_then(|statement| statement.line);
         let remark = after.as_ref().err().map(|error| error.remark(line));
-        let after = after.unwrap_or_else(|_| Program::never());
-        let versions = Standalone { original: (original, &before), result: (result, &after) };
+        let versions = Standalone { input: original, original: &before, result: after.as_ref().ok() };
         let body = match language {
             Language::C => Body::C(c::function(&versions)),
             Language::Llvm => Body::Llvm(Box::new(llvm::standalone(&versions))),
@@ -68,11 +74,14 @@ impl Function {
 
     /// The file of functions in one language.
     pub(crate) fn file(functions: Vec<Function>) -> Functions {
-        let mut symbols: Names =
-            llvm::RUNTIME.into_iter().chain(["malloc", "memcpy", "memset"]).map(str::to_owned).collect();
+        let mut symbols: Names = llvm::RUNTIME.into_iter().chain(["memcpy", "memset"]).map(str::to_owned).collect();
         let (mut in_c, mut in_llvm, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
         for Function { name, body, remark } in functions {
-            let symbol = symbols.fresh(&if Math::named(&name).is_some() { name + "_region" } else { name });
+            let symbol = symbols.fresh(&if Math::named(&name).is_some() || name.starts_with("scop_") {
+                name + "_region"
+            } else {
+                name
+            });
             match body {
                 Body::C(text) => in_c.push((symbol, text)),
                 Body::Llvm(code) => in_llvm.push((symbol, *code)),

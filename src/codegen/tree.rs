@@ -1,112 +1,176 @@
-//! The loop tree of a region.
+//! From a schedule tree to loops.
 //!
 //! Loops are made one at a time, with the loops around them as parameters. An iteration therefore stays in
 //! one piece, as private storage and threads need, and the work grows linearly with the number of loops.
 
 use indexmap::IndexMap;
 
-use super::counter::Counter;
+use super::estimate::Estimator;
 use super::index::{Sum, Translator, inside, loop_parameter};
 use super::instance::Prepared;
+use super::program::{accessed, number};
 use super::storage::Placement;
-use super::{Loop, Mode, Node, Options, Value, work};
-use crate::arith::Type;
-use crate::isl::{self, AstExpr, AstNode, COUNTER, Dim, Id, Result, Set, syntax};
-use crate::scop::frames::{Frames, LoopId};
-use crate::scop::{Expr, LoopKind, Nest, Scop};
+use super::{Loop, Mode, Node, Program, predicate};
+use crate::arith::{BinaryOp, Math, Type};
+use crate::isl::{self, AstExpr, AstNode, Budget, COUNTER, Dim, Id, Result, Set, syntax};
+use crate::scop::nesting::Nesting;
+use crate::scop::tree::{self, Span};
+use crate::scop::{
+    ArrayId, Body, Expr, Kind, Local, LoopId, LoopKind, Place, Scop, ScopArrayInfo, StatementId, Step, Storage,
+};
 
 /// The most copies of an innermost loop; conditions that would need more stay inside it.
 const MAX_VERSIONS: usize = 12;
 const STEPS_PER_BUDGET: u64 = 10;
 
-pub(super) struct Generator<'a> {
-    scop: &'a Scop,
-    frames: &'a Frames,
+/// What the versions of a region build together.
+pub(super) struct Parts<'a, 'o> {
+    pub translator: &'a mut Translator,
+    pub estimator: &'a mut Estimator<'o>,
+    pub program: &'a mut Program,
+}
+
+pub(super) struct Generator<'a, 'o> {
+    pub scop: &'a Scop,
+    pub nesting: &'a Nesting,
     placement: &'a Placement,
-    options: &'a Options,
-    translator: &'a mut Translator,
-    prepared: IndexMap<usize, Prepared<'a>>,
-    /// The iterations of each loop so far.
+    budget: Budget,
+    pub parts: Parts<'a, 'o>,
+    pub prepared: IndexMap<StatementId, Prepared<'a>>,
+    /// The iterations of each loop so far, as parameters.
     values: IndexMap<LoopId, Set>,
-    in_threads: bool,
+    pub state: State,
+    /// Whether square roots may note an error and leave `errno` for later, since no other error can come between.
+    defers_errno: bool,
+}
+
+/// What the code that is being generated lies in.
+#[derive(Clone, Copy)]
+pub(super) struct State {
+    /// Whether a loop may still get threads.
+    threads: bool,
+    /// See [`predicate::Surroundings`].
+    pub some_lane: Option<ArrayId>,
+    negative_roots: Option<ArrayId>,
+    /// If the code is for one lane of a strip: the strip's source, and the counter that holds the lane.
+    pub one_lane: Option<(LoopId, usize)>,
 }
 
 /// One loop of the schedule, on its way to code.
-struct Level<'a> {
-    id: LoopId,
-    depth: usize,
-    body: &'a [Nest],
-    kind: LoopKind,
-    counter: Counter,
+pub(super) struct Level<'a> {
+    pub id: LoopId,
+    pub depth: usize,
+    pub looped: &'a tree::Loop,
+    pub kind: LoopKind,
     /// Disjoint sets of iterations, each of which gets code of its own.
-    versions: Vec<Set>,
-    known: &'a Set,
+    pub versions: Vec<Set>,
+    pub known: &'a Set,
 }
 
-impl<'a> Generator<'a> {
-    pub(super) fn new(
-        scop: &'a Scop,
-        frames: &'a Frames,
-        placement: &'a Placement,
-        options: &'a Options,
-        translator: &'a mut Translator,
-    ) -> Self {
-        let (prepared, values) = Default::default();
-        Generator { scop, frames, placement, options, translator, prepared, values, in_threads: false }
+/// The code of `scop`, whose loops may have `threads`.
+pub(super) fn generate<'a>(
+    scop: &'a Scop,
+    nesting: &'a Nesting,
+    placement: &'a Placement,
+    budget: Budget,
+    threads: bool,
+    parts: Parts<'a, '_>,
+) -> Result<Vec<Node>> {
+    let state = State { threads, some_lane: None, negative_roots: None, one_lane: None };
+    let (prepared, values, defers_errno) = (IndexMap::new(), IndexMap::new(), !scop.orders_errno());
+    let mut generator = Generator { scop, nesting, placement, budget, parts, prepared, values, state, defers_errno };
+    let mut nodes = Vec::new();
+    for nest in scop.tree() {
+        let accesses = nest.statements().iter().map(|&id| scop.statements[id].pieces().count()).sum();
+        nodes.extend(
+            budget.with_parameters(scop.parameters.len()).times(3).attempt(accesses, || generator.outermost(nest))?,
+        );
     }
+    Ok(nodes)
+}
 
-    /// The code of one outermost nest.
-    pub(super) fn outermost(&mut self, nest: &Nest) -> Result<Vec<Node>> {
+impl Generator<'_, '_> {
+    fn outermost(&mut self, nest: &tree::Node) -> Result<Vec<Node>> {
         let prepare =
-            |id: usize| Ok((id, self.step(|| Prepared::new(&self.scop.statements[id], self.frames.frame(id)))?));
+            |id| Ok((id, self.step(|| Prepared::new(&self.scop.statements[id], self.nesting.statement(id)))?));
         self.prepared = nest.statements().into_iter().map(prepare).collect::<Result<_>>()?;
-        self.sequence(std::slice::from_ref(nest), 0, &self.frames.facts)
+        self.sequence(std::slice::from_ref(nest), 0, &self.nesting.facts)
     }
 
     /// One statement or one loop gets a small budget of its own: where isl's numbers grow, a single operation
     /// takes hundreds of times as long, and the budget of a whole nest would last for minutes.
-    fn step<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        isl::attempt(self.options.budget.0.div_ceil(STEPS_PER_BUDGET), work)
+    pub(super) fn step<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        isl::attempt(self.budget.0.div_ceil(STEPS_PER_BUDGET), work)
     }
 
-    fn sequence(&mut self, nests: &[Nest], depth: usize, known: &Set) -> Result<Vec<Node>> {
+    /// Adds scratch storage that the region's model does not have.
+    pub(super) fn variable(&mut self, name: &str, ty: Type, cells: Option<i64>) -> ArrayId {
+        let size = |cells: i64| Some(isl::Aff::constant(&self.scop.parameter_space(), cells.into()).to_piecewise());
+        let array = ScopArrayInfo::new(
+            &self.parts.estimator.names.fresh(name),
+            Kind::Array,
+            ty,
+            cells.map(size).into_iter().collect(),
+        );
+        self.parts.program.arrays.push(ScopArrayInfo {
+            storage: Storage::Scratch { private: 1 },
+            live_out: false,
+            ..array
+        });
+        ArrayId(self.parts.program.arrays.len() - 1)
+    }
+
+    fn sequence(&mut self, list: &[tree::Node], depth: usize, known: &Set) -> Result<Vec<Node>> {
         let mut nodes = Vec::new();
-        for nest in nests {
-            match nest {
-                Nest::Statement(id) => nodes.extend(self.step(|| self.prepared[id].code(self.translator, known))?),
-                Nest::Loop { body, .. } => nodes.extend(self.level(nest, body, depth, known)?),
+        for node in list {
+            match node {
+                tree::Node::Statement(id) => {
+                    nodes.extend(
+                        self.step(|| self.prepared[id].code(self.parts.translator, &self.parts.program.arrays, known))?,
+                    );
+                }
+                tree::Node::Loop(looped) => nodes.extend(self.level(looped, depth, known)?),
             }
         }
         Ok(tidy(nodes))
     }
 
-    fn level(&mut self, nest: &Nest, body: &[Nest], depth: usize, known: &Set) -> Result<Vec<Node>> {
-        let statements = nest.statements();
-        let id = self.frames.frame(statements[0]).loops[depth];
-        let kind = match self.frames.kind(self.scop, id) {
-            LoopKind::Threads if self.in_threads || !self.options.threads => LoopKind::Serial,
+    fn level(&mut self, looped: &tree::Loop, depth: usize, known: &Set) -> Result<Vec<Node>> {
+        let statements = looped.statements();
+        let id = self.nesting.statement(statements[0]).loops[depth];
+        let kind = match looped.kind {
+            LoopKind::Threads if !self.state.threads => LoopKind::Serial,
             LoopKind::Lanes if self.placement.has_heap_inside(id) => LoopKind::Serial,
             kind => kind,
         };
-        let values = self.values.entry(id).or_insert_with(|| inside(&self.frames.iterations(id), depth + 1).params());
+        let values = self.values.entry(id).or_insert_with(|| inside(&self.nesting.iterations(id), depth + 1).params());
         let all = values.intersect(known).coalesce();
         if all.is_empty()? {
             return Ok(Vec::new());
         }
-        let innermost = body.iter().all(|nest| matches!(nest, Nest::Statement(_)));
-        let versions =
-            if innermost && kind != LoopKind::Threads { self.versions(all, &statements)? } else { vec![all] };
+        if let Some((_, lane)) =
+            self.state.one_lane.filter(|(source, _)| looped.counter.sources.first() == Some(source))
+        {
+            self.parts.translator.bind(&loop_parameter(depth), Sum::atom(Expr::Iterator(lane), f64::from(u16::MAX)));
+            let runs = self.parts.translator.test(&all, known)?.unwrap_or(Expr::Constant(true.into()));
+            let body = self.sequence(&looped.body, depth + 1, &all)?;
+            return Ok(Node::branch(runs, self.placement.declare(Some(id), body), Vec::new()));
+        }
+        let versions = if looped.is_innermost() && kind != LoopKind::Threads {
+            self.versions(all, &statements)?
+        } else {
+            vec![all]
+        };
         let values = |iterations: &Set| {
             let position = iterations.find_parameter(&loop_parameter(depth));
             iterations.from_params().move_dims(Dim::Out, 0, Dim::Param, position, 1)
         };
         let ast = self.step(|| syntax::scan(&versions.iter().map(values).collect::<Vec<_>>(), known))?;
-        let counter = Counter::of(self.scop, self.frames, &self.prepared, &statements, depth)?;
-        self.convert(&ast, &Level { id, depth, body, kind, counter, versions, known }, false)
+        self.convert(&ast, &Level { id, depth, looped, kind, versions, known }, false)
     }
 
     /// Splits the iterations of an innermost loop until no statement has a condition left in any part.
-    fn versions(&self, all: Set, statements: &[usize]) -> Result<Vec<Set>> {
+    fn versions(&self, all: Set, statements: &[StatementId]) -> Result<Vec<Set>> {
         let (mut versions, mut seen) = (vec![all], Vec::<Set>::new());
         for condition in statements.iter().flat_map(|id| self.prepared[id].conditions()) {
             if seen.iter().rev().take(MAX_VERSIONS).any(|other| other.plain_is_equal(&condition) == Ok(true)) {
@@ -135,33 +199,24 @@ impl<'a> Generator<'a> {
         for node in ast {
             match node {
                 AstNode::If { condition, then, otherwise } => {
-                    let condition = self.translator.condition(condition)?;
+                    let condition = self.parts.translator.condition(condition)?;
                     let (then, otherwise) =
                         (self.convert(then, level, looped)?, self.convert(otherwise, level, looped)?);
-                    nodes.extend(branch(condition, then, otherwise));
+                    nodes.extend(Node::branch(condition, then, otherwise));
                 }
                 AstNode::For { first, end, step, body } => nodes.extend(self.counted(first, end, *step, body, level)?),
                 AstNode::Visit { part, value } => {
                     let (version, own) = (&level.versions[*part], loop_parameter(level.depth));
-                    self.translator.bind(&own, self.translator.sum(value, 1)?);
+                    self.parts.translator.bind(&own, self.parts.translator.sum(value, 1)?);
                     let peeled = syntax::equation(&own, value, &version.space()).map(|it| version.intersect(&it));
                     let iteration = self.iteration(level, peeled.as_ref().unwrap_or(version))?;
                     if looped || level.kind != LoopKind::Threads {
                         nodes.extend(iteration);
-                        continue;
+                    } else {
+                        // Storage for each thread exists only inside a loop of threads.
+                        let mode = Mode::Threads(Expr::integer(Type::U64, 0));
+                        nodes.push(Loop::new(level.depth, "once", [number(0), number(1)], mode, iteration).into());
                     }
-                    // Storage for each thread exists only inside a parallel loop.
-                    let [first, end] = [0, 1].map(|bound| Expr::integer(Type::I64, bound));
-                    let mode = Mode::Threads { worthwhile: Expr::Constant(false.into()), uneven: false };
-                    nodes.push(Node::For(Box::new(Loop {
-                        counter: level.depth,
-                        name: "once".into(),
-                        first,
-                        end,
-                        step: 1,
-                        mode,
-                        body: iteration,
-                    })));
                 }
             }
         }
@@ -176,83 +231,154 @@ impl<'a> Generator<'a> {
         body: &[AstNode],
         level: &Level,
     ) -> Result<Vec<Node>> {
-        let sign = if level.counter.counts_down && !level.kind.is_parallel() { -1 } else { 1 };
-        let first = self.translator.sum(first, sign)?;
-        let end = self.translator.sum(end, sign)?;
-        let name = Id::new(COUNTER);
+        let (counter, translator) = (&level.looped.counter, &mut *self.parts.translator);
+        let sign = if counter.descends && counter.span == Span::Whole && !level.kind.is_parallel() { -1 } else { 1 };
+        let (first, end, name) = (translator.sum(first, sign)?, translator.sum(end, sign)?, Id::new(COUNTER));
         if let (LoopKind::Unrolled, Some(first), Some(end)) = (level.kind, first.as_constant(), end.as_constant()) {
             let mut nodes = Vec::new();
             for value in (first * sign..end * sign).step_by(step as usize) {
-                self.translator.bind(&name, Sum::constant(value));
+                self.parts.translator.bind(&name, Sum::constant(value));
                 nodes.extend(self.convert(body, level, true)?);
             }
             return Ok(nodes);
         }
-        let mode = match level.kind {
-            LoopKind::Threads => {
-                work::threads(self.scop, self.frames, level.id, self.translator, level.known, self.options)?
-            }
-            LoopKind::Lanes => Mode::Lanes,
-            _ => Mode::Serial,
+        let value =
+            Sum::atom(Expr::Iterator(level.depth), first.magnitude().max(end.magnitude()) + step as f64).times(sign);
+        let bounds = [translator.value(&first), translator.value(&end)];
+        let mut iteration = |this: &mut Self| {
+            this.parts.translator.bind(&name, value.clone());
+            this.convert(body, level, true)
         };
-        let counter = Sum::atom(Expr::Iterator(level.depth), first.magnitude().max(end.magnitude()) + step as f64);
-        self.translator.bind(&name, counter.times(sign));
-        let (first, end) = (self.translator.value(&first), self.translator.value(&end));
-        let body = self.convert(body, level, true)?;
-        let name = level
-            .counter
-            .name
-            .clone()
-            .unwrap_or_else(|| if level.kind == LoopKind::Lanes { "lane" } else { "cell" }.into());
-        let looped = Loop { counter: level.depth, name, first, end, step: step * sign as i64, mode, body };
-        Ok(if looped.body.is_empty() { Vec::new() } else { vec![super::lanes::prepared(self.scop, looped)] })
+        let name = counter.name.clone()
+            + [["", "_strip"], ["_lane", ""]][usize::from(matches!(counter.span, Span::Strip(_)))]
+                [usize::from(matches!(counter.span, Span::Strips(_)))];
+        let mut looped =
+            Loop { step: step * sign as i64, ..Loop::new(level.depth, &name, bounds, Mode::Serial, Vec::new()) };
+        if let Some(guard) = level.looped.guard {
+            return self.guarded(looped, guard, level, &mut iteration);
+        }
+        looped.body = iteration(self)?;
+        match level.kind {
+            _ if looped.body.is_empty() => return Ok(Vec::new()),
+            LoopKind::Threads => looped.mode = Mode::Threads(self.parts.estimator.job(level.looped.cycles.as_ref())),
+            LoopKind::Lanes => return Ok(vec![self.in_lanes(looped, matches!(counter.span, Span::Strip(_)))]),
+            LoopKind::Serial | LoopKind::Unrolled => {}
+        }
+        Ok(vec![looped.into()])
+    }
+
+    /// The loop as one of lanes, if it has a vector form. A serial loop that is alone in it moves outside.
+    fn in_lanes(&mut self, mut looped: Loop, is_strip: bool) -> Node {
+        if let [Node::For(inner)] = &mut looped.body[..]
+            && matches!(inner.mode, Mode::Serial)
+            && inner.condition.is_none()
+            && !(inner.first.mentions(looped.counter) || inner.end.mentions(looped.counter))
+        {
+            let body = std::mem::take(&mut inner.body);
+            let outer = Loop::clone(inner);
+            return Loop { body: vec![self.in_lanes(Loop { body, ..looped }, is_strip)], ..outer }.into();
+        }
+        let negative_roots = self.state.negative_roots.filter(|_| is_strip);
+        if predicate::has_vector_form(&looped, negative_roots.is_some() || !self.parts.program.sets_errno) {
+            let surroundings = predicate::Surroundings {
+                arrays: &self.parts.program.arrays,
+                some_lane: self.state.some_lane,
+                negative_roots,
+            };
+            predicate::convert(&mut looped, &surroundings);
+            looped.mode = Mode::Lanes(self.scop.estimate.as_ref().map(|it| predicate::width(&looped, &it.target)));
+        }
+        // What holds at the start of an iteration of a guarded loop may not hold once the flags have been stored.
+        self.state.some_lane.take_if(|flag| accessed(&looped.body).get(flag).is_some_and(|usage| usage.stores));
+        looped.into()
     }
 
     /// One iteration. A strip whose lanes are all in use gets a copy in which their number is a constant.
     fn iteration(&mut self, level: &Level, known: &Set) -> Result<Vec<Node>> {
-        let (depth, counter) = (level.depth + 1, self.translator.bound(&Id::new(COUNTER)));
-        let outer = self.in_threads;
-        self.in_threads |= level.kind == LoopKind::Threads;
-        let full = level.counter.lanes.map(|(statement, lane, width)| {
-            let iterations = &self.frames.frame(statement).iterations;
-            let with = |value: i64| iterations.fix(Dim::Out, lane, value.into()).truncate(depth);
-            let started = inside(&iterations.truncate(depth), depth).params();
-            inside(&with(0).intersect(&with(width - 1)), depth).params().gist_params(&started)
-        });
+        let (depth, counter, outer) = (level.depth + 1, self.parts.translator.bound(&Id::new(COUNTER)), self.state);
+        self.state.threads &= level.kind != LoopKind::Threads;
+        let (full, roots) = (self.full_strip(level), self.roots_of_strip(level));
+        self.state.negative_roots = roots.map(|roots| roots.0).or(outer.negative_roots);
         let mut version = |known: &Set| -> Result<Vec<Node>> {
-            let nodes = if known.is_empty()? { Vec::new() } else { self.sequence(level.body, depth, known)? };
+            self.state.some_lane = outer.some_lane;
+            let nodes = if known.is_empty()? { Vec::new() } else { self.sequence(&level.looped.body, depth, known)? };
             Ok(self.placement.declare(Some(level.id), nodes))
         };
-        let nodes = match full {
+        let mut nodes = match full {
             None => version(known)?,
             Some(full) => {
                 let (whole, partial) =
                     (version(&known.intersect(&full).coalesce())?, version(&known.subtract(&full).coalesce())?);
-                match self.translator.test(&full, known)? {
-                    Some(test) => branch(test, whole, partial),
+                match self.parts.translator.test(&full, known)? {
+                    Some(test) => Node::branch(test, whole, partial),
                     None => whole,
                 }
             }
         };
-        self.in_threads = outer;
-        self.translator.bind(&Id::new(COUNTER), counter);
+        if let Some((array, width)) = roots.filter(|roots| accessed(&nodes).contains_key(&roots.0)) {
+            nodes = reporting_roots(nodes, array, self.parts.program.arrays[array.0].element, width, depth);
+        }
+        self.state = State { some_lane: self.state.some_lane, ..outer };
+        self.parts.translator.bind(&Id::new(COUNTER), counter);
         Ok(nodes)
+    }
+
+    /// For a loop over strips that become lanes or are unrolled: the iterations in which the strip is full.
+    fn full_strip(&self, level: &Level) -> Option<Set> {
+        let (Span::Strips(width), depth) = (level.looped.counter.span, level.depth + 1) else { return None };
+        let is_strip = |inner: &&tree::Loop| {
+            inner.counter.sources.first() == level.looped.counter.sources.first()
+                && inner.counter.span == Span::Strip(width)
+                && inner.kind != LoopKind::Serial
+        };
+        let strip = tree::loops(&level.looped.body).into_iter().find(is_strip)?;
+        let statement =
+            strip.statements().into_iter().find(|&id| self.scop.statements[id].role == crate::scop::Role::Source)?;
+        let info = self.nesting.statement(statement);
+        let lane = info.loops.iter().position(|&id| self.nesting.loops[id].dim == strip.dim)?;
+        let with = |value: i64| info.iterations.fix(Dim::Out, lane, value.into()).truncate(depth);
+        let started = inside(&info.iterations.truncate(depth), depth).params();
+        Some(inside(&with(0).intersect(&with(width - 1)), depth).params().gist_params(&started))
+    }
+
+    /// For a loop over strips with a square root that must set `errno`: where its lanes note that, and their number.
+    fn roots_of_strip(&mut self, level: &Level) -> Option<(ArrayId, i64)> {
+        let (Span::Strips(width), true) =
+            (level.looped.counter.span, self.parts.program.sets_errno && self.defers_errno)
+        else {
+            return None;
+        };
+        let mut bytes = None;
+        for body in level.looped.statements().iter().flat_map(|&id| &self.scop.statements[id].body) {
+            body.visit_exprs(&mut |expr| {
+                bytes = bytes.max(
+                    matches!(expr, Expr::Call(function, _) if function.name() == "sqrt").then(|| expr.ty().bytes()),
+                );
+            });
+        }
+        let is_own = |inner: &&tree::Loop| inner.kind == LoopKind::Lanes && inner.counter.span == Span::Strip(width);
+        tree::loops(&level.looped.body).into_iter().find(is_own)?;
+        Some((self.variable("negative_root", if bytes? == 8 { Type::I64 } else { Type::I32 }, Some(width)), width))
     }
 }
 
-/// An `If`, unless its condition is a constant or it has nothing to do.
-pub(super) fn branch(condition: Value, then: Vec<Node>, otherwise: Vec<Node>) -> Vec<Node> {
-    match condition.as_constant() {
-        Some(holds) => {
-            if holds.is_true() {
-                then
-            } else {
-                otherwise
-            }
-        }
-        None if then.is_empty() && otherwise.is_empty() => Vec::new(),
-        None => vec![Node::If(condition, then, otherwise)],
-    }
+/// `nodes` between code that clears `notes` and code that sets `errno` if a lane has made one.
+fn reporting_roots(nodes: Vec<Node>, notes: ArrayId, ty: Type, width: i64, counter: usize) -> Vec<Node> {
+    let lanes = |mode, body| Node::from(Loop::new(counter, "lane", [number(0), number(width)], mode, vec![body]));
+    let clear = Node::store(notes, vec![Expr::Iterator(counter)], Expr::integer(ty, 0));
+    let note = Expr::Load(Place { target: notes, subscripts: vec![Expr::Iterator(counter)] }, ty);
+    let root = Math::named("sqrt").map(|(sqrt, _)| {
+        Expr::Call(sqrt, vec![Expr::integer(ty, 0).binary(BinaryOp::Sub, note.clone()).convert(Type::F64)])
+    });
+    let steps =
+        vec![Step::If(note.convert(Type::Bool), Vec::from_iter(root.map(|root| Step::Assign(0, root))), Vec::new())];
+    let report = Node::Instance(Body { locals: vec![Local { name: "error".into(), ty: Type::F64 }], steps });
+    [
+        vec![Node::Declare(notes, width as u64), lanes(Mode::Lanes(None), clear)],
+        nodes,
+        vec![lanes(Mode::Serial, report)],
+    ]
+    .concat()
 }
 
 /// Joins neighbours under one condition, and drops a declaration that the list already has.
@@ -261,7 +387,9 @@ fn tidy(nodes: Vec<Node>) -> Vec<Node> {
     for node in nodes {
         match (tidied.last_mut(), node) {
             (_, Node::Declare(array, _)) if !declared.insert(array) => {}
-            (Some(Node::If(test, then, otherwise)), Node::If(same, more, others)) if *test == same => {
+            (Some(Node::If(test, then, otherwise)), Node::If(same, more, others))
+                if *test == same && !same.depends_on_data() =>
+            {
                 for (list, added) in [(then, more), (otherwise, others)] {
                     *list = tidy(std::mem::take(list).into_iter().chain(added).collect());
                 }

@@ -7,10 +7,11 @@
 use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 
-use super::dataflow::Sink;
+use crate::dataflow::Sink;
 use crate::isl::{self, Dim, Map, Result, Set};
+use crate::scop::ReferenceId;
 use crate::scop::Scop;
-use crate::scop::frames::{Frames, SiteId};
+use crate::scop::nesting::Nesting;
 
 /// Squarings of the relation "may reach the same read", after which its closure counts as out of reach.
 const CLOSURE_ROUNDS: usize = 3;
@@ -22,28 +23,33 @@ pub(super) enum Sharing {
     Exact {
         /// The iterations whose group holds the value from before the region, and so stays in place.
         in_place: Set,
-        /// For each site: iteration -> the first iteration of its group, where that belongs to the site.
-        leaders: Vec<(SiteId, Map)>,
+        /// For each reference: iteration -> the first iteration of its group, where that belongs to the reference.
+        leaders: Vec<(ReferenceId, Map)>,
     },
     /// All stay in place.
     InPlace,
-    /// With all of `sites`, in one copy of the array for each iteration of the outer `depth` loops.
-    Outer { sites: Vec<SiteId>, depth: usize },
+    /// With all of `references`, in one copy of the array for each iteration of the outer `depth` loops.
+    Outer { references: Vec<ReferenceId>, depth: usize },
 }
 
 /// The sharing of each write that a read cannot tell from another.
-pub(super) fn of(scop: &Scop, frames: &Frames, sinks: &[Sink], writes: &[SiteId]) -> Result<IndexMap<SiteId, Sharing>> {
-    let dynamic = |site: SiteId| !frames.sites[site].access_in(scop).dynamic.is_empty();
+pub(super) fn of(
+    scop: &Scop,
+    nesting: &Nesting,
+    sinks: &[Sink],
+    writes: &[ReferenceId],
+) -> Result<IndexMap<ReferenceId, Sharing>> {
+    let dynamic = |reference: ReferenceId| !nesting.references[reference].access_in(scop).dynamic.is_empty();
     let unsure: Vec<&Sink> = sinks
         .iter()
-        .filter(|sink| sink.site.is_some_and(dynamic) || sink.edges.iter().any(|edge| !edge.certain))
+        .filter(|sink| sink.reference.is_some_and(dynamic) || sink.edges.iter().any(|edge| !edge.certain))
         .collect();
-    let position = |site| writes.partition_point(|&write| write < site);
+    let position = |reference| writes.partition_point(|&write| write < reference);
     let mut joined = UnionFind::new(writes.len());
     for pair in unsure.iter().flat_map(|sink| sink.edges.windows(2)) {
         joined.union(position(pair[0].source), position(pair[1].source));
     }
-    let mut components = IndexMap::<usize, (Vec<SiteId>, Vec<&Sink>)>::new();
+    let mut components = IndexMap::<usize, (Vec<ReferenceId>, Vec<&Sink>)>::new();
     for (position, &write) in writes.iter().enumerate() {
         components.entry(joined.find(position)).or_default().0.push(write);
     }
@@ -53,10 +59,10 @@ pub(super) fn of(scop: &Scop, frames: &Frames, sinks: &[Sink], writes: &[SiteId]
         }
     }
     let mut sharing = IndexMap::new();
-    for (sites, sinks) in components.into_values() {
-        let mut scattered = sinks.iter().any(|sink| sink.site.is_some_and(dynamic));
-        for &site in &sites {
-            scattered |= dynamic(site) || !frames.sites[site].cells.is_single_valued()?;
+    for (references, sinks) in components.into_values() {
+        let mut scattered = sinks.iter().any(|sink| sink.reference.is_some_and(dynamic));
+        for &reference in &references {
+            scattered |= dynamic(reference) || !nesting.references[reference].cells.is_single_valued()?;
         }
         if sinks.is_empty() && !scattered {
             continue;
@@ -64,14 +70,15 @@ pub(super) fn of(scop: &Scop, frames: &Frames, sinks: &[Sink], writes: &[SiteId]
         let exact = if scattered {
             None
         } else {
-            isl::attempt(CLOSURE_BUDGET, || exact(scop, frames, &sites, &sinks)).ok().flatten()
+            isl::attempt(CLOSURE_BUDGET, || exact(scop, nesting, &references, &sinks)).ok().flatten()
         };
         match exact {
-            Some(exact) => sharing.extend(sites.iter().copied().zip(exact)),
+            Some(exact) => sharing.extend(references.iter().copied().zip(exact)),
             None => {
-                let depth = outer_depth(frames, &sites, &sinks, dynamic)?;
-                let share = || depth.map_or(Sharing::InPlace, |depth| Sharing::Outer { sites: sites.clone(), depth });
-                sharing.extend(sites.iter().map(|&site| (site, share())));
+                let depth = outer_depth(nesting, &references, &sinks, dynamic)?;
+                let share =
+                    || depth.map_or(Sharing::InPlace, |depth| Sharing::Outer { references: references.clone(), depth });
+                sharing.extend(references.iter().map(|&reference| (reference, share())));
             }
         }
     }
@@ -79,14 +86,14 @@ pub(super) fn of(scop: &Scop, frames: &Frames, sinks: &[Sink], writes: &[SiteId]
 }
 
 /// The groups as the classes of the transitive closure, if it is found. Writes are compared by their times.
-fn exact(scop: &Scop, frames: &Frames, sites: &[SiteId], sinks: &[&Sink]) -> Result<Option<Vec<Sharing>>> {
-    let time = |site: SiteId| {
-        let statement = frames.sites[site].statement;
-        let schedule = frames.frame(statement).on_iterations(&scop.statements[statement].schedule);
-        let time = schedule.add_dims(Dim::Out, 1).fix(Dim::Out, schedule.dim(Dim::Out), site as i128);
-        time.intersect_domain(&frames.sites[site].cells.domain())
+fn exact(scop: &Scop, nesting: &Nesting, references: &[ReferenceId], sinks: &[&Sink]) -> Result<Option<Vec<Sharing>>> {
+    let time = |reference: ReferenceId| {
+        let statement = nesting.references[reference].statement;
+        let schedule = nesting.statement(statement).on_iterations(&scop.statements[statement].schedule);
+        let time = schedule.add_dims(Dim::Out, 1).fix(Dim::Out, schedule.dim(Dim::Out), reference.0 as i128);
+        time.intersect_domain(&nesting.references[reference].cells.domain())
     };
-    let Some(mut together) = Map::unite(sites.iter().map(|&site| time(site).range().identity())) else {
+    let Some(mut together) = Map::unite(references.iter().map(|&reference| time(reference).range().identity())) else {
         return Ok(None);
     };
     let mut with_initial = Set::empty(&together.space().range());
@@ -104,14 +111,14 @@ fn exact(scop: &Scop, frames: &Frames, sites: &[SiteId], sinks: &[&Sink]) -> Res
         if further.is_subset(&together)? {
             let with_initial = with_initial.apply(&together).coalesce();
             let first = together.subtract_domain(&with_initial).lexmin().coalesce();
-            let sharing = |&site: &SiteId| Sharing::Exact {
-                in_place: time(site).intersect_range(&with_initial).domain().coalesce(),
-                leaders: sites
+            let sharing = |&reference: &ReferenceId| Sharing::Exact {
+                in_place: time(reference).intersect_range(&with_initial).domain().coalesce(),
+                leaders: references
                     .iter()
-                    .map(|&leader| (leader, time(site).then(&first).then(&time(leader).reverse())))
+                    .map(|&leader| (leader, time(reference).then(&first).then(&time(leader).reverse())))
                     .collect(),
             };
-            return Ok(Some(sites.iter().map(sharing).collect()));
+            return Ok(Some(references.iter().map(sharing).collect()));
         }
         together = further;
     }
@@ -120,15 +127,17 @@ fn exact(scop: &Scop, frames: &Frames, sites: &[SiteId], sinks: &[&Sink]) -> Res
 
 /// How many outer loops keep the sources of each sink in one iteration; `None` if the writes must stay in place.
 fn outer_depth(
-    frames: &Frames,
-    sites: &[SiteId],
+    nesting: &Nesting,
+    references: &[ReferenceId],
     sinks: &[&Sink],
-    dynamic: impl Fn(SiteId) -> bool,
+    dynamic: impl Fn(ReferenceId) -> bool,
 ) -> Result<Option<usize>> {
-    let mut depth = sites.iter().map(|&site| frames.common_depth(sites[0], site)).min().unwrap_or(0);
+    let mut depth =
+        references.iter().map(|&reference| nesting.common_depth(references[0], reference)).min().unwrap_or(0);
     for sink in sinks {
         // All the cells that a data-dependent subscript may pick lie in one copy.
-        let reader = sink.site.filter(|&site| dynamic(site)).map(|site| frames.around(site).len());
+        let reader =
+            sink.reference.filter(|&reference| dynamic(reference)).map(|reference| nesting.around(reference).len());
         if let Some(initial) = &sink.initial {
             let mut overwritten = reader.is_some();
             for edge in &sink.edges {
@@ -147,6 +156,6 @@ fn outer_depth(
         }
     }
     let bounded =
-        frames.footprint(sites.iter().copied(), depth).map_or(Ok(false), |cells| cells.wrap().is_bounded())?;
+        nesting.footprint(references.iter().copied(), depth).map_or(Ok(false), |cells| cells.wrap().is_bounded())?;
     Ok((depth > 0 && bounded).then_some(depth))
 }

@@ -6,11 +6,12 @@
 
 use indexmap::IndexMap;
 
-use super::dataflow::Sink;
 use super::groups::{self, Sharing};
+use crate::dataflow::Sink;
 use crate::isl::{Dim, Id, Map, PwAff, Result, Set};
+use crate::scop::ReferenceId;
 use crate::scop::extent::Layout;
-use crate::scop::frames::{Frames, SiteId};
+use crate::scop::nesting::Nesting;
 use crate::scop::{ArrayId, Kind, Scop};
 
 /// How many earlier domains a new one is compared with.
@@ -24,7 +25,7 @@ pub(super) type Pieces = Vec<(Target, Map)>;
 /// A new array.
 pub(super) struct NewArray {
     /// The access that it is named after and ordered by.
-    pub owner: SiteId,
+    pub owner: ReferenceId,
     pub sizes: Vec<PwAff>,
 }
 
@@ -33,32 +34,32 @@ pub(super) struct NewArray {
 pub(super) struct Plan {
     pub arrays: Vec<NewArray>,
     /// Iteration -> cell.
-    pub sites: IndexMap<SiteId, Pieces>,
+    pub references: IndexMap<ReferenceId, Pieces>,
     /// Original cell -> the cell that holds its last value.
     pub copy_out: Pieces,
     /// The first write that shares its cells with another.
-    pub shared: Option<SiteId>,
+    pub shared: Option<ReferenceId>,
     /// The first write that stays in place.
-    pub in_place: Option<SiteId>,
+    pub in_place: Option<ReferenceId>,
 }
 
 pub(super) struct Planner<'a> {
     scop: &'a Scop,
-    frames: &'a Frames,
+    nesting: &'a Nesting,
     /// The domains seen so far, without their names: neighbouring statements tend to share one.
     layouts: Vec<(Set, Layout)>,
 }
 
 impl<'a> Planner<'a> {
-    pub(super) fn new(scop: &'a Scop, frames: &'a Frames) -> Planner<'a> {
-        Planner { scop, frames, layouts: Vec::new() }
+    pub(super) fn new(scop: &'a Scop, nesting: &'a Nesting) -> Planner<'a> {
+        Planner { scop, nesting, layouts: Vec::new() }
     }
 
     pub(super) fn plan(&mut self, array: ArrayId, sinks: &[Sink]) -> Result<Plan> {
-        let frames = self.frames;
+        let nesting = self.nesting;
         let writes: Vec<_> =
-            frames.sites_of[array.0].iter().copied().filter(|&site| frames.sites[site].kind.writes()).collect();
-        let sharing = groups::of(self.scop, frames, sinks, &writes)?;
+            nesting.references_of[array.0].iter().copied().filter(|&reference| nesting.writes(reference)).collect();
+        let sharing = groups::of(self.scop, nesting, sinks, &writes)?;
         let by_reader = match self.scop[array].kind == Kind::Phi && sharing.is_empty() {
             true => self.by_reader(sinks, &writes)?,
             false => None,
@@ -70,28 +71,28 @@ impl<'a> Planner<'a> {
         for sink in sinks {
             let mut pieces = Pieces::new();
             for edge in sink.edges.iter().filter(|edge| edge.certain) {
-                for (target, cell) in &plan.sites[&edge.source] {
+                for (target, cell) in &plan.references[&edge.source] {
                     let cell = edge.relation.then(cell);
-                    if plan.sites[&edge.source].len() == 1 || !cell.is_empty()? {
+                    if plan.references[&edge.source].len() == 1 || !cell.is_empty()? {
                         pieces.push((*target, cell));
                     }
                 }
             }
-            let Some(read) = sink.site else {
+            let Some(read) = sink.reference else {
                 plan.copy_out = merged(pieces.into_iter().filter(|(target, _)| target.is_some()));
                 continue;
             };
             let initial = sink.initial.iter().map(|points| sink.cells.intersect_domain(points).without_tuple(Dim::Out));
             let pieces = initial.map(|cells| (None, cells)).chain(pieces);
-            let loops = frames.around(read).len();
-            plan.sites.insert(read, merged(pieces.map(|(target, cell)| (target, cell.truncate(Dim::In, loops)))));
+            let loops = nesting.around(read).len();
+            plan.references.insert(read, merged(pieces.map(|(target, cell)| (target, cell.truncate(Dim::In, loops)))));
         }
         Ok(plan)
     }
 
-    /// A cell for each instance of the site's statement, laid out by its iterators.
-    fn layout(&mut self, site: SiteId) -> Result<Layout> {
-        let statement = self.frames.sites[site].statement;
+    /// A cell for each instance of the reference's statement, laid out by its iterators.
+    fn layout(&mut self, reference: ReferenceId) -> Result<Layout> {
+        let statement = self.nesting.references[reference].statement;
         let domain = self.scop.statements[statement].domain.without_tuple();
         let known =
             self.layouts.iter().rev().take(RECENT_LAYOUTS).find(|(other, _)| other.plain_is_equal(&domain) == Ok(true));
@@ -106,20 +107,20 @@ impl<'a> Planner<'a> {
             }
         };
         let cell = layout.cell.with_tuple(Dim::In, &Id::new(&self.scop.statements[statement].name()));
-        Ok(Layout { cell: self.frames.frame(statement).on_iterations(&cell), ..layout })
+        Ok(Layout { cell: self.nesting.statement(statement).on_iterations(&cell), ..layout })
     }
 
-    fn by_writer(&mut self, writes: &[SiteId], sharing: &IndexMap<SiteId, Sharing>) -> Result<Plan> {
-        let frames = self.frames;
+    fn by_writer(&mut self, writes: &[ReferenceId], sharing: &IndexMap<ReferenceId, Sharing>) -> Result<Plan> {
+        let nesting = self.nesting;
         let mut plan = Plan::default();
-        let mut owned = IndexMap::<SiteId, Layout>::new();
+        let mut owned = IndexMap::<ReferenceId, Layout>::new();
         for &write in writes {
-            let cells = &frames.sites[write].cells;
+            let cells = &nesting.references[write].cells;
             let (mut in_place, mut pieces) = (None, Vec::new());
             match sharing.get(&write) {
                 None => {
                     let layout = self.layout(write)?;
-                    let whole = &frames.frame(frames.sites[write].statement).iterations;
+                    let whole = &nesting.statement(nesting.references[write].statement).iterations;
                     let written = cells.domain();
                     let cell = if written.plain_is_equal(whole)? {
                         layout.cell.clone()
@@ -139,11 +140,11 @@ impl<'a> Planner<'a> {
                         }
                     }
                 }
-                Some(Sharing::Outer { sites, depth }) => {
-                    if !owned.contains_key(&sites[0]) {
-                        owned.insert(sites[0], self.copies(sites, *depth)?);
+                Some(Sharing::Outer { references, depth }) => {
+                    if !owned.contains_key(&references[0]) {
+                        owned.insert(references[0], self.copies(references, *depth)?);
                     }
-                    let (position, _, layout) = owned.get_full(&sites[0]).expect("just inserted");
+                    let (position, _, layout) = owned.get_full(&references[0]).expect("just inserted");
                     let outer = cells.domain().identity().truncate(Dim::Out, *depth);
                     pieces.push((position, outer.flat_range_product(cells).then(&layout.cell)));
                 }
@@ -151,7 +152,7 @@ impl<'a> Planner<'a> {
             plan.shared = plan.shared.or(sharing.contains_key(&write).then_some(write));
             plan.in_place = plan.in_place.or(in_place.as_ref().map(|_| write));
             let in_place = in_place.map(|cells| (None, cells.without_tuple(Dim::Out)));
-            plan.sites.insert(
+            plan.references.insert(
                 write,
                 in_place.into_iter().chain(pieces.into_iter().map(|(new, cell)| (Some(new), cell))).collect(),
             );
@@ -161,32 +162,33 @@ impl<'a> Planner<'a> {
     }
 
     /// A copy of the array for each iteration of the outer `depth` loops: (iteration, cell) -> new cell.
-    fn copies(&self, sites: &[SiteId], depth: usize) -> Result<Layout> {
-        let written = self.frames.footprint(sites.iter().copied(), depth).expect("a group has a write");
-        let dynamic = self.frames.dynamic_dims(self.scop, self.frames.sites[sites[0]].array);
+    fn copies(&self, references: &[ReferenceId], depth: usize) -> Result<Layout> {
+        let written = self.nesting.footprint(references.iter().copied(), depth).expect("a group has a write");
+        let dynamic = self.nesting.dynamic_dims(self.scop, self.nesting.references[references[0]].array);
         Layout::keeping(&written.wrap().flatten(), |dim| dim >= depth && dynamic.contains(&(dim - depth)))
     }
 
     /// A cell for each instance that reads, unless some write reaches two.
-    fn by_reader(&mut self, sinks: &[Sink], writes: &[SiteId]) -> Result<Option<Plan>> {
-        let frames = self.frames;
-        let mut plan = Plan { sites: writes.iter().map(|&write| (write, Vec::new())).collect(), ..Plan::default() };
+    fn by_reader(&mut self, sinks: &[Sink], writes: &[ReferenceId]) -> Result<Option<Plan>> {
+        let nesting = self.nesting;
+        let mut plan =
+            Plan { references: writes.iter().map(|&write| (write, Vec::new())).collect(), ..Plan::default() };
         let mut previous = None;
         for (read, sink) in
-            sinks.iter().filter(|sink| !sink.edges.is_empty()).filter_map(|sink| Some((sink.site?, sink)))
+            sinks.iter().filter(|sink| !sink.edges.is_empty()).filter_map(|sink| Some((sink.reference?, sink)))
         {
             let layout = self.layout(read)?;
             // The reads of one instance share a cell until it writes.
-            let reader = Some((frames.sites[read].statement, writes.partition_point(|&write| write < read)));
+            let reader = Some((nesting.references[read].statement, writes.partition_point(|&write| write < read)));
             if std::mem::replace(&mut previous, reader) != reader {
                 plan.arrays.push(NewArray { owner: read, sizes: layout.sizes });
             }
             for edge in &sink.edges {
-                plan.sites[&edge.source]
+                plan.references[&edge.source]
                     .push((Some(plan.arrays.len() - 1), edge.relation.reverse().then(&layout.cell)));
             }
         }
-        for pieces in plan.sites.values_mut() {
+        for pieces in plan.references.values_mut() {
             *pieces = merged(pieces.drain(..));
             for (position, (_, cell)) in pieces.iter().enumerate() {
                 let mut once = cell.is_single_valued()?;

@@ -1,18 +1,10 @@
-//! Dataflow, maximal static expansion, and the contraction that folds expanded storage back.
+//! Maximal static expansion: a cell of its own for each value, as far as the reads can be told apart.
 
-mod analysis;
-mod contract;
-pub(crate) mod dataflow;
-pub(crate) mod dependence;
-mod draft;
 mod groups;
-mod loops;
 mod maximal;
 mod pass;
 
-pub use analysis::{Analysis, Options, analyse};
-pub use contract::{ContractError, Schedule, contract};
-pub(crate) use contract::{Packing, fold};
-pub use loops::{Freedom, LoopReport};
 pub(crate) use pass::expanded;
 pub use pass::{Expansion, expand};
+
+pub use crate::dataflow::{Analysis, Freedom, LoopReport, Options, analyse};

@@ -1,10 +1,11 @@
 //! The expansion of a whole region.
 
-use super::analysis::{Analysis, Options, analyse, remark};
-use super::draft::{Draft, with_constant};
 use super::maximal::{Plan, Planner};
+use crate::dataflow::{Analysis, Options, analyse, remark};
 use crate::isl::{self, Dim, Map, Set};
-use crate::scop::frames::{Frames, SiteId};
+use crate::scop::ReferenceId;
+use crate::scop::draft::{Draft, copy_nest, with_constant};
+use crate::scop::nesting::Nesting;
 use crate::scop::{ArrayId, Remark, Role, Scop};
 
 /// A region's maximal expansion. It stands for its [`Analysis`] wherever one is asked for.
@@ -37,39 +38,39 @@ pub fn expand(scop: &Scop, options: &Options) -> isl::Result<Expansion> {
 /// The maximal expansion and its remarks.
 pub(crate) fn expanded(analysis: &Analysis) -> isl::Result<(Scop, Vec<Remark>)> {
     let _span = tracing::info_span!("expand").entered();
-    let (scop, frames) = (&analysis.original, &analysis.flow.frames);
-    let (mut planner, mut draft) = (Planner::new(scop, frames), Draft::of(scop));
+    let (scop, nesting) = (analysis.original(), &analysis.flow.nesting);
+    let (mut planner, mut draft) = (Planner::new(scop, nesting), Draft::of(scop, &scop.arrays));
     let (mut remarks, mut copies) = (analysis.left_alone.clone(), Vec::new());
     for (id, _) in scop.arrays_by_id() {
-        let Some((sinks, write)) = analysis.flow.sinks[id.0].as_ref().zip(frames.first_write(id)) else { continue };
-        let plan = analysis.budget.attempt(frames.sites_of[id.0].len(), || planner.plan(id, sinks));
+        let Some((sinks, write)) = analysis.flow.sinks[id.0].as_ref().zip(nesting.first_write(id)) else { continue };
+        let plan = analysis.budget.attempt(nesting.references_of[id.0].len(), || planner.plan(id, sinks));
         let shortfall = match &plan {
-            Ok(plan) => shortfall(scop, frames, plan),
+            Ok(plan) => shortfall(scop, nesting, plan),
             Err(error) => Some((write, format!("not expanded: {error}"))),
         };
-        remarks.extend(shortfall.map(|(site, message)| remark(scop, frames, site, message)));
-        copies.extend(plan.into_iter().flat_map(|plan| apply(&mut draft, scop, frames, id, plan)));
+        remarks.extend(shortfall.map(|(reference, message)| remark(scop, nesting, reference, message)));
+        copies.extend(plan.into_iter().flat_map(|plan| apply(&mut draft, scop, nesting, id, plan)));
     }
     remarks.sort_by_key(|remark| remark.array.as_ref().and_then(|array| scop.find_array(array)));
     let expanded = isl::attempt(0, || {
         copy_out(&mut draft, copies)?;
-        draft.finish()
+        Ok::<_, isl::Error>(draft.finish())
     })?;
     Ok((expanded, remarks))
 }
 
 /// The first write that gets no cells of its own, and why.
-fn shortfall(scop: &Scop, frames: &Frames, plan: &Plan) -> Option<(SiteId, String)> {
+fn shortfall(scop: &Scop, nesting: &Nesting, plan: &Plan) -> Option<(ReferenceId, String)> {
     const CAUSE: &str = "which write a read sees depends on data";
-    let site = plan.in_place.or(plan.shared)?;
-    let statement = scop.statements[frames.sites[site].statement].name();
+    let reference = plan.in_place.or(plan.shared)?;
+    let statement = scop.statements[nesting.references[reference].statement].name();
     let message = match plan.in_place {
         Some(_) => format!(
             "{statement} still writes in place: {CAUSE}, and it may be one from any iteration or from before the region"
         ),
         None => format!("partly expanded: {CAUSE}, so {statement} shares its cells with other writes"),
     };
-    Some((site, message))
+    Some((reference, message))
 }
 
 /// The last values of `home` that `scratch` holds: cell of `home` -> cell of `scratch`.
@@ -80,24 +81,27 @@ struct LastValues {
 }
 
 /// Adds the plan's arrays and redirects the accesses to `home`.
-fn apply(draft: &mut Draft, scop: &Scop, frames: &Frames, home: ArrayId, plan: Plan) -> Vec<LastValues> {
+fn apply(draft: &mut Draft, scop: &Scop, nesting: &Nesting, home: ArrayId, plan: Plan) -> Vec<LastValues> {
     let mut order: Vec<_> = plan.arrays.into_iter().enumerate().collect();
-    order.sort_by_key(|(_, array)| (frames.sites[array.owner].statement, array.owner));
+    order.sort_by_key(|(_, array)| (nesting.references[array.owner].statement, array.owner));
     let mut ids = vec![home; order.len()];
     for (position, array) in order {
-        let name =
-            format!("{}_{}_expanded", scop[home].name, scop.statements[frames.sites[array.owner].statement].name());
+        let name = format!(
+            "{}_{}_expanded",
+            scop[home].name,
+            scop.statements[nesting.references[array.owner].statement].name()
+        );
         ids[position] = draft.add_array(&name, home, array.sizes, 0);
     }
     let array = |target: Option<usize>| target.map_or(home, |position| ids[position]);
-    for (site, pieces) in &plan.sites {
-        let site = &frames.sites[*site];
-        let frame = frames.frame(site.statement);
+    for (reference, pieces) in &plan.references {
+        let reference = &nesting.references[*reference];
+        let info = nesting.statement(reference.statement);
         let pieces: Vec<_> =
-            pieces.iter().map(|(target, cell)| draft.piece(array(*target), &frame.on_instances(cell))).collect();
+            pieces.iter().map(|(target, cell)| draft.piece(array(*target), &info.on_instances(cell))).collect();
         // A copy of the array puts its own dimensions in front.
         let added = pieces.first().map_or(0, |piece| piece.relation.dim(Dim::Out).saturating_sub(scop[home].rank()));
-        let access = &mut draft.parts.statements[site.statement].accesses[site.access];
+        let access = &mut draft.parts.statements[reference.statement].accesses[reference.access];
         if pieces.is_empty() && !access.dynamic.is_empty() {
             continue;
         }
@@ -127,17 +131,19 @@ fn copy_out(draft: &mut Draft, copies: Vec<LastValues>) -> isl::Result<()> {
             statement.schedule = with_constant(&statement.schedule, 0, 0);
             statement.loops.insert(0, Default::default());
         }
+        draft.tree.iter_mut().for_each(|node| node.visit_mut(&mut |looped| looped.dim += 1));
     }
     for (copy, position) in copies.iter().zip(last.unwrap_or(0) + 1..) {
         let points = copy.cells.domain().coalesce();
         let same = Set::universe(&points.space()).identity();
-        draft.add_copy(
+        let statement = draft.add_copy(
             Role::CopyOut,
             &points,
             &with_constant(&same, 0, position),
             (copy.scratch, &copy.cells),
             (copy.home, &same),
         );
+        draft.tree.push(copy_nest(statement, 1..1 + points.dim(Dim::Out), Default::default()));
     }
     Ok(())
 }

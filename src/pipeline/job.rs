@@ -60,10 +60,11 @@ impl<'a> Job<'a> {
                 return Ok(None);
             }
         };
-        if let Some(options) = &self.options.check {
+        for (options, result) in
+            self.options.check.iter().flat_map(|it| outcome.result.versions().map(move |result| (it, result)))
+        {
             let name = &outcome.region.scop.name;
-            let verdict =
-                tracing::info_span!("check").in_scope(|| check::check(&outcome.region.scop, &outcome.result, options));
+            let verdict = tracing::info_span!("check").in_scope(|| check::check(&outcome.region.scop, result, options));
             let verdict = verdict
                 .map_err(|failure| Error::Check { region: name.clone(), counterexample: failure.to_string() })?;
             product.unproved |= verdict.unproved.is_some();

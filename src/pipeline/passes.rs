@@ -4,12 +4,16 @@ use super::Options;
 use crate::codegen::{self, Program};
 use crate::isl::Result;
 use crate::report::Outcome;
-use crate::scop::Region;
+use crate::scop::{Region, Remark};
 use crate::{expand, schedule};
+
+const TIE_OF_ZEROS: &str = "the original code always runs: given zeros of both signs, this `fmin` or `fmax` returns \
+    whichever the compiler likes; write it with `?:`";
 
 /// Expands a region, or under `-O` optimizes it. The code of the result is generated if it `needs_code`, and always
 /// under `-O`, so that no report promises what code generation then gives up.
-pub(super) fn run(region: Region, options: &Options, needs_code: bool) -> Result<(Outcome, Option<Program>)> {
+pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Result<(Outcome, Option<Program>)> {
+    region.scop.mark_exits(&region.embedding.exits);
     let mut outcome = match &options.optimize {
         None => {
             let expand::Expansion { scop, remarks, analysis } = expand::expand(&region.scop, &options.expand)?;
@@ -18,7 +22,8 @@ pub(super) fn run(region: Region, options: &Options, needs_code: bool) -> Result
         }
         Some(optimize) => {
             let analysis = schedule::analyse_for_speed(&region.scop, &options.expand)?;
-            let schedule::Optimized { scop, loops, remarks } = schedule::optimize(&analysis, optimize);
+            let schedule::Optimized { scop, loops, remarks } =
+                schedule::optimize_in(&analysis, optimize, &region.embedding);
             let remarks = [analysis.left_alone.clone(), remarks].concat();
             let changed = loops.iter().any(|became| !became.is_empty());
             Outcome { region, result: scop, remarks, analysis, became: Some(loops), changed }
@@ -27,18 +32,25 @@ pub(super) fn run(region: Region, options: &Options, needs_code: bool) -> Result
     if !outcome.changed || !(needs_code || options.optimize.is_some()) {
         return Ok((outcome, None));
     }
-    let program = match codegen::program(&outcome.region, &outcome.result, &options.codegen) {
-        Ok(program) => Some(program),
-        Err(codegen::Error::NoBody { .. }) => None,
-        Err(error) => {
-            outcome.remarks.push(error.remark(outcome.region.lines.map(|lines| lines.0)));
-            outcome.changed = false;
-            if let Some(became) = &mut outcome.became {
-                became.fill(String::new());
-                outcome.result = outcome.region.scop.clone();
-            }
-            None
-        }
+    let first_line = outcome.region.lines.map(|lines| lines.0);
+    let keeps_signs = first_line.is_some() && !outcome.region.embedding.semantics.reassociates;
+    let generated = match keeps_signs.then(|| outcome.analysis.tie_of_zeros()).flatten() {
+        Some(statement) => Err(Remark::at(outcome.region.scop.statements[statement].line, TIE_OF_ZEROS)),
+        None => match codegen::program(&outcome.region, &outcome.result, &options.codegen) {
+            Err(codegen::Error::NoBody { .. }) => return Ok((outcome, None)),
+            generated => generated.map_err(|error| error.remark(first_line)),
+        },
     };
+    let program = generated.map_err(|remark| give_up(&mut outcome, remark)).ok();
     Ok((outcome, program))
+}
+
+/// Takes back what the passes made of a region that gets no code.
+fn give_up(outcome: &mut Outcome, remark: Remark) {
+    outcome.remarks.push(remark);
+    outcome.changed = false;
+    if let Some(became) = &mut outcome.became {
+        became.fill(String::new());
+        outcome.result = outcome.region.scop.clone();
+    }
 }

@@ -3,7 +3,7 @@
 
 use crate::expand::{self, Analysis};
 use crate::isl::{self, Dim, Result, Set};
-use crate::scop::{Parts, Scop};
+use crate::scop::Scop;
 
 /// The least sizes to try, in turn.
 const LEAST_SIZES: [i128; 3] = [1, 2, 4];
@@ -21,7 +21,7 @@ pub fn analyse_for_speed(scop: &Scop, options: &expand::Options) -> Result<Analy
         if context.is_empty()? {
             expand::analyse(scop, options)
         } else {
-            expand::analyse(&Scop::derived(Parts { context, ..Parts::clone(scop) })?, options)
+            expand::analyse(&scop.narrowed(context), options)
         }
     };
     let analysis = analyse(0)?;
@@ -35,7 +35,7 @@ pub fn analyse_for_speed(scop: &Scop, options: &expand::Options) -> Result<Analy
 fn sizes(scop: &Scop) -> Result<Vec<usize>> {
     let (space, count) = (scop.parameter_space(), scop.parameters.len());
     let (mut bounding, mut excluded, mut seen) = (vec![false; count], vec![false; count], Vec::<Set>::new());
-    for statement in scop.nest().iter().flat_map(|nest| nest.statements()).map(|id| &scop.statements[id]) {
+    for statement in scop.tree().iter().flat_map(|nest| nest.statements()).map(|id| &scop.statements[id]) {
         let domain = statement.domain.without_tuple().align_params(&space);
         if seen.iter().rev().take(8).any(|other| other.plain_is_equal(&domain) == Ok(true)) {
             continue;
@@ -63,16 +63,18 @@ fn least_size(analysis: &Analysis, at_least: &dyn Fn(i128) -> Set) -> isl::Resul
         }
         Ok(gone)
     };
-    let mut serial = vec![false; flow.frames.loops.len()];
+    let mut serial = vec![false; flow.nesting.loops.len()];
     for (array, sink) in flow
         .sinks
         .iter()
         .zip(&analysis.original().arrays)
         .flat_map(|(sinks, array)| sinks.iter().flatten().map(move |sink| (array, sink)))
     {
-        for (edge, read) in sink.edges.iter().filter(|edge| edge.carried).filter_map(|edge| Some((edge, sink.site?))) {
-            let id = flow.frames.around(read)[edge.shared];
-            serial[id] = serial[id] || !note(edge.relation.domain())?;
+        for (edge, read) in
+            sink.edges.iter().filter(|edge| edge.carried).filter_map(|edge| Some((edge, sink.reference?)))
+        {
+            let id = flow.nesting.around(read)[edge.shared];
+            serial[id.0] = serial[id.0] || !note(edge.relation.domain())?;
         }
         if let Some(initial) = sink.initial.as_ref().filter(|_| !array.live_out) {
             note(initial.clone())?;

@@ -229,6 +229,20 @@ impl<T> Body<T> {
         self.visit_steps(&mut |step| step.operands().into_iter().for_each(|operand| operand.visit(visit)));
     }
 
+    /// Visits every cell that it loads or stores.
+    pub fn visit_places<'a>(&'a self, visit: &mut impl FnMut(&'a Place<T>)) {
+        self.visit_steps(&mut |step| {
+            if let Step::Store(place, _) = step {
+                visit(place);
+            }
+        });
+        self.visit_exprs(&mut |expr| {
+            if let Expr::Load(place, _) = expr {
+                visit(place);
+            }
+        });
+    }
+
     /// The body that stores to `to` what it loads from `from`.
     pub fn copy(from: T, to: T, ty: Type) -> Body<T> {
         let place = |target| Place { target, subscripts: Vec::new() };

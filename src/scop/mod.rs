@@ -1,23 +1,30 @@
 //! Static control parts: arrays, statements, accesses and bodies. A [`Scop`] is valid by construction.
 
+pub(crate) mod amount;
 mod array;
 mod body;
+pub(crate) mod draft;
 mod embedding;
 pub(crate) mod extent;
-pub(crate) mod frames;
+mod ids;
 mod names;
-mod nest;
+pub(crate) mod nesting;
 mod statement;
+pub(crate) mod tree;
 mod validate;
 
 pub use array::{ArrayId, Kind, ScopArrayInfo, Storage};
 pub use body::{Body, Expr, Local, Place, Step};
 pub use embedding::{Embedding, Entry, Extent, Region, Semantics, Source, Threading};
+pub use ids::StatementId;
+pub(crate) use ids::{LoopId, ReferenceId, References};
 use indexmap::IndexMap;
 pub(crate) use names::{Names, identifier, is_identifier};
-pub(crate) use nest::Nest;
 pub use statement::{Access, AccessId, AccessKind, LoopKind, Piece, Role, Statement};
+use tree::{Guard, Node};
 pub use validate::{Culprit, Invalid, MAX_DIMENSIONS, MAX_PARAMETERS, MAX_STATEMENTS};
+
+use std::collections::BTreeSet;
 
 use crate::arith::Type;
 use crate::isl::{BasicSet, Set, Space};
@@ -76,36 +83,87 @@ pub struct Parts {
 pub struct Scop {
     parts: Parts,
     names: IndexMap<String, ArrayId>,
-    nest: Vec<Nest>,
+    tree: Vec<Node>,
+    /// What the planner expects of it. Without this, its code runs whatever the sizes are.
+    pub(crate) estimate: Option<amount::Estimate>,
+    /// Another result for the same input, whose code runs where it is the faster. Its arrays start with these.
+    pub(crate) alternative: Option<Box<Scop>>,
 }
 
 impl Scop {
     /// Validates `parts`, and pads short schedules with zeros.
-    pub fn new(parts: Parts) -> Result<Scop, Invalid> {
+    pub fn new(mut parts: Parts) -> Result<Scop, Invalid> {
         let size: usize = parts.statements.iter().map(|statement| 1 + statement.accesses.len()).sum();
         crate::isl::attempt(VALIDATION_BUDGET * (100 + size as u64), || {
             validate::parts(&parts)?;
-            let scop = Scop::assemble(parts)?;
+            parts.pad();
+            let tree = Node::from_times(&parts.statements)?;
+            let scop = Scop::assemble(parts, tree);
             validate::times(&scop)?;
             Ok(scop)
         })
     }
 
     /// For passes, whose results are valid because their input was. Debug builds make sure.
-    pub(crate) fn derived(parts: Parts) -> crate::isl::Result<Scop> {
-        let scop = Scop::assemble(parts)?;
+    pub(crate) fn derived(mut parts: Parts, tree: Vec<Node>) -> Scop {
+        parts.pad();
+        let scop = Scop::assemble(parts, tree);
         #[cfg(debug_assertions)]
         if let Err(invalid) = crate::isl::attempt(0, || validate::parts(&scop.parts).and(validate::times(&scop))) {
             assert!(invalid.culprit == Culprit::Region, "a pass made an invalid region: {invalid}");
         }
-        Ok(scop)
+        scop
     }
 
-    fn assemble(mut parts: Parts) -> crate::isl::Result<Scop> {
-        let depth = parts.statements.iter().map(Statement::depth).max().unwrap_or(0);
-        parts.statements.iter_mut().for_each(|statement| statement.pad(depth));
+    fn assemble(parts: Parts, tree: Vec<Node>) -> Scop {
         let names = parts.arrays.iter().enumerate().map(|(id, array)| (array.name.clone(), ArrayId(id))).collect();
-        Ok(Scop { nest: Nest::of(&parts.statements)?, names, parts })
+        Scop { tree, names, parts, estimate: None, alternative: None }
+    }
+
+    /// The region for fewer values of its parameters.
+    pub(crate) fn narrowed(&self, context: Set) -> Scop {
+        let mut scop = self.clone();
+        scop.parts.context = context;
+        scop
+    }
+
+    /// The region as a new order of another, none of whose loops it is known to keep.
+    pub(crate) fn without_sources(mut self) -> Scop {
+        self.tree.iter_mut().for_each(|node| node.visit_mut(&mut |looped| looped.counter.sources.clear()));
+        self
+    }
+
+    /// Marks the loops that end when one of these [flags](Embedding::exits) is false. Each is the outermost loop whose
+    /// first statement the flag guards.
+    pub(crate) fn mark_exits(&mut self, flags: &[ArrayId]) {
+        let (statements, mut marked) = (&self.parts.statements, BTreeSet::new());
+        for node in &mut self.tree {
+            node.visit_mut(&mut |looped| {
+                let statement = looped.body[0].statements()[0];
+                let is_exit = statements[statement].flag().is_some_and(|flag| flags.contains(&flag));
+                if is_exit && marked.insert(statement) {
+                    looped.guard = Some(Guard { statement, is_exit, sparse: 0 });
+                }
+            });
+        }
+    }
+
+    /// Itself and its alternatives.
+    pub(crate) fn versions(&self) -> impl Iterator<Item = &Scop> {
+        std::iter::successors(Some(self), |scop| scop.alternative.as_deref())
+    }
+
+    /// Whether the order of its math calls can decide what `errno` ends as, because they report different errors.
+    pub(crate) fn orders_errno(&self) -> bool {
+        const DOMAIN: &str = "sqrt sin cos tan asin acos acosh fmod remainder log log2 log10 log1p pow atanh tgamma";
+        const RANGE: &str = "exp exp2 expm1 sinh cosh hypot erfc atan2 fdim log log2 log10 log1p pow atanh tgamma";
+        let mut called = BTreeSet::new();
+        for body in self.statements.iter().flat_map(|statement| &statement.body) {
+            body.visit_exprs(&mut |expr| {
+                called.extend(if let Expr::Call(f, _) = expr { Some(f.name()) } else { None })
+            });
+        }
+        [DOMAIN, RANGE].iter().all(|functions| functions.split(' ').any(|name| called.contains(name)))
     }
 
     /// The array with this name.
@@ -149,9 +207,17 @@ impl Scop {
         Space::parameters(self.parameters.iter().map(|parameter| parameter.name.as_str()))
     }
 
-    /// The loops that the schedules describe. Statements that never run are not in it.
-    pub(crate) fn nest(&self) -> &[Nest] {
-        &self.nest
+    /// Its schedule tree. Statements that never run are not in it.
+    pub(crate) fn tree(&self) -> &[Node] {
+        &self.tree
+    }
+}
+
+impl Parts {
+    /// Gives all times the same number of dimensions.
+    fn pad(&mut self) {
+        let depth = self.statements.iter().map(Statement::depth).max().unwrap_or(0);
+        self.statements.iter_mut().for_each(|statement| statement.pad(depth));
     }
 }
 

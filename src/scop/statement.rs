@@ -140,6 +140,22 @@ impl Statement {
         self.accesses.iter().flat_map(|access| &access.pieces)
     }
 
+    /// The load of a `Bool` scalar without which its body does nothing.
+    pub(crate) fn guard(&self) -> Option<AccessId> {
+        match &self.body.as_ref()?.steps[..] {
+            [Step::If(Expr::Load(place, _), _, otherwise)] if otherwise.is_empty() && place.subscripts.is_empty() => {
+                Some(place.target)
+            }
+            _ => None,
+        }
+    }
+
+    /// The scalar that its [guard](Self::guard) reads.
+    pub(crate) fn flag(&self) -> Option<ArrayId> {
+        let piece = self.accesses[self.guard()?.0].pieces.first()?;
+        (piece.relation.dim(Dim::Out) == 0).then_some(piece.array)
+    }
+
     /// Whether it stores, unchanged and always, what it loads.
     pub(crate) fn is_plain_copy(&self) -> bool {
         let copies = |body: &Body<AccessId>| matches!(&body.steps[..], [Step::Store(_, Expr::Load(..))]);
@@ -150,12 +166,18 @@ impl Statement {
 
     /// Whether each instance that the access covers makes it, on the very cell of its relation.
     pub(crate) fn always_makes(&self, access: usize) -> bool {
-        let is_it = |load: &Expr<AccessId>| matches!(load, Expr::Load(place, _) if place.target.0 == access);
-        let unconditional =
-            |body: &Body<AccessId>| body.steps.iter().flat_map(Step::operands).flat_map(Expr::certain_loads).any(is_it);
         let Access { kind, dynamic, .. } = &self.accesses[access];
-        *kind == AccessKind::Write
-            || (*kind == AccessKind::Read && dynamic.is_empty() && self.body.as_ref().is_none_or(unconditional))
+        *kind == AccessKind::Write || (*kind == AccessKind::Read && dynamic.is_empty() && !self.is_conditional(access))
+    }
+
+    /// Whether its body makes the access only under a condition.
+    pub(crate) fn is_conditional(&self, access: usize) -> bool {
+        let is_it = |load: &Expr<AccessId>| matches!(load, Expr::Load(place, _) if place.target.0 == access);
+        let makes = |step: &Step<AccessId>| {
+            matches!(step, Step::Store(place, _) if place.target.0 == access)
+                || step.operands().into_iter().flat_map(Expr::certain_loads).any(is_it)
+        };
+        self.body.as_ref().is_some_and(|body| !body.steps.iter().any(makes))
     }
 
     pub(super) fn pad(&mut self, depth: usize) {

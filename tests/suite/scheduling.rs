@@ -1,6 +1,6 @@
 //! What `-O` makes of each kind of loop, and schedules that a caller brings. Every result is proved and run.
 
-use scop_expand::expand::ContractError;
+use scop_expand::ContractError;
 use scop_expand::frontend::ron;
 use scop_expand::{Builder, Kind, LoopKind, Schedule, Scop, Type, check, contract, expand, report};
 use serde_json::Value;

@@ -1,12 +1,11 @@
 //! Expressions as C.
 
-use std::cell::RefCell;
-
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
-use crate::codegen::Value;
+use crate::codegen::frame::{Slot, slot_of};
 use crate::codegen::program::row_major;
+use crate::codegen::{Program, Value};
 use crate::scop::{ArrayId, Expr, Place};
 
 /// The type's name on an LP64 target.
@@ -87,8 +86,9 @@ impl Code {
 #[derive(Clone, Default)]
 pub(super) struct Spelling {
     pub text: String,
-    /// Whether it takes one subscript for each dimension; if not, it points at the first cell.
-    pub shaped: bool,
+    /// How many of its subscripts stand by themselves. The others, if it is in memory, become one.
+    pub separate: usize,
+    pub is_in_memory: bool,
 }
 
 /// What the names in expressions are called in C.
@@ -97,24 +97,23 @@ pub(super) struct Scope<'a> {
     pub inputs: IndexMap<String, Code>,
     pub arrays: Vec<Spelling>,
     pub rows: &'a [Vec<Value>],
-    pub tables: Vec<usize>,
     pub counters: IndexMap<usize, String>,
     pub locals: Vec<String>,
-    /// The macros for `Min`, `Max` and `FloorDiv`. An operation that has none is written out.
-    pub macros: IndexMap<BinaryOp, String>,
-    pub used_macros: RefCell<IndexSet<BinaryOp>>,
-    /// The functions of the C library that are declared; `None` if all are.
-    pub declared: Option<&'a IndexSet<String>>,
+    /// Whether the code may use nothing but C's operators and the plain names of `<math.h>`.
+    pub is_plain: bool,
+    /// Whether it stands in a loop of lanes, where nothing may branch.
+    pub in_lanes: bool,
 }
 
-impl Scope<'_> {
-    /// A function of the C library, which needs no header under its built-in name.
-    pub(super) fn function(&self, name: &str) -> String {
-        if self.declared.is_none_or(|declared| declared.contains(name)) {
-            name.to_owned()
-        } else {
-            format!("__builtin_{name}")
-        }
+impl<'a> Scope<'a> {
+    /// A scope in which the arrays of `program` have no names yet.
+    pub(super) fn of(program: &'a Program) -> Scope<'a> {
+        let spelling = |id: usize| Spelling {
+            text: String::new(),
+            separate: program.arrays[id].tables,
+            is_in_memory: matches!(slot_of(program, ArrayId(id)), Slot::Base(_)),
+        };
+        Scope { arrays: (0..program.arrays.len()).map(spelling).collect(), rows: &program.rows, ..Scope::default() }
     }
 
     /// For a context that converts to the value's type by itself, such as an assignment or a subscript.
@@ -133,17 +132,11 @@ impl Scope<'_> {
     }
 
     pub(super) fn place(&self, place: &Place<ArrayId>) -> String {
-        let Spelling { text, shaped } = &self.arrays[place.target.0];
-        let tables = self.tables.get(place.target.0).copied().unwrap_or_default();
-        if *shaped {
-            return place
-                .subscripts
-                .iter()
-                .fold(text.clone(), |text, subscript| format!("{text}[{}]", self.text(subscript)));
-        }
-        let (pointers, cell) = place.subscripts.split_at(tables);
-        let cell = row_major(cell, self.rows[place.target.0].get(tables..).unwrap_or_default());
-        pointers.iter().chain([&cell]).fold(text.clone(), |text, subscript| format!("{text}[{}]", self.text(subscript)))
+        let Spelling { text, separate, is_in_memory } = &self.arrays[place.target.0];
+        let (separate, rest) = place.subscripts.split_at(*separate);
+        let cell =
+            is_in_memory.then(|| row_major(rest, self.rows[place.target.0].get(separate.len()..).unwrap_or_default()));
+        separate.iter().chain(&cell).fold(text.clone(), |text, subscript| format!("{text}[{}]", self.text(subscript)))
     }
 
     fn code(&self, value: &Value) -> Code {
@@ -176,6 +169,16 @@ impl Scope<'_> {
                 self.code(&unwidened(operand).unwrap_or_else(|| (**operand).clone())).converted(*ty)
             }
             Expr::Select(operands) => match &**operands {
+                [test @ Expr::Local(..), then, otherwise]
+                    if self.in_lanes && is_evaluated(then) && is_evaluated(otherwise) =>
+                {
+                    let (ty, [test, then, otherwise]) = (value.ty(), [test, then, otherwise].map(|it| self.code(it).0));
+                    Code::atom(format!(
+                        "SCOP_BLEND({}, {}, {test}, {then}, {otherwise})",
+                        type_name(ty),
+                        type_name(ty.with_sign(true))
+                    ))
+                }
                 [test, then, Expr::Constant(otherwise)] if *otherwise == false.into() => {
                     self.binary(BinaryOp::And, test, then)
                 }
@@ -194,16 +197,21 @@ impl Scope<'_> {
                     .binary(BinaryOp::Add, operands[2].clone()),
             ),
             Expr::Call(function, arguments) => {
-                let name =
-                    self.function(&format!("{}{}", function.name(), if value.ty() == Type::F32 { "f" } else { "" }));
-                Code::atom(format!(
-                    "{name}({})",
-                    arguments.iter().map(|argument| self.text(argument)).collect::<Vec<_>>().join(", ")
-                ))
+                let arguments = arguments.iter().map(|argument| self.code(argument).0).collect::<Vec<_>>().join(", ");
+                let (name, suffix) = (function.name(), if value.ty() == Type::F32 { "f" } else { "" });
+                Code::atom(match name {
+                    _ if self.is_plain => format!("{name}{suffix}({arguments})"),
+                    "sqrt" if self.in_lanes => format!("SCOP_SQRT({suffix}, {}, {arguments})", 8 * value.ty().bytes()),
+                    "fmin" | "fmax" if self.in_lanes => format!("SCOP_{}({suffix}, {arguments})", name.to_uppercase()),
+                    _ => format!("__builtin_{name}{suffix}({arguments})"),
+                })
             }
             Expr::Deref(pointer, ty) => {
-                let cell = format!("struct __attribute__((packed, may_alias)) {{ {}; }}", declaration(*ty, "cell"));
-                Code::atom(format!("(({cell} *){})->cell", self.operand(pointer)))
+                let cell = format!(
+                    "struct __attribute__((__packed__, __may_alias__)) {{ {}; }}",
+                    declaration(*ty, "scop_cell")
+                );
+                Code::atom(format!("(({cell} *){})->scop_cell", self.operand(pointer)))
             }
             Expr::Offset(pointer, bytes) => Code(
                 format!("{} + {}", self.code(pointer).within(Level::Sum), self.code(bytes).within(Level::Product)),
@@ -227,7 +235,13 @@ impl Scope<'_> {
                 let (suffix, sign) =
                     (if ty == Type::F32 { "f" } else { "" }, if value.is_sign_negative() { "-" } else { "" });
                 match ty {
-                    _ if value.is_nan() => format!("{sign}__builtin_nan{suffix}(\"\")"),
+                    _ if value.is_nan() => {
+                        let quiet = if ty == Type::F32 { 1 << 22 } else { 1 << 51 };
+                        let (payload, kind) =
+                            (constant.bits() & (quiet - 1), if constant.bits() & quiet == 0 { "s" } else { "" });
+                        let payload = if payload == 0 { String::new() } else { format!("{payload:#x}") };
+                        format!("{sign}__builtin_nan{kind}{suffix}(\"{payload}\")")
+                    }
                     _ if value.is_infinite() => format!("{sign}__builtin_inf{suffix}()"),
                     Type::F32 => format!("{:?}f", value as f32),
                     _ => format!("{value:?}"),
@@ -261,8 +275,13 @@ impl Scope<'_> {
                     .binary(op, &left.clone().convert(Type::U32), &right.clone().convert(Type::U32))
                     .converted(ty);
             }
-            And if ty == Type::Bool => ("&&", Level::And),
-            Or if ty == Type::Bool => ("||", Level::Or),
+            And | Or if ty == Type::Bool && !(self.in_lanes && is_evaluated(right)) => {
+                if op == And {
+                    ("&&", Level::And)
+                } else {
+                    ("||", Level::Or)
+                }
+            }
             Add => ("+", Level::Sum),
             Sub => ("-", Level::Sum),
             Mul => ("*", Level::Product),
@@ -302,10 +321,22 @@ impl Scope<'_> {
     }
 
     fn helper(&self, op: BinaryOp, left: &Value, right: &Value) -> Code {
-        let Some(name) = self.macros.get(&op) else { return self.code(&written_out(op, left, right)) };
-        self.used_macros.borrow_mut().insert(op);
+        let name = match op {
+            _ if self.is_plain => return self.code(&written_out(op, left, right)),
+            BinaryOp::Min => "SCOP_MIN",
+            BinaryOp::Max => "SCOP_MAX",
+            _ => "SCOP_FLOOR_DIV",
+        };
         let [a, b] = self.balanced(left, right);
         Code::atom(format!("{name}({}, {})", a.0, b.0))
+    }
+}
+
+/// Whether a value is there to be had, so that nothing is gained or risked by not evaluating it.
+fn is_evaluated(value: &Value) -> bool {
+    match value {
+        Expr::Unary(UnaryOp::Not, operand) => is_evaluated(operand),
+        _ => matches!(value, Expr::Constant(_) | Expr::Iterator(_) | Expr::Input(..) | Expr::Local(..)),
     }
 }
 

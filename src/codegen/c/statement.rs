@@ -1,15 +1,16 @@
 //! The loop tree as C statements.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
-use super::expression::{Code, Scope, declaration};
-use super::hoist;
-use super::version::{ordinary, words};
-use crate::arith::{BinaryOp, Type};
-use crate::codegen::instance::fold;
+use super::expression::{Scope, declaration};
+use super::names::ordinary;
+use crate::arith::Type;
 use crate::codegen::program::accessed;
-use crate::codegen::{Loop, Mode, Node};
-use crate::scop::{ArrayId, Body, Expr, Scop, Step, Storage};
+use crate::codegen::{Loop, Mode, Node, Value};
+use crate::scop::{ArrayId, Body, Expr, ScopArrayInfo, Step};
+
+/// Gives the lines that run a loop of threads of so many cycles.
+type Share<'a> = dyn FnMut(&Scope, &Loop, &Value) -> Vec<String> + 'a;
 
 /// Indented lines.
 #[derive(Default)]
@@ -43,30 +44,21 @@ impl Lines {
 pub(super) struct Printer<'a> {
     pub scope: Scope<'a>,
     pub lines: Lines,
-    pub elements: Vec<Type>,
+    arrays: &'a [ScopArrayInfo],
     /// Whether a counter or a local may be called so.
-    pub is_free: &'a dyn Fn(&str) -> bool,
-    /// The macro that makes an OpenMP directive of its argument.
-    pub directive: String,
-    /// The declarations of this thread's part of each array that threads have their own of.
-    pub slices: IndexMap<ArrayId, String>,
-    on_stack: IndexSet<ArrayId>,
-    in_threads: bool,
+    is_free: &'a dyn Fn(&str) -> bool,
+    /// Without it, loops of threads run in order.
+    pub share: Option<&'a mut Share<'a>>,
 }
 
 impl<'a> Printer<'a> {
     pub(super) fn new(
         scope: Scope<'a>,
         lines: Lines,
-        scop: &Scop,
+        arrays: &'a [ScopArrayInfo],
         is_free: &'a dyn Fn(&str) -> bool,
-        directive: String,
     ) -> Self {
-        let elements = scop.arrays.iter().map(|array| array.element).collect();
-        let stacked =
-            scop.arrays_by_id().filter(|(id, array)| array.storage != Storage::Program && scope.arrays[id.0].shaped);
-        let (slices, on_stack) = (IndexMap::new(), stacked.map(|(id, _)| id).collect());
-        Printer { scope, lines, elements, is_free, directive, slices, on_stack, in_threads: false }
+        Printer { scope, lines, arrays, is_free, share: None }
     }
 
     fn fresh(&self, wanted: &str) -> String {
@@ -84,7 +76,7 @@ impl<'a> Printer<'a> {
         while let [node, later @ ..] = rest {
             rest = later;
             match node {
-                Node::For(looped) => self.hoisted(looped),
+                Node::For(looped) => self.counted(looped),
                 Node::If(condition, then, otherwise) => {
                     self.branch(&self.scope.text(condition), then, otherwise, Self::nodes)
                 }
@@ -98,11 +90,12 @@ impl<'a> Printer<'a> {
                     let (cell, bytes) = (self.scope.place(place), self.scope.text(bytes));
                     self.lines.line(format!("__builtin_prefetch((void *)((unsigned long)&{cell} + {bytes}));"));
                 }
-                Node::Declare(array, extents) => {
+                Node::Declare(array, cells) => {
                     let name = self.scope.arrays[array.0].text.clone();
-                    let declarator = extents.iter().fold(name.clone(), |text, extent| format!("{text}[{extent}]"));
+                    let is_array = self.scope.arrays[array.0].is_in_memory;
+                    let declarator = if is_array { format!("{name}[{cells}]") } else { name.clone() };
                     let initial = match later {
-                        _ if !extents.is_empty() => String::new(),
+                        _ if is_array => " __attribute__((__aligned__(64)))".into(),
                         [first @ Node::Instance(Body { locals, steps }), later @ ..]
                             if let [Step::Store(place, value)] = &steps[..]
                                 && place.target == *array
@@ -114,7 +107,7 @@ impl<'a> Printer<'a> {
                         }
                         _ => " = 0".into(),
                     };
-                    self.lines.line(format!("{}{initial};", declaration(self.elements[array.0], &declarator)));
+                    self.lines.line(format!("{}{initial};", declaration(self.arrays[array.0].element, &declarator)));
                     if !uses.get(array).is_some_and(|usage| usage.loads) {
                         self.lines.line(format!("(void){name};"));
                     }
@@ -134,61 +127,26 @@ impl<'a> Printer<'a> {
         self.lines.close();
     }
 
-    fn hoisted(&mut self, looped: &Loop) {
-        let worthwhile = matches!(looped.mode, Mode::Lanes)
-            && self.in_threads
-            && accessed(&looped.body).iter().any(|(array, usage)| usage.stores && !self.on_stack.contains(array));
-        let (loads, body) = if worthwhile { hoist::uniform_loads(looped) } else { Default::default() };
-        if loads.is_empty() {
-            return self.counted(looped);
-        }
-        // A loop that does not run loads nothing.
-        let runs = looped.first.clone().binary(BinaryOp::Lt, looped.end.clone());
-        let always = fold(runs.clone()).as_constant().is_some_and(|holds| holds.is_true());
-        self.lines.open(&if always { String::new() } else { format!("if ({})", self.scope.text(&runs)) });
-        let outer = self.scope.counters.len();
-        for (position, load) in loads.iter().enumerate() {
-            let Expr::Load(place, ty) = load else { continue };
-            let name = self
-                .fresh(&format!("{}_cell", words(&self.scope.arrays[place.target.0].text).last().unwrap_or_default()));
-            self.lines.line(format!("{} = {};", declaration(*ty, &name), self.scope.text(load)));
-            self.scope.inputs.insert(hoist::input(looped, position), Code::atom(&name));
-            // Among the counters, the name stays taken for as long as it is in scope.
-            self.scope.counters.insert(usize::MAX - outer - position, name);
-        }
-        self.counted(&Loop { body, ..looped.clone() });
-        self.scope.counters.truncate(outer);
-        self.lines.close();
-    }
-
     fn counted(&mut self, looped: &Loop) {
-        match &looped.mode {
-            Mode::Serial => {}
-            Mode::Lanes => self.lines.line(format!("{}(omp simd)", self.directive)),
-            Mode::Threads { worthwhile, uneven } => {
-                let always = worthwhile.as_constant().is_some_and(|holds| holds.is_true());
-                let test = if always { String::new() } else { format!(" if ({})", self.scope.text(worthwhile)) };
-                let schedule = if *uneven { "dynamic" } else { "static" };
-                self.lines.line(format!("{}(omp parallel for schedule({schedule}){test})", self.directive));
+        match (&looped.mode, &mut self.share) {
+            (Mode::Threads(cycles), Some(share)) => {
+                return share(&self.scope, looped, cycles).iter().for_each(|line| self.lines.line(line));
             }
+            (Mode::Lanes(_), _) => self.lines.line("SCOP_LANES"),
+            (Mode::Sum, _) => self.lines.line("SCOP_SUM"),
+            _ => {}
         }
         let name = self.fresh(&looped.name);
         let (comparison, sign) = if looped.step > 0 { ('<', '+') } else { ('>', '-') };
         let step =
             if looped.step.abs() == 1 { format!("{sign}{sign}") } else { format!(" {sign}= {}", looped.step.abs()) };
         let (first, end) = (self.scope.text(&looped.first), self.scope.bound(&looped.end));
-        self.lines.open(&format!("for (long {name} = {first}; {name} {comparison} {end}; {name}{step})"));
-        if let Mode::Threads { .. } = looped.mode {
-            accessed(&looped.body)
-                .keys()
-                .filter_map(|array| self.slices.get(array))
-                .for_each(|slice| self.lines.line(slice));
-        }
+        let condition = looped.condition.as_ref().map_or(String::new(), |it| format!(" && {}", self.scope.bound(it)));
+        self.lines.open(&format!("for (long {name} = {first}; {name} {comparison} {end}{condition}; {name}{step})"));
         self.scope.counters.insert(looped.counter, name);
-        let outer = self.in_threads;
-        self.in_threads |= matches!(looped.mode, Mode::Threads { .. });
+        self.scope.in_lanes = matches!(looped.mode, Mode::Lanes(_));
         self.nodes(&looped.body);
-        self.in_threads = outer;
+        self.scope.in_lanes = false;
         self.scope.counters.pop();
         self.lines.close();
     }

@@ -19,8 +19,6 @@ pub(super) enum Name {
     Counter(usize),
     /// The address of an array that is in memory.
     Base(ArrayId),
-    /// The bytes between the copies of an array that each thread has for itself.
-    Stride(ArrayId),
     /// The contents of a scalar that is not in memory.
     Scalar(ArrayId),
     Local(usize),
@@ -151,6 +149,13 @@ impl Builder {
     pub fn load(&mut self, address: ValueId, ty: Type) -> (ValueId, ValueId) {
         let load = self.append(Op::Load(address), in_memory(ty));
         (load, self.convert(load, ty))
+    }
+
+    /// The same from an address that may have any alignment.
+    pub fn load_unaligned(&mut self, address: ValueId, ty: Type) -> ValueId {
+        let (load, value) = self.load(address, ty);
+        self.code.unaligned.insert(load);
+        value
     }
 
     pub fn store(&mut self, address: ValueId, value: ValueId) -> ValueId {

@@ -1,6 +1,6 @@
 //! SSA with what LLVM needs beyond it: metadata, and the functions that parallel loops become.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::ssa::{BlockId, Function, ValueId};
 
@@ -33,6 +33,8 @@ pub(crate) struct Code {
     pub(super) nodes: Vec<Metadata>,
     /// The metadata of instructions, by kind. For a call, the kind [`Code::ARGUMENT`] is an argument.
     pub(super) attached: BTreeMap<ValueId, Vec<(&'static str, NodeId)>>,
+    /// The loads and stores whose addresses may have any alignment.
+    pub(super) unaligned: BTreeSet<ValueId>,
     /// The metadata of loops, by their last block.
     pub(super) loops: BTreeMap<BlockId, NodeId>,
     /// The functions that only this one uses. Their names, and the names that refer to them, start with a dot.

@@ -4,19 +4,21 @@ use indexmap::IndexSet;
 
 use super::builder::{self, Builder, Name};
 use super::hints::Hints;
+use super::task::Arguments;
 use super::{LIFETIME_END, LIFETIME_START, PREFETCH};
-use crate::arith::{BinaryOp, Constant, Type};
+use crate::arith::{BinaryOp, Constant, Math, Type};
 use crate::codegen::program::{accessed, row_major};
-use crate::codegen::{Loop, Mode, Node, Program, Value};
-use crate::scop::{ArrayId, Body, Expr, Place, Scop, Step, Storage};
+use crate::codegen::{Loop, Mode, Node, Program, Value, Version};
+use crate::scop::{ArrayId, Body, Expr, Place, Step, Storage};
 use crate::ssa::{Op, ValueId};
 
 /// Generates the code of one program into one function.
 pub(super) struct Generator<'a> {
     pub builder: &'a mut Builder,
-    pub scop: &'a Scop,
     pub program: &'a Program,
     pub hints: Hints,
+    /// Inside the task of a whole version: that version, and the task's arguments.
+    pub task: Option<(&'a Version, Arguments)>,
 }
 
 impl AsMut<Builder> for Generator<'_> {
@@ -26,28 +28,26 @@ impl AsMut<Builder> for Generator<'_> {
 }
 
 impl<'a> Generator<'a> {
-    pub fn new(builder: &'a mut Builder, scop: &'a Scop, program: &'a Program) -> Generator<'a> {
-        Generator { builder, scop, program, hints: Hints::default() }
+    pub fn new(builder: &'a mut Builder, program: &'a Program) -> Generator<'a> {
+        Generator { builder, program, hints: Hints::default(), task: None }
     }
 
     pub fn nodes(&mut self, nodes: &[Node]) {
         let mut declared = Vec::new();
         for node in nodes {
             match node {
-                Node::For(looped) => match &looped.mode {
-                    Mode::Threads { worthwhile, uneven } => self.parallel(looped, worthwhile, *uneven),
-                    Mode::Serial | Mode::Lanes => {
-                        let step = self.builder.integer(Type::I64, looped.step);
-                        let bounds = [self.value(&looped.first), self.value(&looped.end), step];
-                        self.counted(looped, bounds);
+                Node::For(looped) => match (&looped.mode, self.task) {
+                    (Mode::Threads(cycles), Some((version, arguments))) => {
+                        self.share(version, arguments, looped, cycles)
                     }
+                    _ => self.counted(looped),
                 },
                 Node::If(condition, then, otherwise) => {
                     let condition = self.value(condition);
                     builder::branch(self, condition, |this, taken| this.nodes(if taken { then } else { otherwise }));
                 }
-                Node::Declare(array, extents) => {
-                    let (name, value) = self.declare(*array, extents);
+                Node::Declare(array, cells) => {
+                    let (name, value) = self.declare(*array, *cells);
                     declared.push((name.clone(), self.builder.get(&name), value));
                     self.builder.set(name, value);
                 }
@@ -72,18 +72,19 @@ impl<'a> Generator<'a> {
         }
     }
 
-    fn declare(&mut self, array: ArrayId, extents: &[u64]) -> (Name, ValueId) {
-        let info = &self.scop[array];
-        if extents.is_empty() {
+    fn declare(&mut self, array: ArrayId, cells: u64) -> (Name, ValueId) {
+        let info = &self.program.arrays[array.0];
+        if info.rank() == 0 {
             return (Name::Scalar(array), self.builder.undefined(info.element));
         }
-        let base = self.builder.alloca(info.element, extents.iter().product());
+        let base = self.builder.alloca(info.element, cells);
         self.builder.call(LIFETIME_START, &[base], None);
         (Name::Base(array), self.builder.named(base, &info.name))
     }
 
-    /// The iterations of `looped` that these bounds select.
-    pub fn counted(&mut self, looped: &Loop, [first, end, step]: [ValueId; 3]) {
+    fn counted(&mut self, looped: &Loop) {
+        let (first, end, step) =
+            (self.value(&looped.first), self.value(&looped.end), self.builder.integer(Type::I64, looped.step));
         let (counter, arrays) = (Name::Counter(looped.counter), accessed(&looped.body));
         let written = arrays.iter().filter(|(_, usage)| usage.stores).map(|(&array, _)| Name::Scalar(array));
         self.builder.set(counter.clone(), first);
@@ -92,9 +93,14 @@ impl<'a> Generator<'a> {
 
         let entered = self.hints.enter(self.builder, looped, &arrays);
         let current = |builder: &Builder| builder.get(&counter).expect("it is carried");
-        let test = |Generator { builder, .. }: &mut Generator| {
-            let value = builder.named(current(builder), &looped.name);
-            builder.binary(if looped.step < 0 { BinaryOp::Gt } else { BinaryOp::Lt }, value, end)
+        let test = |this: &mut Generator| {
+            let value = this.builder.named(current(this.builder), &looped.name);
+            let is_within = this.builder.binary(if looped.step < 0 { BinaryOp::Gt } else { BinaryOp::Lt }, value, end);
+            let Some(condition) = &looped.condition else { return is_within };
+            this.choose(
+                is_within,
+                |this, is_within| if is_within { this.value(condition) } else { this.builder.integer(Type::Bool, 0) },
+            )
         };
         let last = builder::repeat(self, &carried, test, |this| {
             this.nodes(&looped.body);
@@ -129,7 +135,7 @@ impl<'a> Generator<'a> {
                     match self.address(place) {
                         Some(address) => {
                             let store = self.builder.store(address, value);
-                            self.hints.describe(self.builder, store, place.target);
+                            self.describe(store, place.target);
                         }
                         None => self.builder.set(Name::Scalar(place.target), value),
                     }
@@ -150,9 +156,14 @@ impl<'a> Generator<'a> {
         }
     }
 
+    fn describe(&mut self, access: ValueId, array: ArrayId) {
+        self.hints.describe(self.builder, access, array);
+        self.builder.code.unaligned.extend(self.program.arrays[array.0].untyped.then_some(access));
+    }
+
     /// `None` for a scalar that is not in memory.
     fn address(&mut self, place: &Place<ArrayId>) -> Option<ValueId> {
-        let (info, mut base) = (&self.scop[place.target], self.builder.get(&Name::Base(place.target))?);
+        let (info, mut base) = (&self.program.arrays[place.target.0], self.builder.get(&Name::Base(place.target))?);
         let (pointers, cell) = place.subscripts.split_at(info.tables);
         for pointer in pointers {
             let index = self.value(pointer);
@@ -184,7 +195,7 @@ impl<'a> Generator<'a> {
             Expr::Load(place, ty) => {
                 let Some(address) = self.address(place) else { return self.variable(&Name::Scalar(place.target), *ty) };
                 let (load, value) = self.builder.load(address, *ty);
-                self.hints.describe(self.builder, load, place.target);
+                self.describe(load, place.target);
                 value
             }
             Expr::Unary(op, operand) => {
@@ -213,11 +224,15 @@ impl<'a> Generator<'a> {
             Expr::Call(function, arguments) => {
                 let arguments: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
                 let ty = self.builder.ty(arguments[0]);
+                if self.calls_library(*function) {
+                    let symbol = format!("{}{}", function.name(), if ty == Type::F32 { "f" } else { "" });
+                    return self.builder.call(&symbol, &arguments, ty);
+                }
                 self.builder.append(Op::Math(*function, arguments), ty)
             }
             Expr::Deref(pointer, ty) => {
                 let address = self.value(pointer);
-                self.builder.load(address, *ty).1
+                self.builder.load_unaligned(address, *ty)
             }
             Expr::Offset(pointer, bytes) => {
                 let (pointer, bytes) = (self.value(pointer), self.value(bytes));
@@ -237,6 +252,13 @@ impl<'a> Generator<'a> {
         chosen
     }
 
+    /// Whether a math function must be called as the C library's, which sets `errno`.
+    fn calls_library(&self, function: Math) -> bool {
+        let can_fail = function.name() == "sqrt"
+            || !(function.is_instruction() || function.is_extremum() || function.name() == "round");
+        self.program.sets_errno && can_fail && !self.hints.in_lanes()
+    }
+
     /// Whether `expr` can neither trap nor take long, so that it may be evaluated in vain.
     fn is_harmless(&self, expr: &Value) -> bool {
         let harmless = match expr {
@@ -244,7 +266,7 @@ impl<'a> Generator<'a> {
             Expr::Binary(BinaryOp::Div | BinaryOp::Rem | BinaryOp::FloorDiv, _, divisor) => {
                 divisor.ty().is_float() || divisor.as_constant().is_some_and(|divisor| divisor.as_float() > 0.0)
             }
-            Expr::Call(function, _) => function.is_instruction(),
+            Expr::Call(function, _) => function.is_instruction() && !self.calls_library(*function),
             Expr::Deref(..) => false,
             _ => true,
         };

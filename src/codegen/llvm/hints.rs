@@ -8,7 +8,7 @@ use super::builder::{Builder, Name};
 use super::code::{Code, Item, NodeId};
 use crate::codegen::program::Use;
 use crate::codegen::{Loop, Mode, Node};
-use crate::scop::{ArrayId, Expr};
+use crate::scop::ArrayId;
 use crate::ssa::{BlockId, ValueId};
 
 /// Alias scopes grow with the square of the arrays in a loop nest; a nest with more than this gets none.
@@ -35,25 +35,19 @@ impl Hints {
     pub fn enter(&mut self, builder: &mut Builder, looped: &Loop, arrays: &IndexMap<ArrayId, Use>) -> Entered {
         let mut entered = Entered { is_outermost: self.scopes.is_none(), outer_group: self.group, properties: vec![] };
         self.scopes.get_or_insert_with(|| scopes(builder, arrays));
-        if !matches!(looped.mode, Mode::Lanes) {
-            return entered;
-        }
-        let (mut shares_stack, mut is_plain) = (false, true);
-        for node in &looped.body {
-            node.visit(&mut |node| {
-                shares_stack |= matches!(node, Node::Declare(_, extents) if !extents.is_empty());
-                is_plain &= !matches!(node, Node::For(_));
-            });
-            node.visit_exprs(&mut |expr| is_plain &= !matches!(expr, Expr::Call(f, _) if !f.is_instruction()));
-        }
+        let Mode::Lanes(width) = looped.mode else { return entered };
+        let mut shares_stack = false;
+        looped
+            .body
+            .iter()
+            .for_each(|node| node.visit(&mut |node| shares_stack |= matches!(node, Node::Declare(_, 2..))));
         if !shares_stack {
             let code = &mut builder.code;
             let group = *self.group.insert(code.distinct_node([]));
             entered.properties.push(property(code, "parallel_accesses", Some(Item::Node(group))));
-            // LLVM warns about a loop that it was told to vectorize and could not.
-            if is_plain {
-                entered.properties.push(property(code, "vectorize.enable", Some(Item::Text("i1 true".to_owned()))));
-            }
+            // A width overrules LLVM's own estimate. Unlike `vectorize.enable`, it draws no warning where it fails.
+            let width = width.map(|width| property(code, "vectorize.width", Some(Item::Text(format!("i32 {width}")))));
+            entered.properties.extend(width);
         }
         entered
     }
@@ -68,6 +62,10 @@ impl Hints {
             let node = builder.code.identity(entered.properties);
             builder.code.loops.insert(last, node);
         }
+    }
+
+    pub fn in_lanes(&self) -> bool {
+        self.group.is_some()
     }
 
     /// Annotates a load or a store of `array`.

@@ -3,8 +3,9 @@
 use super::builder::Builder;
 use super::generator::Generator;
 use super::printer::{Context, Names};
+use super::runtime::Runtime;
 use super::version::{self, Ending};
-use super::{Code, PREFETCH, Printer, RUNTIME};
+use super::{Code, Printer};
 use crate::codegen::Program;
 use crate::scop::{ArrayId, Scop};
 use crate::ssa::{BlockId, Op, ValueId};
@@ -33,14 +34,14 @@ impl Hosted {
     pub fn new(result: &Scop, program: &Program, merged: &[ArrayId], departures: &[Departure]) -> Hosted {
         let mut builder = Builder::new("", "guard");
         let fallback = builder.add_block("original");
-        let new = Generator::new(&mut builder, result, program).version(Some(fallback), merged);
+        let new = Generator::new(&mut builder, program).guarded(fallback, merged);
         let ending = |departure: &Departure| {
             let block = departure.block.as_ref().map_or(fallback, |name| builder.add_block(&format!("%{name}")));
             let values = departure.values.iter().zip(merged);
             Ending { block, values: values.map(|(text, &id)| builder.external(text, result[id].element)).collect() }
         };
         let original: Vec<_> = departures.iter().map(ending).collect();
-        let phis = version::merge(&mut builder, result, merged, &original, &new);
+        let phis = version::merge(&mut builder, &program.arrays, merged, &original, &new);
         let theirs = original.iter().map(|ending| ending.block).chain([fallback]).collect();
         Hosted { join: builder.block, code: builder.code, theirs, fallback, phis }
     }
@@ -69,11 +70,13 @@ impl Hosted {
         self.code.outlined.iter().chain([&self.code]).map(|code| code.nodes.len() as u64).sum()
     }
 
-    /// Whether it allocates, starts threads or prefetches, all of which LLVM counts as effects on memory.
+    /// Whether it calls the runtime, which may allocate and start threads.
     pub fn calls_runtime(&self) -> bool {
-        let is_runtime =
-            |op: &Op| matches!(op, Op::Call(symbol, _) if RUNTIME.contains(&symbol.as_str()) || symbol == PREFETCH);
-        self.code.function.values.iter().any(|value| is_runtime(&value.op))
+        self.code
+            .function
+            .values
+            .iter()
+            .any(|value| matches!(&value.op, Op::Call(symbol, _) if Runtime::defining(symbol).is_some()))
     }
 
     /// The lines for the host's entry block, and the text that goes before the region's first terminator.

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::code::Code;
 use super::printer::{Body, list};
+use super::runtime::Runtime;
 use super::{LIFETIME_END, LIFETIME_START};
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
 use crate::codegen::Allocation;
@@ -74,6 +75,7 @@ impl Body<'_, '_, '_> {
         let (names, function) = (&self.names, &self.code.function);
         let typed = |value: &ValueId| names.typed(*value);
         let result = function[value].ty.map_or("void", type_name);
+        let alignment = |ty: Type| if self.code.unaligned.contains(&value) { 1 } else { ty.bytes() };
         Some(match &function[value].op {
             Op::Alloca { element, extents } => {
                 let (count, element) = (names.value(extents[0]), type_name(*element));
@@ -110,9 +112,9 @@ impl Body<'_, '_, '_> {
                 let (flag, stride) = (if *in_bounds { " inbounds" } else { "" }, names.value(*stride));
                 format!("getelementptr{flag} [{stride} x i8], {}, {}", typed(base), typed(index))
             }
-            Op::Load(address) => format!("load {result}, {}, align {}", typed(address), names.ty(value).bytes()),
+            Op::Load(address) => format!("load {result}, {}, align {}", typed(address), alignment(names.ty(value))),
             Op::Store { address, value } => {
-                format!("store {}, {}, align {}", typed(value), typed(address), names.ty(*value).bytes())
+                format!("store {}, {}, align {}", typed(value), typed(address), alignment(names.ty(*value)))
             }
             Op::Math(function, arguments) if function.name() == "fmod" => {
                 format!("frem {}, {}", typed(&arguments[0]), names.value(arguments[1]))
@@ -149,7 +151,9 @@ impl Body<'_, '_, '_> {
             .chain(nodes.map(|&(kind, node)| (kind, self.node(node))))
             .collect();
         let callee = format!("{} {}", self.code.function[call].ty.map_or("void", type_name), names.symbol(symbol));
-        if !symbol.starts_with('.') && !surroundings.declared.contains(symbol) {
+        if let Some(needed) = Runtime::defining(symbol) {
+            self.printer.runtime = self.printer.runtime.max(Some(needed));
+        } else if !symbol.starts_with('.') && !surroundings.declared.contains(symbol) {
             let declare = || format!("declare {callee}({}) nounwind\n", list(arguments.iter().map(|a| a.0.to_owned())));
             self.printer.declarations.entry(symbol.to_owned()).or_insert_with(declare);
         }

@@ -7,7 +7,8 @@ mod hints;
 mod hosted;
 mod instruction;
 mod printer;
-mod threads;
+mod runtime;
+mod task;
 mod version;
 
 use builder::{Builder, Name};
@@ -15,28 +16,21 @@ pub(super) use code::Code;
 use generator::Generator;
 pub(crate) use hosted::{Departure, Hosted};
 pub(crate) use printer::{Context, Printer, Surroundings};
+pub(crate) use runtime::RUNTIME;
 
-use super::program::Standalone;
+use super::standalone::Standalone;
 use crate::arith::Type;
-use crate::scop::Kind;
+use crate::codegen::{Program, Setup};
+use crate::scop::{Expr, Kind};
 use crate::ssa::{Op, Terminator};
 
-const ALLOCATE: &str = "aligned_alloc";
-const FREE: &str = "free";
-const PARALLEL: &str = "GOMP_parallel";
-const MAX_THREADS: &str = "omp_get_max_threads";
-const THREAD_NUMBER: &str = "omp_get_thread_num";
-const TEAM_SIZE: &str = "omp_get_num_threads";
 const PREFETCH: &str = "llvm.prefetch.p0";
 const LIFETIME_START: &str = "llvm.lifetime.start.p0";
 const LIFETIME_END: &str = "llvm.lifetime.end.p0";
 
-/// The functions of the C library and of OpenMP that generated code may call, apart from those of `<math.h>`.
-pub(crate) const RUNTIME: [&str; 6] = [ALLOCATE, FREE, PARALLEL, MAX_THREADS, THREAD_NUMBER, TEAM_SIZE];
-
 /// A module with the [`standalone`] function of each symbol.
 pub(super) fn module(functions: Vec<(String, Code)>) -> String {
-    let surroundings = Surroundings::default();
+    let surroundings = Surroundings { triple: runtime::HOST, ..Surroundings::default() };
     let mut printer = Printer::new(&surroundings, 0);
     let mut text = String::new();
     for (symbol, mut code) in functions {
@@ -47,8 +41,8 @@ pub(super) fn module(functions: Vec<(String, Code)>) -> String {
     text + printer.finish().trim_start()
 }
 
-pub(super) fn standalone(Standalone { original, result }: &Standalone) -> Code {
-    let (input, mut builder) = (original.0, Builder::new("", "guard"));
+pub(super) fn standalone(&Standalone { input, original, result }: &Standalone) -> Code {
+    let mut builder = Builder::new("", "guard");
     for scalar in input.parameters.iter().chain(&input.invariants) {
         let value = builder.argument(&scalar.name, scalar.ty);
         builder.set(Name::Input(scalar.name.clone()), value);
@@ -64,9 +58,14 @@ pub(super) fn standalone(Standalone { original, result }: &Standalone) -> Code {
         addresses.push(address);
     }
     let (merged, fallback) = (version::merged(input), builder.add_block("original"));
-    let new = Generator::new(&mut builder, result.0, result.1).version(Some(fallback), &merged);
+    let never = Program {
+        setup: vec![Setup::Require(Expr::Constant(false.into()))],
+        arrays: input.arrays.clone(),
+        ..Program::default()
+    };
+    let new = Generator::new(&mut builder, result.unwrap_or(&never)).guarded(fallback, &merged);
     builder.block = fallback;
-    let old = Generator::new(&mut builder, original.0, original.1).version(None, &merged);
+    let old = Generator::new(&mut builder, original).in_place(&merged);
 
     // Which version ran is kept in memory, so that the merge block holds merge phis alone.
     let status = builder.alloca(Type::I32, 1);
@@ -75,7 +74,7 @@ pub(super) fn standalone(Standalone { original, result }: &Standalone) -> Code {
         let ran = builder.integer(Type::I32, ran);
         builder.store(status, ran);
     }
-    for (phi, array) in version::merge(&mut builder, input, &merged, &[old], &new).into_iter().zip(merged) {
+    for (phi, array) in version::merge(&mut builder, &input.arrays, &merged, &[old], &new).into_iter().zip(merged) {
         builder.store(addresses[array.0], phi);
     }
     let status = builder.append(Op::Load(status), Type::I32);

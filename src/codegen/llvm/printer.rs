@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::code::{Code, Item, NodeId};
 use super::instruction::{constant, is_free, type_name};
+use super::runtime::Runtime;
 use crate::arith::Type;
 use crate::ssa::{BlockId, Function, Op, Terminator, ValueId};
 
@@ -45,6 +46,8 @@ pub(crate) struct Printer<'a> {
     /// The number of the next node of metadata.
     nodes: u64,
     pub(super) declarations: IndexMap<String, String>,
+    /// What the code so far needs.
+    pub(super) runtime: Option<Runtime>,
     functions: String,
     metadata: String,
 }
@@ -67,7 +70,7 @@ impl<'m> Printer<'m> {
     /// A printer whose metadata is numbered from `nodes` on.
     pub fn new(surroundings: &'m Surroundings<'m>, nodes: u64) -> Printer<'m> {
         let (declarations, functions, metadata) = Default::default();
-        Printer { surroundings, nodes, declarations, functions, metadata }
+        Printer { surroundings, nodes, declarations, runtime: None, functions, metadata }
     }
 
     /// Takes in what another has printed.
@@ -75,6 +78,7 @@ impl<'m> Printer<'m> {
         for (symbol, declaration) in other.declarations {
             self.declarations.entry(symbol).or_insert(declaration);
         }
+        self.runtime = self.runtime.max(other.runtime);
         self.functions += &other.functions;
         self.metadata += &other.metadata;
     }
@@ -120,7 +124,8 @@ impl<'m> Printer<'m> {
     }
 
     /// What goes at the end of the module.
-    pub fn finish(self) -> String {
+    pub fn finish(mut self) -> String {
+        self.functions.extend(self.runtime.map(|runtime| runtime.text(self.surroundings, &mut self.declarations)));
         let declarations: String = self.declarations.into_values().collect();
         let parts = [declarations, self.metadata].into_iter().filter(|part| !part.is_empty());
         parts.fold(self.functions, |text, part| text + "\n" + &part)

@@ -1,16 +1,16 @@
-//! The frame around a new version: guard, storage, the way to the original, and the merge block.
+//! What stands in a region's own function: the guard, the call of a version, the way to the original, and the merge.
 //!
 //! ```text
-//! guard ──▶ allocate ──▶ new version ──▶ free ──▶ merge
-//!   └───────────┴─ free ──▶ original ───────────────┘
+//! guard ──▶ call the first version that pays ──▶ merge
+//!   └─────────────┴──▶ original ───────────────────┘
 //! ```
 
 use super::builder::{Builder, Name};
 use super::generator::Generator;
-use super::{ALLOCATE, FREE, MAX_THREADS};
-use crate::arith::{BinaryOp, Type};
-use crate::codegen::{Allocation, Setup};
-use crate::scop::{ArrayId, Kind, Scop, Storage};
+use super::runtime::THREADS;
+use crate::arith::Type;
+use crate::codegen::Setup;
+use crate::scop::{ArrayId, Kind, Scop, ScopArrayInfo, Storage};
 use crate::ssa::{BlockId, Op, Terminator, ValueId};
 
 /// The scalars that get a merge phi, in insertion order: each written, live Value and each ExitPHI.
@@ -31,26 +31,26 @@ pub(super) struct Ending {
 }
 
 impl Generator<'_> {
-    /// Generates the whole program, up to where it may go on to the merge block. If its guard fails, it goes to
-    /// `fallback`; without one, nothing is tested. The builder's names are left as they were.
-    pub fn version(mut self, fallback: Option<BlockId>, merged: &[ArrayId]) -> Ending {
+    /// Generates the whole program, up to where it may go on to the merge block. If no version runs, it goes to
+    /// `fallback`. The builder's names are left as they were.
+    pub fn guarded(mut self, fallback: BlockId, merged: &[ArrayId]) -> Ending {
         let mark = self.builder.mark();
-        self.setup(fallback);
-        for (array, info) in self.scop.arrays_by_id().filter(|(_, info)| info.storage == Storage::Program) {
-            if info.kind != Kind::Array {
-                let incoming = self.variable(&Name::Scalar(array), info.element);
-                self.builder.set(Name::Scalar(array), incoming);
-            } else if self.builder.get(&Name::Base(array)).is_none() {
-                self.builder.set(Name::Base(array), self.builder.get(&Name::Input(info.base.clone())));
-            }
-        }
-        let heap: Vec<_> = self.program.heap.iter().map(|allocation| self.allocate(allocation)).collect();
-        if let (Some(fallback), false) = (fallback, heap.is_empty()) {
-            self.require_memory(&heap, fallback);
-        }
-        self.nodes(&self.program.body);
-        self.free(&heap);
-        let values = merged.iter().map(|&id| self.variable(&Name::Scalar(id), self.scop[id].element)).collect();
+        self.setup(Some(fallback));
+        self.run(fallback);
+        self.ending(mark, merged)
+    }
+
+    /// The same for a program that tests nothing, with its loops in this very function.
+    pub fn in_place(mut self, merged: &[ArrayId]) -> Ending {
+        let mark = self.builder.mark();
+        self.setup(None);
+        self.nodes(&self.program.versions[0].body);
+        self.ending(mark, merged)
+    }
+
+    fn ending(mut self, mark: usize, merged: &[ArrayId]) -> Ending {
+        let values =
+            merged.iter().map(|&id| self.variable(&Name::Scalar(id), self.program.arrays[id.0].element)).collect();
         self.builder.undo(mark);
         Ending { block: self.builder.block, values }
     }
@@ -68,14 +68,14 @@ impl Generator<'_> {
                         let Some(address) = loads.then(|| this.value(address)) else {
                             return this.builder.integer(*ty, 0);
                         };
-                        this.builder.load(address, *ty).1
+                        this.builder.load_unaligned(address, *ty)
                     });
                     (name, value)
                 }
                 Setup::Run { name, body } => (name, self.procedure(body)),
-                Setup::Threads { name } => {
-                    let threads = self.builder.call(MAX_THREADS, &[], Type::I32);
-                    (name, self.builder.convert(threads, Type::I64))
+                Setup::Threads { name, cycles, least } => {
+                    let arguments = [self.value(cycles), self.builder.integer(Type::U64, *least)];
+                    (name, self.builder.call(THREADS, &arguments, Type::I64))
                 }
                 Setup::Require(condition) => {
                     if let Some(fallback) = fallback {
@@ -91,40 +91,15 @@ impl Generator<'_> {
             self.builder.set(Name::Input(name.clone()), value);
         }
         self.builder.exact = true;
-    }
-
-    fn allocate(&mut self, Allocation { array, bytes, per_thread }: &Allocation) -> ValueId {
-        let mut bytes = self.value(bytes);
-        if let Some(threads) = per_thread {
-            self.builder.set(Name::Stride(*array), bytes);
-            let threads = self.variable(&Name::Input(threads.clone()), Type::I64);
-            bytes = self.binary(BinaryOp::Mul, bytes, threads);
-        }
-        // A request for no bytes may fail.
-        let alignment = self.builder.integer(Type::I64, Allocation::ALIGNMENT);
-        let bytes = self.binary(BinaryOp::Max, bytes, alignment);
-        let base = self.builder.call(ALLOCATE, &[alignment, bytes], Type::Ptr);
-        self.builder.set(Name::Base(*array), base);
-        self.builder.named(base, &self.scop[*array].name)
-    }
-
-    fn require_memory(&mut self, heap: &[ValueId], fallback: BlockId) {
-        let (start, failed) = (self.builder.block, self.builder.add_block("no.memory"));
-        self.builder.block = failed;
-        self.free(heap);
-        self.builder.end(Terminator::Jump(fallback));
-        self.builder.block = start;
-        let (null, mut all) = (self.builder.integer(Type::Ptr, 0), self.builder.integer(Type::Bool, 1));
-        for &base in heap {
-            let exists = self.binary(BinaryOp::Ne, base, null);
-            all = self.binary(BinaryOp::And, all, exists);
-        }
-        self.builder.require(all, "expanded", failed);
-    }
-
-    fn free(&mut self, heap: &[ValueId]) {
-        for &base in heap {
-            self.builder.call(FREE, &[base], None);
+        for (id, array) in self.program.arrays.iter().enumerate().filter(|(_, array)| array.storage == Storage::Program)
+        {
+            let (scalar, base) = (Name::Scalar(ArrayId(id)), Name::Base(ArrayId(id)));
+            if array.kind != Kind::Array {
+                let incoming = self.variable(&scalar, array.element);
+                self.builder.set(scalar, incoming);
+            } else if self.builder.get(&base).is_none() {
+                self.builder.set(base, self.builder.get(&Name::Input(array.base.clone())));
+            }
         }
     }
 }
@@ -133,7 +108,7 @@ impl Generator<'_> {
 /// original code comes there; the values on those are the original's own, never those of a merge phi.
 pub(super) fn merge(
     builder: &mut Builder,
-    scop: &Scop,
+    arrays: &[ScopArrayInfo],
     merged: &[ArrayId],
     original: &[Ending],
     new: &Ending,
@@ -145,8 +120,8 @@ pub(super) fn merge(
     }
     let phi = |(position, &array): (usize, &ArrayId)| {
         let incoming = endings().map(|ending| (ending.block, ending.values[position])).collect();
-        let phi = builder.append(Op::Phi(incoming), scop[array].element);
-        builder.named(phi, &format!("{}.merge", scop[array].name))
+        let phi = builder.append(Op::Phi(incoming), arrays[array.0].element);
+        builder.named(phi, &format!("{}.merge", arrays[array.0].name))
     };
     merged.iter().enumerate().map(phi).collect()
 }

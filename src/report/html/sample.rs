@@ -74,7 +74,8 @@ fn corner(statement: &Statement, sizes: &Sizes, iterations: i64) -> isl::Result<
 /// Only the statements in `domains`, and only those instances.
 fn restricted(scop: &Scop, domains: &IndexMap<String, Set>) -> isl::Result<Scop> {
     let restrict = |s: &Statement| Some(Statement { domain: domains.get(&s.name())?.clone(), ..s.clone() });
-    Scop::derived(Parts { statements: scop.statements.iter().filter_map(restrict).collect(), ..Parts::clone(scop) })
+    let parts = Parts { statements: scop.statements.iter().filter_map(restrict).collect(), ..Parts::clone(scop) };
+    Scop::new(parts).map_err(|invalid| crate::isl::Error::Invalid(invalid.cause))
 }
 
 /// The dependences that others do not imply through the same cell.

@@ -1,0 +1,71 @@
+//! The runtime as LLVM IR, which `scripts/runtime` compiles from the C that C files get.
+
+use indexmap::IndexMap;
+
+use super::Surroundings;
+
+pub(super) const RUN: &str = "scop_run";
+pub(super) const SHARE: &str = "scop_share";
+pub(super) const THREADS: &str = "scop_threads";
+
+/// The triple of a module that stands by itself.
+pub(super) const HOST: &str =
+    match (cfg!(target_os = "linux"), cfg!(target_arch = "x86_64"), cfg!(target_arch = "aarch64")) {
+        (true, true, _) => "x86_64-linux",
+        (true, _, true) => "aarch64-linux",
+        _ => "",
+    };
+
+/// The functions of the C library and of OpenMP that the runtime calls.
+pub(crate) const RUNTIME: [&str; 10] = [
+    "malloc",
+    "free",
+    "getpid",
+    "sched_yield",
+    "__errno_location",
+    "GOMP_parallel",
+    "omp_get_max_threads",
+    "omp_get_num_procs",
+    "omp_get_wtime",
+    "omp_in_parallel",
+];
+
+/// How much of the runtime a module needs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Runtime {
+    Serial,
+    Threads,
+}
+
+impl Runtime {
+    /// What a call of `symbol` needs, if that is a function of the runtime.
+    pub(super) fn defining(symbol: &str) -> Option<Runtime> {
+        match symbol {
+            RUN | SHARE => Some(Runtime::Serial),
+            THREADS => Some(Runtime::Threads),
+            _ => None,
+        }
+    }
+
+    /// Its definitions, unless the module has them from an earlier run. What they call is added to `declarations`.
+    pub(super) fn text(self, module: &Surroundings, declarations: &mut IndexMap<String, String>) -> String {
+        let has_threads = |processor| {
+            self == Runtime::Threads && module.triple.starts_with(processor) && module.triple.contains("linux")
+        };
+        let source = match () {
+            _ if module.defined.contains(RUN) => "",
+            _ if has_threads("x86_64") => include_str!("../runtime/x86_64.ll"),
+            _ if has_threads("aarch64") => include_str!("../runtime/aarch64.ll"),
+            _ => include_str!("../runtime/serial.ll"),
+        };
+        let mut text = String::new();
+        for line in source.split_inclusive('\n').skip(1) {
+            match line.strip_prefix("declare ").and_then(|rest| rest.split_once('@')?.1.split('(').next()) {
+                Some(symbol) if module.declared.contains(symbol) => {}
+                Some(symbol) => _ = declarations.entry(symbol.to_owned()).or_insert_with(|| line.to_owned()),
+                None => text += line,
+            }
+        }
+        text
+    }
+}

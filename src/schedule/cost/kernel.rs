@@ -1,0 +1,295 @@
+//! The cycles of a *kernel*: a loop that is innermost once its short constant loops are written out.
+
+use super::{Model, Place, Stride};
+use crate::arith::BinaryOp;
+use crate::scop::amount::Amount;
+use crate::scop::tree::{Loop, Node, Span};
+use crate::scop::{Expr, LoopId, LoopKind, ReferenceId, StatementId};
+
+/// The most statement instances that a compiler makes by unrolling without being asked.
+const COMPILER_UNROLLS: f64 = 24.0;
+
+pub(super) struct Kernel<'k> {
+    looped: &'k Loop,
+    /// In order, each with the written-out loops around it and their trip counts.
+    statements: Vec<(StatementId, Vec<(LoopId, f64)>)>,
+}
+
+/// One reference of a kernel.
+struct Traffic {
+    id: ReferenceId,
+    /// How often it is made in one iteration.
+    count: f64,
+    stride: Stride,
+    /// Whether its storage is new, and laid out by the lanes.
+    is_laid_out: bool,
+    bytes: f64,
+}
+
+impl Model<'_> {
+    pub(super) fn kernel<'k>(&self, looped: &'k Loop) -> Option<Kernel<'k>> {
+        let mut kernel = Kernel { looped, statements: Vec::new() };
+        let is_asked = self.write_out(&looped.body, &[], &mut kernel)?;
+        (is_asked || kernel.instances().map(|(_, copies)| copies).sum::<f64>() <= COMPILER_UNROLLS).then_some(kernel)
+    }
+
+    /// Adds the statements in `nodes`. Returns whether all the loops there are marked to be unrolled.
+    fn write_out(&self, nodes: &[Node], around: &[(LoopId, f64)], kernel: &mut Kernel) -> Option<bool> {
+        let mut is_asked = true;
+        for node in nodes {
+            let inner = match node {
+                Node::Statement(id) => {
+                    kernel.statements.push((*id, around.to_vec()));
+                    continue;
+                }
+                Node::Loop(inner) => inner,
+            };
+            let trips = &self.profile.trips[&inner.source()];
+            let copies = match (inner.kind, inner.counter.span) {
+                (LoopKind::Unrolled, Span::Strip(width)) => width as f64,
+                (LoopKind::Unrolled, _) => trips.count.typical(),
+                (LoopKind::Serial, Span::Whole) if trips.bound.is_some() && !inner.has_exit() => trips.count.typical(),
+                _ => return None,
+            };
+            let around = [around, &[(inner.source(), copies)]].concat();
+            is_asked &= self.write_out(&inner.body, &around, kernel)? && inner.kind == LoopKind::Unrolled;
+        }
+        Some(is_asked)
+    }
+
+    /// A statement that is in no kernel.
+    pub(super) fn lone_statement(&self, id: StatementId) -> f64 {
+        let references = self.flow.nesting.statement(id).references.iter();
+        let in_memory = references.filter(|&id| self.scop[self.flow.nesting.references[id].array].rank() > 0);
+        self.profile.work[&id].scalar(self.target).iter().sum::<f64>()
+            + in_memory.count() as f64 * self.target.access[0]
+    }
+
+    /// `outside` is the kernel's place, and `inside` that of its body.
+    pub(super) fn kernel_cycles(&self, kernel: &Kernel, outside: &Place, inside: &Place) -> Amount {
+        let (looped, target, mut inside) = (kernel.looped, self.target, inside.clone());
+        let (trips, traffic) = (self.trips(looped.source()), self.traffic(kernel, outside));
+        // A strip of another loop that is written out here stands for all of that loop's iterations.
+        let mut repeats = Amount::from(1.0);
+        for (source, copies) in kernel.statements.iter().flat_map(|(_, around)| around) {
+            if inside.open.shift_remove(source).is_some() {
+                repeats = repeats * self.trips(*source) * (1.0 / copies);
+            }
+        }
+        let (repeats, entries) = (inside.per_strip(repeats), outside.per_strip(1.0));
+        let spilled: f64 = traffic
+            .iter()
+            .filter(|it| it.is_laid_out && it.stride != Stride::Invariant)
+            .map(|it| it.count * it.bytes)
+            .sum();
+        let beyond_cache = outside.layout.map_or(Amount::default(), |layout| layout.byte_cost.clone() * spilled);
+        let scalar = self.scalar_iteration(kernel, &traffic);
+        let vector =
+            self.lanes_of(kernel).map(|lanes| (lanes, self.vector_iteration(kernel, &traffic, lanes, outside)));
+        let cycles = match vector {
+            Some((lanes, vector)) if looped.kind == LoopKind::Lanes || vector < scalar => {
+                // The last iterations do not fill a vector, and the last strip is of no constant length.
+                let is_even = trips.is_constant() && trips.typical() % lanes == 0.0;
+                let ragged = trips.clone().min(lanes.min(8.0) / 2.0) * scalar + target.ragged_loop;
+                (beyond_cache + vector) * trips + if is_even { Amount::default() } else { ragged }
+            }
+            _ => {
+                let instructions: f64 =
+                    kernel.instances().map(|(id, copies)| copies * (self.profile.work[&id].instructions() + 1.0)).sum();
+                let waiting = trips.clone().excess(target.window / instructions) * self.recurrence(looped);
+                ((beyond_cache + scalar) * trips).max(waiting)
+            }
+        };
+        let is_constant = looped.counter.span != Span::Whole || self.trips(looped.source()).is_constant();
+        let entry = self.new_rows(kernel, &traffic, outside) + if is_constant { 0.0 } else { target.loop_overhead[1] };
+        cycles * repeats * self.share_that_runs(looped) + entries * entry
+    }
+
+    fn traffic(&self, kernel: &Kernel, place: &Place) -> Vec<Traffic> {
+        let (nesting, source) = (&self.flow.nesting, kernel.looped.source());
+        let (depth, own) = (nesting.loops[source].depth, nesting.references_in(&kernel.looped.statements()));
+        // A value that goes to or comes from another loop in the same iteration of this one needs a cell for each.
+        let leaves = |id: ReferenceId| {
+            let is_elsewhere = |other: ReferenceId| own.binary_search(&other).is_err();
+            let is_within = |edge: &&crate::dataflow::Edge| edge.shared + usize::from(edge.carried) > depth;
+            self.flow.sinks_at(id).any(|sink| {
+                let mut edges = sink.edges.iter().filter(is_within);
+                edges.any(|edge| {
+                    if edge.source == id {
+                        sink.reference.is_some_and(is_elsewhere)
+                    } else {
+                        !nesting.writes(id) && is_elsewhere(edge.source)
+                    }
+                })
+            })
+        };
+        let mut all = Vec::new();
+        for (statement, around) in &kernel.statements {
+            for id in nesting.statement(*statement).references.iter().filter(|id| !self.profile.movements[id].repeats) {
+                let moves = |inner: &LoopId| self.profile.stride(id, nesting.loops[*inner].depth) != Stride::Invariant;
+                let layout = place.layout.filter(|layout| layout.references.contains(&id));
+                let array = &self.scop[nesting.references[id].array];
+                let stride = match (self.profile.stride(id, depth), layout) {
+                    (Stride::Random, _) => Stride::Random,
+                    (Stride::Invariant, _) if leaves(id) => Stride::Unit,
+                    (Stride::Invariant, _) if array.rank() == 0 => Stride::Invariant,
+                    (_, Some(layout)) if layout.lanes == source => Stride::Unit,
+                    (Stride::Unit, Some(_)) => Stride::Far,
+                    (stride, _) => stride,
+                };
+                let count = around.iter().filter(|(inner, _)| moves(inner)).map(|(_, copies)| copies).product();
+                all.push(Traffic {
+                    id,
+                    count,
+                    stride,
+                    is_laid_out: layout.is_some(),
+                    bytes: array.element.bytes() as f64,
+                });
+            }
+        }
+        all
+    }
+
+    fn scalar_iteration(&self, kernel: &Kernel, traffic: &[Traffic]) -> f64 {
+        let is_long = self.trips(kernel.looped.source()).typical() > 2.0 * self.target.streams;
+        let access = |it: &Traffic| match it.stride {
+            Stride::Invariant => 0.0,
+            Stride::Far
+                if is_long
+                    && kernel.statements.iter().all(|(_, around)| around.is_empty())
+                    && self.is_row_apart(it.id, kernel) =>
+            {
+                self.target.miss
+            }
+            _ => self.target.access[0],
+        };
+        let memory: f64 = traffic.iter().map(|it| it.count * access(it)).sum();
+        kernel.busy(|id| self.profile.work[&id].scalar(self.target), memory + self.target.loop_overhead[0])
+    }
+
+    /// Whether a reference that moves far does so to another row, rather than over the fields of a small record.
+    fn is_row_apart(&self, id: ReferenceId, kernel: &Kernel) -> bool {
+        let sizes = &self.scop[self.flow.nesting.references[id].array].sizes;
+        let is_short =
+            |size: &crate::isl::PwAff| size.as_constant().is_ok_and(|cells| cells.is_some_and(|cells| cells <= 8));
+        kernel.looped.counter.span == Span::Whole
+            && sizes.len() > 1
+            && !sizes[sizes.len() - 1].as_ref().is_some_and(is_short)
+    }
+
+    /// The lanes of its vectors, if it is marked for them or its compiler finds them.
+    fn lanes_of(&self, kernel: &Kernel) -> Option<f64> {
+        let (looped, work) = (kernel.looped, || kernel.instances().map(|(id, _)| &self.profile.work[&id]));
+        let keeps_roots =
+            self.semantics.sets_errno && (looped.kind != LoopKind::Lanes || self.freedom.keeps_call_order);
+        if looped.has_exit() || work().any(|work| work.has_calls() || (keeps_roots && work.has_root)) {
+            return None;
+        }
+        let lanes = |bytes: Option<u64>| {
+            let width = if let Span::Strip(width) = looped.counter.span { width } else { i64::MAX };
+            let bound = self.profile.trips[&looped.source()].bound.unwrap_or(i64::MAX);
+            Some(self.target.lanes(bytes?).min(1 << width.min(bound).max(1).ilog2()) as f64)
+        };
+        let is_simple =
+            |private: Vec<_>| private.iter().all(|&array| self.scop[array].rank() == 0 || !looped.is_innermost());
+        if looped.kind == LoopKind::Lanes || self.freedom.private(looped).is_some_and(is_simple) {
+            lanes(work().map(|work| work.bytes[1]).max())
+        } else {
+            // Compilers have special instructions for sums of narrow integers.
+            lanes(work().map(|work| work.bytes[0]).min().filter(|_| self.carries_only_reductions(looped)))
+        }
+    }
+
+    /// Whether all that a loop carries are sums and the like, which its compiler may regroup.
+    fn carries_only_reductions(&self, looped: &Loop) -> bool {
+        let (nesting, depth) = (&self.flow.nesting, self.flow.nesting.loops[looped.source()].depth);
+        let is_reduction = |read: ReferenceId| {
+            let reference = &nesting.references[read];
+            let is_it = |expr: &Expr<_>| matches!(expr, Expr::Load(place, _) if place.target == crate::scop::AccessId(reference.access));
+            let mut is_scaled = false;
+            if let Some(body) = &self.scop.statements[reference.statement].body {
+                body.visit_exprs(&mut |expr| {
+                    let scales = matches!(
+                        expr,
+                        Expr::Binary(BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shl | BinaryOp::Shr, ..)
+                    );
+                    is_scaled |= scales && expr.any(is_it);
+                });
+            }
+            let regroups = self.semantics.reassociates || !self.scop[reference.array].element.is_float();
+            regroups && !is_scaled && self.profile.stride(read, depth) == Stride::Invariant
+        };
+        let references = nesting.references_in(&looped.statements());
+        let is_carried =
+            |&&read: &&ReferenceId| self.flow.edges_into(read).any(|edge| edge.carried && edge.shared == depth);
+        let is_scatter = |&id: &ReferenceId| nesting.writes(id) && self.profile.stride(id, depth) == Stride::Random;
+        !references.iter().any(is_scatter) && references.iter().filter(is_carried).all(|&read| is_reduction(read))
+    }
+
+    fn vector_iteration(&self, kernel: &Kernel, traffic: &[Traffic], lanes: f64, place: &Place) -> f64 {
+        let (target, nesting) = (self.target, &self.flow.nesting);
+        let width = if let Span::Strip(width) = kernel.looped.counter.span { width as f64 } else { lanes };
+        let along = |id| place.parent.map(|parent| self.profile.stride(id, nesting.loops[parent].depth));
+        let is_sunk = place.layout.is_some_and(|layout| layout.lanes == kernel.looped.source());
+        let stays = |it: &&Traffic| is_sunk && it.stride == Stride::Unit && along(it.id) == Some(Stride::Invariant);
+        let in_registers =
+            traffic.iter().filter(stays).count() as f64 * width / lanes <= 2.0 * target.vector_registers as f64;
+        let mut memory = 0.0;
+        for it in traffic {
+            let is_masked = self.profile.is_masked(it.id)
+                && !it.is_laid_out
+                && self.scop[nesting.references[it.id].array].rank() > 0;
+            memory += it.count
+                * match it.stride {
+                    // Compilers make no vector code of these.
+                    Stride::Far | Stride::Random if is_masked => {
+                        return 1.2 * self.scalar_iteration(kernel, traffic) + target.lane_access;
+                    }
+                    Stride::Unit if is_masked && !target.has_masks => {
+                        return 1.2 * self.scalar_iteration(kernel, traffic);
+                    }
+                    Stride::Invariant if is_sunk => target.access[0] / width,
+                    Stride::Invariant => 0.0,
+                    Stride::Unit if in_registers && stays(&it) => 0.0,
+                    Stride::Unit => target.access[1] / lanes,
+                    Stride::Far if is_sunk && along(it.id) == Some(Stride::Far) => target.miss,
+                    Stride::Far if is_sunk && along(it.id) == Some(Stride::Unit) => {
+                        target.lane_access * (width / target.streams).max(1.0).sqrt()
+                    }
+                    Stride::Far if self.is_row_apart(it.id, kernel) && kernel.looped.is_innermost() => target.miss,
+                    Stride::Far => target.lane_access,
+                    Stride::Random => 1.5 * target.lane_access,
+                };
+        }
+        kernel.busy(|id| self.profile.work[&id].vector(target, lanes), memory + target.loop_overhead[0] / lanes)
+    }
+
+    /// What a strip pays for the rows that it jumps to each time round the loop outside.
+    fn new_rows(&self, kernel: &Kernel, traffic: &[Traffic], place: &Place) -> f64 {
+        let Some(parent) = place.parent.filter(|_| kernel.looped.counter.span != Span::Whole) else { return 0.0 };
+        let jumps = |it: &&Traffic| {
+            let along = self.profile.stride(it.id, self.flow.nesting.loops[parent].depth);
+            let [uses, cells] = self.profile.uses_and_cells(
+                self.flow,
+                it.id,
+                self.flow.nesting.loops[kernel.looped.source()].depth + 1,
+            );
+            it.stride == Stride::Unit && !it.is_laid_out && along == Stride::Far && uses.typical() == cells.typical()
+        };
+        let sunk = self.flow.nesting.loops[parent].depth > self.flow.nesting.loops[kernel.looped.source()].depth;
+        traffic.iter().filter(jumps).filter(|_| sunk).map(|it| it.count * self.target.new_row).sum()
+    }
+}
+
+impl Kernel<'_> {
+    /// Each statement, with its instances in one iteration.
+    fn instances(&self) -> impl Iterator<Item = (StatementId, f64)> {
+        self.statements.iter().map(|(id, around)| (*id, around.iter().map(|(_, copies)| copies).product()))
+    }
+
+    /// The cycles of one iteration. The divider works beside all else.
+    fn busy(&self, work: impl Fn(StatementId) -> [f64; 2], memory: f64) -> f64 {
+        let total = |unit: usize| self.instances().map(|(id, copies)| copies * work(id)[unit]).sum::<f64>();
+        total(0).max(total(1) + memory)
+    }
+}

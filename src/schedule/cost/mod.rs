@@ -1,0 +1,222 @@
+//! The one cost function: the cycles that a schedule tree takes, as an [`Amount`] in the sizes of the problem.
+//!
+//! It is applied to the input too, as its compiler will build it. A loop takes the longer of two times: that of the
+//! instructions in it, and that of the recurrence which its iterations wait for. In
+//! `for i { for j { t = t * x + a[j]; } }` each `j` waits six cycles to do the work of one. With 32 lanes of `i` inside
+//! `j`, one such wait serves 32 iterations.
+//!
+//! A loop over strips multiplies nothing by itself: the loop over one strip, further in, counts all the iterations of
+//! its source. In between, the strips are *open*, and what is paid once for each strip is multiplied by their number.
+
+mod kernel;
+mod profile;
+mod trips;
+mod work;
+
+use indexmap::{IndexMap, IndexSet};
+pub(super) use profile::{Profile, Stride};
+
+use super::freedom::Freedom;
+use crate::Target;
+use crate::dataflow::Dataflow;
+use crate::scop::amount::{Amount, Operation};
+use crate::scop::tree::{Loop, Node, Span};
+use crate::scop::{LoopId, LoopKind, ReferenceId, Scop, Semantics};
+
+/// The part of a job's overhead that is paid even if it turns out too small to share.
+const OFFER: f64 = 0.01;
+/// How often a loop under a condition on data is taken to run.
+const GUARD_HOLDS: f64 = 0.5;
+/// How much longer the slowest lane stays in a loop that ends on data than the average one, each time that their
+/// number doubles.
+const DIVERGENCE: f64 = 0.12;
+
+pub(super) struct Model<'a> {
+    pub scop: &'a Scop,
+    pub flow: &'a Dataflow,
+    pub target: &'a Target,
+    pub semantics: Semantics,
+    pub profile: Profile,
+    pub freedom: Freedom<'a>,
+}
+
+/// What a node inherits from the loops around it.
+#[derive(Clone)]
+struct Place<'p> {
+    /// The number of threads.
+    team: &'p Amount,
+    /// The open strips of each source.
+    open: IndexMap<LoopId, Amount>,
+    /// The innermost loop around it.
+    parent: Option<LoopId>,
+    /// The storage of the strips whose lanes have sunk to here.
+    layout: Option<&'p Layout>,
+}
+
+/// The references whose storage has the lanes of a loop as its last dimension.
+struct Layout {
+    lanes: LoopId,
+    width: i64,
+    references: IndexSet<ReferenceId>,
+    /// What each byte of that storage costs more for being beyond the first cache.
+    byte_cost: Amount,
+}
+
+impl Place<'_> {
+    /// `cycles` once for each of the open strips.
+    fn per_strip(&self, cycles: impl Into<Amount>) -> Amount {
+        self.open.values().fold(cycles.into(), |all, strips| all * strips.clone())
+    }
+}
+
+impl Model<'_> {
+    /// The cycles of one run of `nodes` on a team of so many threads.
+    pub(super) fn cycles(&self, nodes: &[Node], team: &Amount) -> Amount {
+        self.list(nodes, &Place { team, open: IndexMap::new(), parent: None, layout: None })
+    }
+
+    /// What the planner compares.
+    pub(super) fn typical(&self, nodes: &[Node]) -> f64 {
+        self.cycles(nodes, &self.target.threads.into()).typical()
+    }
+
+    /// The same for one `part` of what a loop over strips is to hold, on one thread.
+    pub(super) fn typical_in_strips(&self, strips: &Loop, width: i64, part: &Loop) -> f64 {
+        let place = Place { team: &1.0.into(), open: IndexMap::new(), parent: None, layout: None };
+        self.in_strips(strips, width, &[part.clone().into()], &place).typical()
+    }
+
+    pub(super) fn trips(&self, id: LoopId) -> Amount {
+        self.profile.trips[&id].count.clone()
+    }
+
+    /// Notes on each loop of threads in `nodes` the cycles of one run, and returns those of all the runs that are long
+    /// enough to share. `runs` is how often the nodes run, for each source of the loops around them.
+    pub(super) fn note_jobs(&self, nodes: &mut [Node], runs: &IndexMap<LoopId, Amount>) -> Amount {
+        let each = |node: &mut Node| {
+            let Node::Loop(looped) = node else { return Amount::default() };
+            let (source, mut runs) = (looped.source(), runs.clone());
+            if looped.kind != LoopKind::Threads {
+                let trips = self.trips(source);
+                runs.insert(
+                    source,
+                    if let Span::Strips(width) = looped.counter.span { trips.groups(width) } else { trips },
+                );
+                return self.note_jobs(&mut looped.body, &runs);
+            }
+            let all = self.cycles(&[Node::Loop(looped.clone())], &1.0.into()).whole();
+            let job = runs.swap_remove(&source).map_or(all.clone(), |blocks| all.clone().over(blocks));
+            looped.cycles = Some(job.clone());
+            runs.into_values().fold(all * job.above(2.0 * self.target.job), |all, runs| all * runs)
+        };
+        nodes.iter_mut().map(each).sum()
+    }
+
+    fn list(&self, nodes: &[Node], place: &Place) -> Amount {
+        let each = |node: &Node| match node {
+            Node::Statement(id) => place.per_strip(self.lone_statement(*id)),
+            Node::Loop(looped) if looped.kind == LoopKind::Threads => self.shared(looped, place),
+            Node::Loop(looped) => self.on_one_thread(looped, place),
+        };
+        nodes.iter().map(each).sum()
+    }
+
+    fn shared(&self, looped: &Loop, place: &Place) -> Amount {
+        let alone = self.on_one_thread(looped, place);
+        if place.team.is_constant() && place.team.typical() == 1.0 {
+            return alone;
+        }
+        let (alone, trips) = (alone.whole(), self.trips(looped.source()));
+        let iterations = if let Span::Strips(width) = looped.counter.span { trips.groups(width) } else { trips };
+        // Sizes that are not known may well be large enough for all the threads.
+        let typical = (!iterations.is_constant()).then_some(place.team.typical());
+        let busy = place.team.clone().combined(Operation::Min, iterations, typical);
+        let (further, jobs) = (self.target.thread_yield, place.per_strip(self.target.job));
+        let divided = (alone.clone() * 10.0).over(busy * (10.0 * further) + 10.0 * (1.0 - further));
+        // A job that is too small runs on one thread, so the planner charges only for offering it to the team.
+        let typical =
+            (!alone.is_constant()).then(|| divided.typical() + (jobs.typical() * OFFER).min(alone.typical() / 2.0));
+        alone.combined(Operation::Min, divided + jobs, typical)
+    }
+
+    fn on_one_thread(&self, looped: &Loop, place: &Place) -> Amount {
+        let (source, mut inner) = (looped.source(), place.clone());
+        let trips = self.trips(source);
+        if let Span::Strips(width) = looped.counter.span {
+            return self.in_strips(looped, width, &looped.body, place);
+        }
+        let entries = place.per_strip(1.0);
+        inner.open.shift_remove(&source);
+        inner.parent = Some(source);
+        if let Some(kernel) = self.kernel(looped) {
+            return self.kernel_cycles(&kernel, place, &inner);
+        }
+        let [step, entry] = self.target.loop_overhead;
+        let lanes_inside = place.layout.is_some_and(|layout| inner.open.contains_key(&layout.lanes));
+        let wait = match self.recurrence(looped) {
+            latency if latency > 0.0 && lanes_inside => latency + self.target.forwarding,
+            latency => latency,
+        };
+        let iteration = (self.list(&looped.body, &inner) + inner.per_strip(step)).max(inner.per_strip(wait));
+        let share = match place.layout {
+            Some(layout) if looped.has_exit() && lanes_inside => 1.0 + DIVERGENCE * (layout.width as f64).log2(),
+            _ => self.share_that_runs(looped),
+        };
+        iteration * trips * share + entries * entry
+    }
+
+    /// The cycles of `nodes` in a loop over strips, whose own body decides the layout of its storage.
+    fn in_strips(&self, strips: &Loop, width: i64, nodes: &[Node], place: &Place) -> Amount {
+        let (trips, mut inner) = (self.trips(strips.source()), place.clone());
+        inner.open.insert(strips.source(), trips.clone().groups(width));
+        let Some((layout, packing)) = self.layout(strips, width) else {
+            return self.list(nodes, &Place { parent: Some(strips.source()), ..inner });
+        };
+        self.list(nodes, &Place { layout: Some(&layout), ..inner }) + packing * trips
+    }
+
+    fn share_that_runs(&self, looped: &Loop) -> f64 {
+        let first = looped.body[0].statements()[0];
+        let flag = self.scop.statements[first].flag();
+        let is_set_outside =
+            |flag| self.flow.references_in(flag, looped.source()).iter().all(|&id| !self.flow.nesting.writes(id));
+        if flag.is_some_and(is_set_outside)
+            && looped.body[0].as_loop().is_none_or(|inner| inner.counter.span != Span::Whole)
+        {
+            GUARD_HOLDS
+        } else {
+            1.0
+        }
+    }
+
+    fn recurrence(&self, looped: &Loop) -> f64 {
+        if looped.kind.is_parallel() {
+            return 0.0;
+        }
+        let depth = self.flow.nesting.loops[looped.source()].depth;
+        work::recurrence(self.scop, self.flow, self.target, &looped.statements(), depth)
+    }
+
+    /// The storage of a loop over strips whose lanes sink, and the cycles of packing for one lane.
+    fn layout(&self, strips: &Loop, width: i64) -> Option<(Layout, Amount)> {
+        let (lanes, nesting) = (strips.source(), &self.flow.nesting);
+        let private = self.freedom.private(strips)?;
+        let cells = |references: &[ReferenceId]| {
+            let each =
+                references.iter().map(|&id| self.profile.uses_and_cells(self.flow, id, nesting.loops[lanes].depth + 1));
+            each.map(|[_, cells]| cells).max_by(|a, b| a.typical().total_cmp(&b.typical())).unwrap_or_default()
+        };
+        let copies = |references: &[ReferenceId]| 1.0 + f64::from(references.iter().any(|&id| nesting.writes(id)));
+        let packed = strips.packings.iter().map(|packing| &packing.references[..]);
+        let buffers: Vec<_> =
+            private.iter().map(|&array| self.flow.references_in(array, lanes)).chain(packed.clone()).collect();
+        let size =
+            |references: &[ReferenceId]| self.scop[nesting.references[references[0]].array].element.bytes() as f64;
+        let bytes: Amount =
+            buffers.iter().map(|references| cells(references) * (size(references) * width as f64)).sum();
+        let levels = self.target.cache_bytes.iter().zip(self.target.byte_beyond_cache);
+        let byte_cost = levels.map(|(&capacity, cost)| bytes.clone().above(capacity) * cost).sum();
+        let packing = packed.map(|references| cells(references) * (copies(references) * self.target.lane_access)).sum();
+        Some((Layout { lanes, width, references: buffers.concat().into_iter().collect(), byte_cost }, packing))
+    }
+}

@@ -1,0 +1,135 @@
+//! What the cost function knows about the loops, statements and references of one nest of the input.
+
+use indexmap::IndexMap;
+
+use super::trips::Trips;
+use super::work::Work;
+use crate::dataflow::Dataflow;
+use crate::isl::{Aff, Dim, Result};
+use crate::scop::amount::Amount;
+use crate::scop::tree::{self, Node};
+use crate::scop::{AccessId, Expr, LoopId, ReferenceId, Scop, Statement, StatementId};
+
+/// How many earlier references a new one is compared with.
+const RECENT: usize = 12;
+
+/// How a reference moves when one loop takes a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::schedule) enum Stride {
+    Invariant,
+    /// To the neighbouring cell.
+    Unit,
+    /// To another row, or far along its own.
+    Far,
+    /// Wherever the data says.
+    Random,
+}
+
+pub(super) struct Movement {
+    /// For each loop around the reference.
+    strides: Vec<Stride>,
+    /// Whether a reference shortly before it in the same loop touches the same cell, which is then in a register.
+    pub repeats: bool,
+    /// Whether data decides if it is made.
+    pub is_masked: bool,
+}
+
+#[derive(Default)]
+pub(in crate::schedule) struct Profile {
+    pub(super) work: IndexMap<StatementId, Work>,
+    pub(super) movements: IndexMap<ReferenceId, Movement>,
+    pub trips: IndexMap<LoopId, Trips>,
+}
+
+impl Profile {
+    pub(in crate::schedule) fn of(scop: &Scop, flow: &Dataflow, nest: &Node) -> Result<Profile> {
+        let (nesting, mut profile) = (&flow.nesting, Profile::default());
+        for looped in tree::loops(std::slice::from_ref(nest)) {
+            profile.trips.insert(looped.source(), Trips::of(scop, nesting, looped, &profile.trips)?);
+        }
+        for id in nest.statements() {
+            profile.work.insert(id, Work::of(scop, &scop.statements[id]));
+            for reference in nesting.statement(id).references.iter() {
+                profile.movements.insert(reference, profile.movement(scop, flow, reference)?);
+            }
+        }
+        Ok(profile)
+    }
+
+    fn movement(&self, scop: &Scop, flow: &Dataflow, id: ReferenceId) -> Result<Movement> {
+        let (nesting, reference) = (&flow.nesting, &flow.nesting.references[id]);
+        let (statement, access) = (&scop.statements[reference.statement], reference.access_in(scop));
+        let (subscripts, dynamic) = (nesting.subscripts(scop, id)?, dynamic_subscripts(statement, reference.access));
+        let ends_affine = !access.dynamic.contains(&scop[reference.array].rank().wrapping_sub(1));
+        let stride = |(depth, around): (usize, &LoopId)| {
+            let moves = |subscript: &Aff| subscript.involves_dims(Dim::In, depth, 1) != Ok(false);
+            Ok(match subscripts.iter().position(moves) {
+                _ if dynamic.iter().any(|it| self.varies(flow, reference.statement, it, depth)) => Stride::Random,
+                None => Stride::Invariant,
+                Some(dim) if dim + 1 == subscripts.len() && ends_affine => {
+                    let factor = subscripts[dim].coefficient(Dim::In, depth)?.unwrap_or(0);
+                    if factor.saturating_mul(self.trips[around].step).abs() == 1 { Stride::Unit } else { Stride::Far }
+                }
+                Some(_) => Stride::Far,
+            })
+        };
+        let all = &nesting.references_of[reference.array.0];
+        let is_same = |&earlier: &ReferenceId| {
+            let other = &nesting.references[earlier];
+            nesting.around(earlier) == nesting.around(id) && other.cells.plain_is_equal(&reference.cells) == Ok(true)
+        };
+        let mut earlier = all[..all.partition_point(|&other| other < id)].iter().rev().take(RECENT);
+        Ok(Movement {
+            strides: nesting.around(id).iter().enumerate().map(stride).collect::<Result<_>>()?,
+            repeats: dynamic.is_empty() && !reference.kind.writes() && earlier.any(is_same),
+            is_masked: statement.is_conditional(reference.access),
+        })
+    }
+
+    /// Whether a subscript that depends on data may change with the loop at `depth`. Its loads have their strides.
+    fn varies(&self, flow: &Dataflow, statement: StatementId, subscript: &Expr<AccessId>, depth: usize) -> bool {
+        let changes = |id: ReferenceId| {
+            flow.edges_into(id).any(|edge| edge.shared + usize::from(edge.carried) > depth)
+                || self.movements.get(&id).is_none_or(|movement| movement.strides[depth] != Stride::Invariant)
+        };
+        subscript.any(|expr| match expr {
+            Expr::Iterator(position) => *position == depth,
+            Expr::Local(..) => true,
+            Expr::Load(place, _) => {
+                let mut references = flow.nesting.statement(statement).references.iter();
+                references.any(|id| flow.nesting.references[id].access == place.target.0 && changes(id))
+            }
+            _ => false,
+        })
+    }
+
+    /// How a reference moves with the loop at `depth` around it.
+    pub(in crate::schedule) fn stride(&self, id: ReferenceId, depth: usize) -> Stride {
+        self.movements[&id].strides[depth]
+    }
+
+    pub(in crate::schedule) fn is_masked(&self, id: ReferenceId) -> bool {
+        self.movements[&id].is_masked
+    }
+
+    /// How often a reference runs in one iteration of the outer `depth` loops, and how many cells it touches there.
+    pub(in crate::schedule) fn uses_and_cells(&self, flow: &Dataflow, id: ReferenceId, depth: usize) -> [Amount; 2] {
+        let (mut uses, mut cells) = (Amount::from(1.0), Amount::from(1.0));
+        for (depth, inner) in flow.nesting.around(id).iter().enumerate().skip(depth) {
+            uses = uses * self.trips[inner].count.clone();
+            if self.stride(id, depth) != Stride::Invariant {
+                cells = cells * self.trips[inner].count.clone();
+            }
+        }
+        [uses, cells]
+    }
+}
+
+/// The subscripts of an access that depend on data.
+fn dynamic_subscripts(statement: &Statement, access: usize) -> Vec<&Expr<AccessId>> {
+    let mut subscripts = Vec::new();
+    if let Some(body) = statement.body.as_ref().filter(|_| !statement.accesses[access].dynamic.is_empty()) {
+        body.visit_places(&mut |place| subscripts.extend(place.subscripts.iter().filter(|_| place.target.0 == access)));
+    }
+    subscripts
+}

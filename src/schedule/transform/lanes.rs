@@ -1,0 +1,188 @@
+//! Vector lanes from a free loop.
+//!
+//! The loop is cut into strips, and the loop over one strip sinks to the innermost level. In
+//! `for i { t = 0; for j { t = t * x[i] + a[j]; } }` the recurrence on `t` then runs for a strip of `i` at once:
+//!
+//! ```text
+//! for strips of i { for lanes { t = 0; } for j { for lanes { t = t * x[i] + a[j]; } } }
+//! ```
+//!
+//! With short strips that makes vector code of recurrences, and with long ones it is interchange and tiling.
+
+use indexmap::IndexMap;
+
+use crate::schedule::cost::{Model, Stride};
+use crate::schedule::planner::Planner;
+use crate::scop::tree::{Guard, Loop, Node, Packing, Span};
+use crate::scop::{AccessKind, ArrayId, LoopKind, ReferenceId};
+
+const WIDTHS: [i64; 5] = [8, 16, 32, 64, 256];
+/// The most copies of a statement that unrolling inside the lanes may make.
+const MAX_COPIES: i64 = 9;
+/// The most statement instances in a body that is unrolled whole, however many copies that makes.
+const MAX_STRAIGHT_LINE: f64 = 128.0;
+/// How often, on average, a cell must be used for packing to pay, if it is only read and if it is written.
+const PACKING_REUSE: [f64; 2] = [1.9, 2.5];
+/// The steps of a reduction that one pass over the widest strips takes at once.
+const JAM: i64 = 4;
+
+/// An innermost loop as lanes, where it is.
+pub(super) fn innermost(planner: &Planner, looped: &Loop, _threads: bool) -> Vec<Vec<Node>> {
+    let applies = looped.is_innermost() && planner.model.freedom.private(looped).is_some();
+    Vec::from_iter(applies.then(|| vec![Loop { kind: LoopKind::Lanes, ..looped.clone() }.into()]))
+}
+
+/// A loop with others inside it as strips of each width.
+pub(super) fn sink(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
+    let model = planner.model;
+    let Some(private) = model.freedom.private(looped).filter(|_| !looped.is_innermost()) else { return Vec::new() };
+    let (packings, trips) = (packings(model, looped, &private), model.profile.trips[&looped.source()].bound);
+    let mut widths: Vec<_> = WIDTHS.iter().map(|&width| trips.map_or(width, |trips| width.min(trips.max(1)))).collect();
+    widths.dedup();
+    let unrolls_all = instances(model, &looped.body).is_some_and(|count| count <= MAX_STRAIGHT_LINE);
+    let kind = if threads { LoopKind::Threads } else { LoopKind::Serial };
+    let offer = |width| {
+        let sinking = Sinking { model, looped, width, unrolls_all, packings: &packings };
+        vec![sinking.strips(kind, sinking.list(&looped.body)).into()]
+    };
+    widths.into_iter().map(offer).collect()
+}
+
+/// The statement instances in `nodes`, if all their loops have constant bounds.
+fn instances(model: &Model, nodes: &[Node]) -> Option<f64> {
+    let each = |node: &Node| match node.as_loop() {
+        None => Some(1.0),
+        Some(inner) => {
+            let bound = model.profile.trips[&inner.source()].bound?;
+            Some(
+                if inner.has_exit() { bound as f64 } else { model.trips(inner.source()).typical() }
+                    * instances(model, &inner.body)?,
+            )
+        }
+    };
+    nodes.iter().map(each).sum()
+}
+
+/// The arrays whose lanes lie far apart and whose cells are used again and again.
+fn packings(model: &Model, looped: &Loop, private: &[ArrayId]) -> Vec<Packing> {
+    let (flow, nesting, lanes) = (model.flow, &model.flow.nesting, looped.source());
+    let (depth, mut candidates) = (nesting.loops[lanes].depth, IndexMap::<ArrayId, Vec<ReferenceId>>::new());
+    for id in nesting.references_in(&looped.statements()) {
+        let array = nesting.references[id].array;
+        if model.profile.stride(id, depth) == Stride::Far && !private.contains(&array) {
+            candidates.entry(array).or_default().push(id);
+        }
+    }
+    let pays = |(array, references): &(ArrayId, Vec<ReferenceId>)| {
+        let (all, kind) = (flow.references_in(*array, lanes), |&id: &ReferenceId| nesting.references[id].kind);
+        let is_private = |&outer| {
+            model.freedom.among(outer, nesting.loops[outer].statements.clone()).is_some_and(|own| own.contains(array))
+        };
+        let written = all.iter().any(|id| kind(id).writes());
+        let is_exact =
+            all == references && flow.sinks[array.0].is_some() && all.iter().all(|id| kind(id) != AccessKind::MayWrite);
+        // A compiler loads a cell once for all its uses in one body.
+        let mut distinct = references.clone();
+        distinct.dedup_by(|a, b| nesting.around(*a) == nesting.around(*b) && kind(a) == kind(b));
+        let counts =
+            distinct.iter().map(|&id| model.profile.uses_and_cells(flow, id, depth + 1).map(|it| it.typical()));
+        let (uses, cells) = counts.fold((0.0, 0.0), |all, [uses, cells]| (all.0 + uses, cells.max(all.1)));
+        !nesting.outside(lanes).iter().any(is_private)
+            && !references.iter().all(|&id| model.profile.is_masked(id))
+            && (is_exact || !written)
+            && uses >= PACKING_REUSE[usize::from(written)] * cells * if written { 2.0 } else { 1.0 }
+    };
+    candidates.into_iter().filter(pays).map(|(_, references)| Packing { lanes, references }).collect()
+}
+
+struct Sinking<'a> {
+    model: &'a Model<'a>,
+    looped: &'a Loop,
+    width: i64,
+    /// Whether the body is small enough to become straight-line code.
+    unrolls_all: bool,
+    packings: &'a [Packing],
+}
+
+impl Sinking<'_> {
+    fn strips(&self, kind: LoopKind, body: Vec<Node>) -> Loop {
+        Loop { packings: self.packings.to_vec(), ..self.looped.over(Span::Strips(self.width), kind, body) }
+    }
+
+    fn strip(&self, kind: LoopKind, body: Vec<Node>) -> Loop {
+        self.looped.over(Span::Strip(self.width), kind, body)
+    }
+
+    /// A list of the body, with a loop of lanes around each run of statements and short loops.
+    fn list(&self, nodes: &[Node]) -> Vec<Node> {
+        let runs = nodes.chunk_by(|a, b| self.copies(a).is_some() && self.copies(b).is_some());
+        let each = |run: &[Node]| match run {
+            [node @ Node::Loop(inner)] if self.copies(node).is_none() => self.inner_loop(inner).into(),
+            _ => {
+                let mut body = run.to_vec();
+                body.iter_mut().for_each(|node| node.visit_mut(&mut |short| short.kind = LoopKind::Unrolled));
+                self.strip(LoopKind::Lanes, body).into()
+            }
+        };
+        runs.map(each).collect()
+    }
+
+    /// The copies of each statement that unrolling `node` makes, if that is few.
+    fn copies(&self, node: &Node) -> Option<i64> {
+        let Node::Loop(looped) = node else { return Some(1) };
+        let inner = looped.body.iter().try_fold(1, |most, node| Some(self.copies(node)?.max(most)))?;
+        let copies = self.model.profile.trips[&looped.source()].bound?.checked_mul(inner)?;
+        (copies <= MAX_COPIES || self.unrolls_all && !looped.has_exit()).then_some(copies)
+    }
+
+    /// The lanes go inside a loop, unless it runs faster for one lane after the other.
+    fn inner_loop(&self, inner: &Loop) -> Loop {
+        let mut sunk = self.jammed(inner.around(self.list(&inner.body)));
+        let is_free = inner.is_innermost() && self.model.freedom.private(inner).is_some();
+        let own = Loop { kind: if is_free { LoopKind::Lanes } else { inner.kind }, ..inner.clone() };
+        let apart = self.strip(LoopKind::Serial, vec![own.into()]);
+        let guard = inner.guard.or_else(|| self.common_guard(inner));
+        if !inner.is_innermost() && guard.is_none() {
+            return sunk;
+        }
+        let strips = self.strips(LoopKind::Serial, self.looped.body.clone());
+        let cycles = |part: &Loop| self.model.typical_in_strips(&strips, self.width, part);
+        let (together, one_by_one) = (cycles(&sunk), cycles(&apart));
+        let sparse = ((self.width as f64 * together / one_by_one) as i64).min(self.width / 2);
+        sunk.guard = guard.map(|guard| Guard { sparse, ..guard });
+        if together <= one_by_one { sunk } else { apart }
+    }
+
+    /// The guard of a loop whose statements all do nothing without one flag, which the loop does not change.
+    fn common_guard(&self, inner: &Loop) -> Option<Guard> {
+        let (statements, model) = (inner.statements(), self.model);
+        let flag = model.scop.statements[statements[0]].flag()?;
+        let is_constant =
+            model.flow.references_in(flag, inner.source()).iter().all(|&id| !model.flow.nesting.writes(id));
+        let guards_all = statements.iter().all(|&id| model.scop.statements[id].flag() == Some(flag));
+        (is_constant && guards_all).then_some(Guard { statement: statements[0], is_exit: false, sparse: 0 })
+    }
+
+    /// Lanes too long for registers would load and store their sums in every step of a reduction, so take several.
+    fn jammed(&self, mut looped: Loop) -> Loop {
+        let (flow, id) = (self.model.flow, looped.source());
+        let depth = flow.nesting.loops[id].depth;
+        let sums = |read: ReferenceId| {
+            flow.edges_into(read).any(|edge| edge.carried && edge.shared == depth)
+                && self.model.profile.stride(read, depth) == Stride::Invariant
+        };
+        let applies = self.width == WIDTHS[WIDTHS.len() - 1]
+            && looped.statements().iter().all(|&id| self.model.scop.statements[id].guard().is_none())
+            && flow.nesting.references_in(&looped.statements()).into_iter().any(sums);
+        let steps = looped.over(Span::Strip(JAM), LoopKind::Unrolled, Vec::new());
+        if let [Node::Loop(lanes)] = &mut looped.body[..]
+            && applies
+            && lanes.kind == LoopKind::Lanes
+            && lanes.body.len() <= 2
+        {
+            lanes.body = vec![steps.around(std::mem::take(&mut lanes.body)).into()];
+            looped.counter.span = Span::Strips(JAM);
+        }
+        looped
+    }
+}

@@ -1,0 +1,23 @@
+//! Transformations of the schedule tree.
+//!
+//! A transformation looks at one loop as the input has it, and offers what could stand in its place. The planner keeps
+//! the cheapest offer. An offer must keep the flow of values; contraction then finds the storage that it needs, and
+//! refuses it if there is none. To add one, write such a function in a file here and list it in [`ALL`].
+
+mod distribute;
+pub(super) mod forward;
+pub(super) mod fuse;
+mod lanes;
+mod threads;
+
+use super::planner::Planner;
+use crate::scop::tree::{Loop, Node};
+
+/// The last argument says whether the offers may use threads.
+pub(super) type Transformation = fn(&Planner, &Loop, bool) -> Vec<Vec<Node>>;
+
+pub(super) const ALL: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink, distribute::in_blocks];
+/// Those that need every loop that they change to be free as a whole, and so seldom fail to find storage.
+pub(super) const CAUTIOUS: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink];
+/// Those that keep the order within each thread.
+pub(super) const IN_ORDER: &[Transformation] = &[threads::share, lanes::innermost];

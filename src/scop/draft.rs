@@ -1,0 +1,92 @@
+//! A region on its way from one pass to the next.
+
+use super::tree::{Counter, Loop, Node};
+use super::{
+    Access, AccessId, AccessKind, ArrayId, Body, Kind, LoopKind, Names, Parts, Piece, Role, Scop, ScopArrayInfo,
+    Statement, StatementId, Storage,
+};
+use crate::isl::{Dim, Id, Map, PwAff, Set};
+
+pub(crate) struct Draft {
+    pub parts: Parts,
+    pub tree: Vec<Node>,
+    names: Names,
+}
+
+impl Draft {
+    /// Starts from `scop`, with `arrays` in the place of its own, which they start with.
+    pub(crate) fn of(scop: &Scop, arrays: &[ScopArrayInfo]) -> Draft {
+        let taken = arrays.iter().flat_map(|array| [array.name.clone(), array.base.clone()]);
+        let inputs = scop.parameters.iter().chain(&scop.invariants).map(|input| input.name.clone());
+        let names = taken.chain(inputs).chain(scop.statements.iter().map(Statement::name)).collect();
+        Draft { parts: Parts { arrays: arrays.to_vec(), ..Parts::clone(scop) }, tree: scop.tree().to_vec(), names }
+    }
+
+    /// Adds scratch storage for values of `origin`.
+    pub(crate) fn add_array(&mut self, name: &str, origin: ArrayId, sizes: Vec<PwAff>, private: usize) -> ArrayId {
+        let element = self.parts.arrays[origin.0].element;
+        let array =
+            ScopArrayInfo::new(&self.names.fresh(name), Kind::Array, element, sizes.into_iter().map(Some).collect());
+        let storage = Storage::Scratch { private };
+        self.parts.arrays.push(ScopArrayInfo { live_out: false, storage, expands: Some(origin), ..array });
+        ArrayId(self.parts.arrays.len() - 1)
+    }
+
+    /// The piece with `relation`, whose cells get the array's name.
+    pub(crate) fn piece(&self, array: ArrayId, relation: &Map) -> Piece {
+        Piece { array, relation: relation.with_tuple(Dim::Out, &Id::new(&self.parts.arrays[array.0].name)) }
+    }
+
+    /// Adds a statement that copies one cell for each of `points`. The maps start at those, in an unnamed tuple.
+    pub(crate) fn add_copy(
+        &mut self,
+        role: Role,
+        points: &Set,
+        time: &Map,
+        from: (ArrayId, &Map),
+        to: (ArrayId, &Map),
+    ) -> StatementId {
+        let (scratch, verb) = if role == Role::CopyIn { (to.0, "fill") } else { (from.0, "copy") };
+        let name = Id::new(&self.names.fresh(&format!("{verb}_{}", self.parts.arrays[scratch.0].name)));
+        let access = |kind, (array, cell): (ArrayId, &Map)| Access {
+            kind,
+            pieces: vec![self.piece(array, &cell.with_tuple(Dim::In, &name))],
+            dynamic: Vec::new(),
+        };
+        let accesses = vec![access(AccessKind::Read, from), access(AccessKind::Write, to)];
+        let statement = Statement::new(points.with_tuple(&name), time.with_tuple(Dim::In, &name), accesses);
+        let body = Some(Body::copy(AccessId(0), AccessId(1), self.parts.arrays[scratch.0].element));
+        self.parts.statements.push(Statement { body, role, ..statement });
+        StatementId(self.parts.statements.len() - 1)
+    }
+
+    /// Takes out the statements that are `idle`.
+    pub(crate) fn remove(&mut self, idle: impl Fn(StatementId, &Statement) -> bool) {
+        let mut new_ids = Vec::new();
+        for (id, statement) in std::mem::take(&mut self.parts.statements).into_iter().enumerate() {
+            let stays = !idle(StatementId(id), &statement);
+            new_ids.push(stays.then_some(StatementId(self.parts.statements.len())));
+            self.parts.statements.extend(stays.then_some(statement));
+        }
+        self.tree = self.tree.iter().filter_map(|node| node.filtered(&|id| new_ids[id.0])).collect();
+    }
+
+    pub(crate) fn finish(self) -> Scop {
+        Scop::derived(self.parts, self.tree)
+    }
+}
+
+/// A copy statement inside a serial loop for each of these dimensions of its time, but for the innermost, which is of
+/// the `last` kind.
+pub(crate) fn copy_nest(copy: StatementId, dims: std::ops::Range<usize>, last: LoopKind) -> Node {
+    dims.clone().rev().fold(Node::Statement(copy), |inner, dim| {
+        let kind = if dim + 1 == dims.end { last } else { LoopKind::Serial };
+        let counter = Counter::named(if kind == LoopKind::Lanes { "lane" } else { "cell" });
+        Loop { dim, ..Loop::new(counter, kind, vec![inner]) }.into()
+    })
+}
+
+/// `time` with a constant dimension at `position`.
+pub(crate) fn with_constant(time: &Map, position: usize, value: i64) -> Map {
+    time.insert_dims(Dim::Out, position, 1).fix(Dim::Out, position, value.into())
+}

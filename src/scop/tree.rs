@@ -1,0 +1,239 @@
+//! The schedule tree: the loops of a region and the order of what is in them.
+//!
+//! A list of nodes runs in order. The input `for i { S; for j { T } }`, once its outer loop has been cut into strips of
+//! eight that threads share, and the loop over one strip has sunk inward as vector lanes, is this tree:
+//!
+//! ```text
+//! i: Strips(8), Threads
+//!     i: Strip(8), Lanes
+//!         S
+//!     j: Whole, Serial
+//!         i: Strip(8), Lanes
+//!             T
+//! ```
+//!
+//! Inputs state their order as maps from instances to times, which [`Node::from_times`] reads once. From then on passes
+//! make trees from trees, and the times follow from the tree.
+
+use std::collections::BTreeMap;
+
+use super::amount::Amount;
+use super::{LoopId, LoopKind, ReferenceId, Statement, StatementId};
+use crate::isl::{Dim, Result};
+
+#[derive(Clone, Debug)]
+pub(crate) enum Node {
+    Statement(StatementId),
+    Loop(Box<Loop>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Loop {
+    pub counter: Counter,
+    pub kind: LoopKind,
+    pub body: Vec<Node>,
+    /// The dimension of its statements' times that holds its counter.
+    pub dim: usize,
+    pub guard: Option<Guard>,
+    /// The arrays that each strip copies into a buffer whose last dimension is the lanes.
+    pub packings: Vec<Packing>,
+    /// For a loop of threads: the cycles of one run of it on one thread.
+    pub cycles: Option<Amount>,
+}
+
+/// What a loop counts, in terms of the input.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Counter {
+    /// The iterator of the input that it steps.
+    pub name: String,
+    /// Whether it holds that iterator's negative, as it does if the source counts down.
+    pub descends: bool,
+    /// The loop of the input, or several of one depth that are fused. Empty if it comes from none.
+    pub sources: Vec<LoopId>,
+    /// Multiples of the input's loops around the statement, by their depth, that are added to the source. Twice the
+    /// source's own negative reverses it; an outer loop skews it.
+    pub skew: Vec<(usize, i64)>,
+    pub span: Span,
+}
+
+/// Which iterations of its source a loop steps through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Span {
+    Whole,
+    /// One for each strip of this many.
+    Strips(i64),
+    /// Those of one strip.
+    Strip(i64),
+}
+
+/// Marks a loop that has nothing left to do once a flag is false.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Guard {
+    /// A statement in the loop that the flag [guards](Statement::guard).
+    pub statement: StatementId,
+    /// Whether the loop itself clears the flag, and so ends on its data.
+    pub is_exit: bool,
+    /// If lanes have sunk into the loop: the most of them that finish sooner one by one than as vectors.
+    pub sparse: i64,
+}
+
+/// References that are to go through a buffer with the lanes of a loop last, though they could stay in place.
+#[derive(Clone, Debug)]
+pub(crate) struct Packing {
+    pub lanes: LoopId,
+    /// All of one array. If one writes, they are all of that array's in the loop.
+    pub references: Vec<ReferenceId>,
+}
+
+impl Counter {
+    /// One that comes from no loop of the input.
+    pub(crate) fn named(name: &str) -> Counter {
+        Counter { name: name.into(), descends: false, sources: Vec::new(), skew: Vec::new(), span: Span::Whole }
+    }
+
+    /// Reads the name and the direction off the first statement whose iterators a dimension of time follows.
+    fn of_time(statements: &[Statement], group: &[StatementId], dim: usize) -> Result<Counter> {
+        for statement in group.iter().map(|id| &statements[id.0]) {
+            let (value, names) = (statement.schedule.output(dim), statement.iterators());
+            let Some(position) = (0..names.len()).rfind(|&at| value.involves_dims(Dim::In, at, 1) == Ok(true)) else {
+                continue;
+            };
+            let mut descends = false;
+            if let Some([equation]) = value.wrap().flatten().plain_constraints()?.as_deref() {
+                let factor = |at| equation.expression().coefficient(Dim::In, at).map(|it| it.map(i64::signum));
+                descends = factor(position)? == factor(names.len())?;
+            }
+            return Ok(Counter { descends, ..Counter::named(&names[position]) });
+        }
+        Ok(Counter::named(&format!("loop{dim}")))
+    }
+}
+
+impl Loop {
+    pub(crate) fn new(counter: Counter, kind: LoopKind, body: Vec<Node>) -> Loop {
+        Loop { counter, kind, body, dim: 0, guard: None, packings: Vec::new(), cycles: None }
+    }
+
+    /// The same loop around another body.
+    pub(crate) fn around(&self, body: Vec<Node>) -> Loop {
+        let Loop { counter, kind, dim, guard, packings, cycles, .. } = self;
+        let (counter, packings, cycles) = (counter.clone(), packings.clone(), cycles.clone());
+        Loop { counter, kind: *kind, body, dim: *dim, guard: *guard, packings, cycles }
+    }
+
+    /// A plain loop over other iterations of the same source.
+    pub(crate) fn over(&self, span: Span, kind: LoopKind, body: Vec<Node>) -> Loop {
+        Loop::new(Counter { span, ..self.counter.clone() }, kind, body)
+    }
+
+    /// The loop of the input that it comes from.
+    pub(crate) fn source(&self) -> LoopId {
+        self.counter.sources[0]
+    }
+
+    pub(crate) fn statements(&self) -> Vec<StatementId> {
+        self.body.iter().flat_map(Node::statements).collect()
+    }
+
+    pub(crate) fn is_innermost(&self) -> bool {
+        self.body.iter().all(|node| node.as_loop().is_none())
+    }
+
+    /// Whether it ends on its data.
+    pub(crate) fn has_exit(&self) -> bool {
+        self.guard.is_some_and(|guard| guard.is_exit)
+    }
+}
+
+impl From<Loop> for Node {
+    fn from(looped: Loop) -> Node {
+        Node::Loop(Box::new(looped))
+    }
+}
+
+impl Node {
+    /// The tree behind the times of `statements`, less those that never run. A dimension that is constant in all the
+    /// statements of a group orders them, and any other is a loop. Each loop is its own source.
+    pub(super) fn from_times(statements: &[Statement]) -> Result<Vec<Node>> {
+        let mut running = Vec::new();
+        for (id, statement) in statements.iter().enumerate() {
+            running.extend((!statement.domain.is_empty()?).then_some(StatementId(id)));
+        }
+        let (mut tree, mut count) = (Node::from_dim(statements, running, 0)?, 0);
+        for node in &mut tree {
+            node.visit_mut(&mut |looped| {
+                looped.counter.sources = vec![LoopId(count)];
+                count += 1;
+            });
+        }
+        Ok(tree)
+    }
+
+    fn from_dim(statements: &[Statement], group: Vec<StatementId>, dim: usize) -> Result<Vec<Node>> {
+        if group.first().is_none_or(|first| dim == statements[first.0].depth()) {
+            return Ok(group.into_iter().map(Node::Statement).collect());
+        }
+        let mut by_position = BTreeMap::<i64, Vec<StatementId>>::new();
+        for &id in &group {
+            let Some(position) = statements[id.0].schedule.plain_fixed_value(Dim::Out, dim)? else {
+                // The loop runs as the most cautious of its statements asks.
+                let kind = group.iter().map(|id| statements[id.0].loops[dim]).min().unwrap_or_default();
+                let counter = Counter::of_time(statements, &group, dim)?;
+                let body = Node::from_dim(statements, group, dim + 1)?;
+                return Ok(vec![Loop { dim, ..Loop::new(counter, kind, body) }.into()]);
+            };
+            by_position.entry(position).or_default().push(id);
+        }
+        let mut nodes = Vec::new();
+        for part in by_position.into_values() {
+            nodes.extend(Node::from_dim(statements, part, dim + 1)?);
+        }
+        Ok(nodes)
+    }
+
+    pub(crate) fn as_loop(&self) -> Option<&Loop> {
+        if let Node::Loop(looped) = self { Some(looped) } else { None }
+    }
+
+    /// The statements in it, in order.
+    pub(crate) fn statements(&self) -> Vec<StatementId> {
+        match self {
+            Node::Statement(id) => vec![*id],
+            Node::Loop(looped) => looped.statements(),
+        }
+    }
+
+    /// The node with only the statements that `keep` gives a new id, unless there are none.
+    pub(crate) fn filtered(&self, keep: &impl Fn(StatementId) -> Option<StatementId>) -> Option<Node> {
+        let looped = match self {
+            Node::Statement(id) => return keep(*id).map(Node::Statement),
+            Node::Loop(looped) => looped,
+        };
+        let body: Vec<_> = looped.body.iter().filter_map(|node| node.filtered(keep)).collect();
+        let guard = looped.guard.and_then(|guard| Some(Guard { statement: keep(guard.statement)?, ..guard }));
+        (!body.is_empty()).then(|| Loop { guard, ..looped.around(body) }.into())
+    }
+
+    /// Visits each loop before those inside it.
+    pub(crate) fn visit<'a>(&'a self, visit: &mut impl FnMut(&'a Loop)) {
+        if let Node::Loop(looped) = self {
+            visit(looped);
+            looped.body.iter().for_each(|node| node.visit(visit));
+        }
+    }
+
+    /// See [`Node::visit`].
+    pub(crate) fn visit_mut(&mut self, visit: &mut impl FnMut(&mut Loop)) {
+        if let Node::Loop(looped) = self {
+            visit(looped);
+            looped.body.iter_mut().for_each(|node| node.visit_mut(visit));
+        }
+    }
+}
+
+/// All the loops in `nodes`, each before those inside it.
+pub(crate) fn loops(nodes: &[Node]) -> Vec<&Loop> {
+    let mut loops = Vec::new();
+    nodes.iter().for_each(|node| node.visit(&mut |looped| loops.push(looped)));
+    loops
+}
