@@ -26,6 +26,7 @@ struct Region {
     /// The file that its lines count in, if that is not the source itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<String>,
+    lines: Option<(u32, u32)>,
     changed: bool,
     loops: Vec<Loop>,
     remarks: Vec<Remark>,
@@ -105,7 +106,11 @@ impl FileReport {
                 let changed: Vec<_> = nest.iter().filter(|each| region.changed && !each.became.is_empty()).collect();
                 let all =
                     changed.iter().map(|each| each.success()).chain(changed.is_empty().then(|| nest[0].failure()));
-                findings.extend(all.map(|finding| Finding { file: region.file.clone(), ..finding }));
+                findings.extend(all.map(|finding| Finding {
+                    file: region.file.clone(),
+                    line: finding.line.or(region.lines.map(|lines| lines.0)),
+                    ..finding
+                }));
             }
         }
         // A loop that is inlined in several places is found in each.

@@ -7,6 +7,7 @@ mod command;
 mod docs;
 mod expansion;
 mod extraction;
+mod launcher;
 mod llvm_modules;
 mod random_regions;
 mod scheduling;

@@ -3,7 +3,7 @@
 use super::function::Reader;
 use super::lexer::{Cursor, Kind, Result, Token};
 use super::module::Symbol;
-use super::operations::{Modelled, wrapping};
+use super::operations::{Modelled, integer, wrapping};
 use super::syntax::Instruction;
 use crate::arith::{BinaryOp, Math, Type};
 use crate::ssa::{Op, ValueId};
@@ -74,6 +74,14 @@ impl<'a> Reader<'_, 'a> {
                     self.outline.types.primitive(name.split('.').nth(2)?)?.scalar().filter(|to| to.is_integer())?;
                 return Some((self.saturated((value, from), to.with_sign(family == "fptosi")), Some(to)));
             }
+            ("powi", &[(base, ty), (exponent, I32)]) if ty.is_float() => {
+                return Some((self.power((base, ty), integer(&self.function, exponent)?), Some(ty)));
+            }
+            ("lround", &[(value, from)]) if from.is_float() && self.outline.is_x86_64 => {
+                let to =
+                    self.outline.types.primitive(name.split('.').nth(1)?)?.scalar().filter(|to| to.is_integer())?;
+                return Some((Op::Convert(self.rounded((value, from))?), Some(to)));
+            }
             ("fmuladd", _) => return math(Math::MUL_ADD, arguments),
             ("minnum", _) => return math(Math::named("fmin")?.0, arguments),
             ("maxnum", _) => return math(Math::named("fmax")?.0, arguments),
@@ -84,6 +92,32 @@ impl<'a> Reader<'_, 'a> {
             _ => return None,
         };
         Some((op, None))
+    }
+
+    /// A float to a constant power, with the multiplications that LLVM and its library both use.
+    fn power(&mut self, (mut square, ty): Argument, exponent: i128) -> Op {
+        let (one, mut product) = (self.integer(ty, 1), None);
+        for bit in 0..i128::BITS - exponent.unsigned_abs().leading_zeros() {
+            if bit > 0 {
+                square = self.helper(wrapping(BinaryOp::Mul, square, square), ty);
+            }
+            if exponent.unsigned_abs() >> bit & 1 == 1 {
+                product =
+                    Some(product.map_or(square, |so_far| self.helper(wrapping(BinaryOp::Mul, so_far, square), ty)));
+            }
+        }
+        let product = product.unwrap_or(one);
+        if exponent < 0 { wrapping(BinaryOp::Div, one, product) } else { Op::Convert(product) }
+    }
+
+    /// `lround` as on x86-64, where a float that has no `I64` near it gives the least one.
+    fn rounded(&mut self, (value, ty): Argument) -> Option<ValueId> {
+        let whole = self.helper(Op::Math(Math::named("round")?.0, vec![value]), ty);
+        let size = self.helper(Op::Math(Math::named("fabs")?.0, vec![whole]), ty);
+        let [least, limit] = [-1 << 63, 1 << 63].map(|bound| self.integer(ty, bound));
+        let fits = self.helper(wrapping(BinaryOp::Lt, size, limit), Type::Bool);
+        let safe = self.helper(Op::Select(fits, whole, least), ty);
+        Some(self.helper(Op::Convert(safe), Type::I64))
     }
 
     /// A float as the nearest value of `to` toward zero, and a NaN as 0: Rust's `as`.

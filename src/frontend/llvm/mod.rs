@@ -18,7 +18,7 @@ pub use lexer::MAX_NESTING;
 pub(crate) use module::{Outline, Symbol};
 pub(crate) use syntax::{Instruction, Syntax};
 pub(crate) use verify::{Definitions, all_well_formed};
-pub(crate) use view::{Exceptions, View};
+pub(crate) use view::{Exceptions, Substitute, View};
 
 use super::InputError;
 use crate::ssa::Graph;

@@ -1,14 +1,14 @@
 //! The regions of one function, in a form that fits its text.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::arith::Math;
 use crate::frontend::extract::{self, Candidate, Extracted, Named};
-use crate::frontend::llvm::{Exceptions, Instruction, Outline, Syntax, Translation, View};
+use crate::frontend::llvm::{Exceptions, Instruction, Outline, Substitute, Syntax, Translation, View};
 use crate::scop::{Entry, Remark, Semantics, Source, Threading};
 use crate::ssa::{Analyses, BlockId, Function};
 
-/// How often a function is read again because a region cuts through a temporary, before all of them stay on the heap.
+/// How often a function is read again because a substitute does not fit the regions, before all calls stay calls.
 const MAX_RETRIES: usize = 2;
 
 /// The regions of a function in order, and a remark for each loop that is in none.
@@ -23,23 +23,24 @@ pub(super) fn regions(
     for attempt in 0.. {
         let (view, function) = View::new(translation, &exceptions);
         let (mut regions, mut remarks) = detect(function, budget);
-        let mut owners = vec![None; translation.function.blocks.len()];
-        for (position, region) in regions.iter_mut().enumerate() {
-            region.blocks.retain(is_in_text);
-            region.blocks.iter().for_each(|block| owners[block.0] = Some(position));
-        }
-        let before = exceptions.clone();
-        // A region may hold a `switch`, but cannot start or end between its cases.
-        exceptions.keeps_switches |= !regions.iter().all(|region| is_in_text(&region.head) && is_in_text(&region.exit));
-        let is_cut = |blocks: [BlockId; 2]| owners[blocks[0].0] != owners[blocks[1].0];
-        if view.temporaries.iter().any(|temporary| is_cut(temporary.blocks)) {
-            let unfit = view.temporaries.iter().filter(|it| attempt >= MAX_RETRIES || is_cut(it.blocks));
-            exceptions.on_heap.extend(unfit.map(|temporary| temporary.allocation));
+        let owners = regions.iter().enumerate().flat_map(|(id, region)| region.blocks.iter().map(move |&it| (it, id)));
+        let (owners, before) = (BTreeMap::from_iter(owners), exceptions.clone());
+        // A region may hold blocks that only the view has, but cannot start or end with one.
+        let is_placed = regions.iter().all(|region| is_in_text(&region.head) && is_in_text(&region.exit));
+        exceptions.keeps_switches |= !is_placed;
+        let fits = |Substitute { blocks, needs_guard, .. }: &Substitute| {
+            let owner = owners.get(&blocks[0]);
+            blocks.iter().all(|block| owners.get(block) == owner) && (!needs_guard || owner.is_some() && is_placed)
+        };
+        if !view.substitutes.iter().all(fits) {
+            let unfit = view.substitutes.iter().filter(|it| attempt >= MAX_RETRIES || !fits(it));
+            exceptions.calls.extend(unfit.map(|substitute| substitute.call));
         }
         if exceptions != before {
             continue;
         }
         for region in &mut regions {
+            region.blocks.retain(is_in_text);
             let instructions = region.blocks.iter().flat_map(|block| &syntax.blocks[block.0].instructions);
             let embedding = &mut region.region.embedding;
             embedding.semantics = semantics(outline, instructions);

@@ -8,20 +8,20 @@
 //! ```
 //!
 //! The view takes for granted that `stride1` is 8 and that `stride2` is `8 * rows`. That leaves one copy of the loop,
-//! with `a[i + j * rows]`. The guard of each region tests both in the descriptor, which the function never changes.
+//! with `a[i + j * rows]`. Each further stride is a multiple of the one before. The guard of each region tests all this in the descriptor, which the function never changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::View;
 use crate::arith::{BinaryOp, Constant, Type};
 use crate::frontend::llvm::Translation;
 use crate::frontend::llvm::operations::integer;
-use crate::scop::{Entry, Expr, Source};
+use crate::scop::{ArrayId, Entry, Expr, Source};
 use crate::ssa::{Function, Graph, NoWrap, Op, Provenance, User, Uses, ValueId};
 
 /// Where the first stride lies in a descriptor, and how far the next is from it, in bytes.
-const FIRST_STRIDE: i128 = 40;
-const DIMENSION_BYTES: i128 = 24;
+pub(super) const FIRST_STRIDE: i128 = 40;
+pub(super) const DIMENSION_BYTES: i128 = 24;
 /// How many operations deep an offset is taken apart. Fortran's arrays have up to 15 dimensions.
 const MAX_DEPTH: usize = 20;
 
@@ -48,36 +48,82 @@ pub(super) fn assume_unit_strides(view: &mut View, function: &mut Function, tran
             element_sizes.insert(descriptor, size);
         }
     }
-    for (descriptor, size) in element_sizes {
-        let (input, long) = (format!("__descriptor_{}", descriptor.0), |value| Expr::integer(Type::I64, value));
-        let host = Source::Host(function[descriptor].host.clone().expect("it is an argument"));
-        view.premises.push(Entry::Define { name: input.clone(), ty: Type::Ptr, source: host });
-        let (pointer, element) = (Expr::Input(input, Type::Ptr), function.constant(Constant::integer(Type::I64, size)));
-        for (&bytes, loads) in &strides[&descriptor] {
-            // An optional argument that is absent has no descriptor.
-            let is_present = pointer.clone().binary(BinaryOp::Ne, Expr::integer(Type::Ptr, 0));
-            let address = Expr::Offset(Box::new(pointer.clone()), Box::new(long(bytes)));
-            let stride = is_present.select(Expr::Deref(Box::new(address), Type::I64), long(size));
-            let (premise, op) = if bytes == FIRST_STRIDE {
-                (stride.binary(BinaryOp::Eq, long(size)), Op::Convert(element))
-            } else {
-                let elements = function.add_value(Op::External(Provenance::Unknown), Some(Type::I64));
-                let array = translation.variables.get(&descriptor).map_or("array", String::as_str);
-                let name = format!("{array}_stride{}", 1 + (bytes - FIRST_STRIDE) / DIMENSION_BYTES);
-                let source = Source::Computed(stride.clone().binary(BinaryOp::Div, long(size)));
-                function[elements].host = Some(view.stand_in(&name, source));
-                let is_whole = stride.binary(BinaryOp::Rem, long(size)).binary(BinaryOp::Eq, long(0));
-                (is_whole, Op::Binary(BinaryOp::Mul, EXACT, elements, element))
-            };
-            view.premises.push(Entry::Require(premise));
-            loads.iter().for_each(|&load| function[load].op = op.clone());
+    // Where flang has not written a loop twice, the accesses tell the size.
+    let uses = Uses::new(function, &Graph::new(function));
+    for &descriptor in strides.keys().filter(|descriptor| strides[descriptor].contains_key(&FIRST_STRIDE)) {
+        if let Some(size) = accessed_size(function, &uses, descriptor) {
+            element_sizes.entry(descriptor).or_insert(size);
         }
     }
+    let mut products = Vec::new();
+    for (descriptor, size) in element_sizes {
+        let array = translation.variables.get(&descriptor).map_or("array", String::as_str);
+        let (&last, _) = strides[&descriptor].last_key_value().expect("it has a first stride");
+        let mut stride = function.constant(Constant::integer(Type::I64, size));
+        let host = function[descriptor].host.clone().expect("it is an argument");
+        let extents = require_nested(view, host, size, (last - FIRST_STRIDE) / DIMENSION_BYTES);
+        for (dimension, extent) in [None].into_iter().chain(extents.into_iter().map(Some)).enumerate() {
+            if let Some(extent) = extent {
+                let factor = function.add_value(Op::External(Provenance::Unknown), Some(Type::I64));
+                function[factor].host =
+                    Some(view.stand_in(&format!("{array}_size{dimension}"), Source::Computed(extent)));
+                stride = function.add_value(Op::Binary(BinaryOp::Mul, EXACT, stride, factor), Some(Type::I64));
+                products.push(stride);
+            }
+            let loads = strides[&descriptor].get(&(FIRST_STRIDE + DIMENSION_BYTES * dimension as i128));
+            loads.into_iter().flatten().for_each(|&load| function[load].op = Op::Convert(stride));
+        }
+    }
+    function.blocks[0].instructions.splice(..0, products);
     cancel_shifts(function);
 }
 
+/// Adds the premises that the first stride of a descriptor is `size`, and that each of `further` ones is a multiple of
+/// the one before. Returns those multiples.
+fn require_nested(view: &mut View, descriptor: String, size: i128, further: i128) -> Vec<Expr<ArrayId>> {
+    let (name, long) = (format!("__descriptor_{}", view.premises.len()), |value| Expr::integer(Type::I64, value));
+    view.premises.push(Entry::Define { name: name.clone(), ty: Type::Ptr, source: Source::Host(descriptor) });
+    let pointer = Expr::Input(name, Type::Ptr);
+    let stride = |dimension: i128| {
+        let address =
+            Expr::Offset(Box::new(pointer.clone()), Box::new(long(FIRST_STRIDE + DIMENSION_BYTES * dimension)));
+        // An optional argument that is absent has no descriptor.
+        let is_present = pointer.clone().binary(BinaryOp::Ne, Expr::integer(Type::Ptr, 0));
+        is_present.select(Expr::Deref(Box::new(address), Type::I64), long(size))
+    };
+    view.premises.push(Entry::Require(stride(0).binary(BinaryOp::Eq, long(size))));
+    let multiple = |dimension| {
+        let (outer, inner) = (stride(dimension), stride(dimension - 1));
+        let is_whole = outer.clone().binary(BinaryOp::Rem, inner.clone()).binary(BinaryOp::Eq, long(0));
+        view.premises.extend([inner.clone().binary(BinaryOp::Gt, long(0)), is_whole].map(Entry::Require));
+        outer.binary(BinaryOp::Div, inner)
+    };
+    (1..=further).map(multiple).collect()
+}
+
+/// The size of what is loaded and stored in the array of a descriptor, if its elements seem to be scalars.
+fn accessed_size(function: &Function, uses: &Uses, descriptor: ValueId) -> Option<i128> {
+    let users =
+        |value| uses.users(value).iter().filter_map(|it| if let User::Instruction(it) = it { Some(*it) } else { None });
+    let is_start = |&load: &ValueId| matches!(function[load].op, Op::Load(_)) && function[load].ty == Some(Type::Ptr);
+    let (mut pointers, mut sizes) = (Vec::from_iter(users(descriptor).filter(is_start)), BTreeSet::new());
+    while let Some(pointer) = pointers.pop() {
+        for user in users(pointer) {
+            match function[user].op {
+                // A constant offset selects a component.
+                Op::Offset { index, .. } if integer(function, index).is_some() => return None,
+                Op::Offset { .. } => pointers.push(user),
+                Op::Load(_) => sizes.extend([function[user].ty?.bytes()]),
+                Op::Store { address, value } if address == pointer => sizes.extend([function[value].ty?.bytes()]),
+                _ => {}
+            }
+        }
+    }
+    sizes.pop_first().filter(|_| sizes.is_empty()).map(i128::from)
+}
+
 /// An address as another plus a constant number of bytes.
-fn field(function: &Function, mut address: ValueId) -> (ValueId, i128) {
+pub(super) fn field(function: &Function, mut address: ValueId) -> (ValueId, i128) {
     let mut bytes = 0_i128;
     for _ in 0..MAX_DEPTH {
         let Op::Offset { base, index, stride, .. } = function[address].op else { break };

@@ -3,31 +3,40 @@
 //! Values and blocks keep their ids, and new ones come after them. The host name of a value may be a stand-in, which
 //! [`View::embed`] translates back.
 
+mod assignments;
 mod descriptors;
+mod extremes;
 mod switches;
 mod temporaries;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) use switches::SWITCH;
-pub(crate) use temporaries::Temporary;
 
 use super::Translation;
 use crate::scop::{Embedding, Entry, Names, Source};
-use crate::ssa::{Function, Op, ValueId};
+use crate::ssa::{BlockId, Function, Op, ValueId};
 
 /// The simplifications that tie blocks together. One is switched off when a region would cut through it.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Exceptions {
     /// Whether each `switch` stays as it is.
     pub keeps_switches: bool,
-    /// The calls of `malloc` that stay calls.
-    pub on_heap: BTreeSet<ValueId>,
+    /// The calls that get no substitute.
+    pub calls: BTreeSet<ValueId>,
+}
+
+/// A call that the view shows as something simpler.
+pub(crate) struct Substitute {
+    pub call: ValueId,
+    /// The blocks of the call and of what belongs to it. No region may hold only some of them.
+    pub blocks: Vec<BlockId>,
+    /// Whether it is right only under the guard of a region, so that one must hold it.
+    pub needs_guard: bool,
 }
 
 pub(crate) struct View {
-    /// The heap blocks that it shows as local arrays.
-    pub temporaries: Vec<Temporary>,
+    pub substitutes: Vec<Substitute>,
     /// What each stand-in for a host name stands for.
     stand_ins: BTreeMap<String, Source>,
     names: Names,
@@ -40,8 +49,10 @@ impl View {
     pub fn new(translation: &Translation, exceptions: &Exceptions) -> (View, Function) {
         let mut function = translation.function.clone();
         let names = function.values.iter().filter_map(|value| value.host.clone()).collect();
-        let temporaries = temporaries::make_local(&mut function, &exceptions.on_heap);
-        let mut view = View { temporaries, stand_ins: BTreeMap::new(), names, premises: Vec::new() };
+        extremes::recognize(&mut function);
+        let mut substitutes = assignments::make_copies(&mut function, &exceptions.calls);
+        substitutes.extend(temporaries::make_local(&mut function, &exceptions.calls));
+        let mut view = View { substitutes, stand_ins: BTreeMap::new(), names, premises: Vec::new() };
         if translation.is_fortran {
             descriptors::assume_unit_strides(&mut view, &mut function, translation);
         }

@@ -5,19 +5,12 @@
 
 use std::collections::BTreeSet;
 
+use super::Substitute;
 use crate::arith::Type;
-use crate::ssa::{Analyses, BlockId, Function, Op, User, ValueId};
-
-/// A block of the heap. A region must hold both of its calls or neither.
-pub(crate) struct Temporary {
-    /// The call of `malloc`.
-    pub allocation: ValueId,
-    /// Where it is allocated, and where it is freed.
-    pub blocks: [BlockId; 2],
-}
+use crate::ssa::{Analyses, Function, Op, User, ValueId};
 
 /// Turns the temporaries into local arrays, except those `on_heap`.
-pub(super) fn make_local(function: &mut Function, on_heap: &BTreeSet<ValueId>) -> Vec<Temporary> {
+pub(super) fn make_local(function: &mut Function, on_heap: &BTreeSet<ValueId>) -> Vec<Substitute> {
     let calls = |name: &str, op: &Op| matches!(op, Op::Call(callee, _) if callee == name);
     if !["malloc", "free"].iter().all(|name| function.values.iter().any(|value| calls(name, &value.op))) {
         return Vec::new();
@@ -35,7 +28,7 @@ pub(super) fn make_local(function: &mut Function, on_heap: &BTreeSet<ValueId>) -
         {
             function[allocation].op = Op::Alloca { element: Type::I8, extents: vec![bytes] };
             function[release].op = Op::Lifetime(allocation);
-            temporaries.push(Temporary { allocation, blocks: [start, end] });
+            temporaries.push(Substitute { call: allocation, blocks: vec![start, end], needs_guard: false });
         }
     }
     temporaries
