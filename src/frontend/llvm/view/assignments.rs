@@ -60,7 +60,30 @@ pub(super) fn make_copies(function: &mut Function, stay: &BTreeSet<ValueId>) -> 
         assignment.replace(function, blocks[0]);
         Substitute { call: assignment.call, blocks, needs_guard: true }
     };
-    found.iter().rev().map(substitute).collect()
+    let substitutes = found.iter().rev().map(substitute).collect();
+    let targets = found.iter().map(|assignment| field(&ssa.function, assignment.target));
+    share_addresses(function, &targets.filter(|&(base, _)| ssa.uses.block(base).is_none_or(|it| it.0 == 0)).collect());
+    substitutes
+}
+
+/// Makes all loads of one field of the `descriptors` use one address, so that the extractor sees them to be equal. Each
+/// descriptor is given as a number of bytes from a pointer that the entry block has.
+fn share_addresses(function: &mut Function, descriptors: &BTreeSet<(ValueId, i128)>) {
+    let (later, mut addresses) = (function.blocks[1..].iter().flat_map(|it| it.instructions.clone()), BTreeMap::new());
+    for load in later.collect::<Vec<_>>() {
+        let Op::Load(address) = function[load].op else { continue };
+        let (base, bytes) = field(function, address);
+        if descriptors.range((base, bytes - FIRST_STRIDE)..=(base, bytes)).next().is_some() {
+            let shared = *addresses.entry((base, bytes)).or_insert_with(|| offset(function, BlockId(0), base, bytes));
+            function[load].op = Op::Load(shared);
+        }
+    }
+}
+
+/// Appends the address that is `bytes` after `base`.
+fn offset(function: &mut Function, block: BlockId, base: ValueId, bytes: i128) -> ValueId {
+    let [index, stride] = [bytes, 1].map(|value| function.constant(Constant::integer(Type::I64, value)));
+    function.append(block, Op::Offset { base, index, stride, in_bounds: true }, Some(Type::Ptr))
 }
 
 /// The `stores`, and the instructions that are not modelled and serve only them.
@@ -131,9 +154,7 @@ impl Assignment {
             (TYPE_CODE, Type::I8),
         ]
         .map(|(bytes, ty)| {
-            let [index, stride] = [bytes, 1].map(|value| constant(function, Type::I64, value));
-            let address = Op::Offset { base: self.target, index, stride, in_bounds: true };
-            let address = function.append(block, address, Some(Type::Ptr));
+            let address = offset(function, block, self.target, bytes);
             function.append(block, Op::Load(address), Some(ty))
         });
         let ([least, greatest], null) =
