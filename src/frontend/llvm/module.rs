@@ -36,7 +36,7 @@ pub(crate) struct Outline {
     pub summary: Option<usize>,
     pub debug: DebugInfo,
     /// Whether flang wrote it.
-    pub(super) is_fortran: bool,
+    pub is_fortran: bool,
     pub(super) is_x86_64: bool,
 }
 

@@ -1,5 +1,6 @@
 //! LLVM modules whose regions are versioned in place. All other text comes back byte for byte.
 
+mod assembly;
 mod attributes;
 mod detect;
 mod function;
@@ -170,6 +171,7 @@ impl Host for Module {
         }
         let groups = attributes::weaken(&self.outline, &self.text, impure, &mut splices);
         let tail = printer.finish() + &groups;
+        let tail = if self.outline.is_fortran { assembly::without_assembly(&tail) } else { tail };
         if tail.is_empty() && splices.is_empty() || !is_valid(tail.as_bytes()) {
             return self.bytes.clone();
         }

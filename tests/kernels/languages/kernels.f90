@@ -135,6 +135,21 @@ contains
     end do
   end subroutine
 
+  subroutine newton(n, a, root)
+    integer, intent(in) :: n
+    real(dp), intent(in) :: a(n)
+    real(dp), intent(out) :: root(n)
+    real(dp) :: x
+    integer :: i
+    do i = 1, n ! changes
+      x = 1
+      do while (abs(x**3 - a(i)) > 1e-12_dp)
+        x = x - (x**3 - a(i)) / (3 * x**2)
+      end do
+      root(i) = x
+    end do
+  end subroutine
+
   subroutine three_dimensions(t)
     real(dp), intent(inout) :: t(:, :, :)
     real(dp) :: w(size(t, 3))

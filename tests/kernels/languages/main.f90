@@ -29,6 +29,7 @@ contains
     call pointers(p); call report(n * m, a)
     p => a(n:1:-2, :)
     call pointers(p); call report(n * m, a)
+    call newton(n, a(:, 1), v); call report(n, v)
     call concurrent(n, m, a); call report(n * m, a)
     call three_dimensions(t); call report(size(t), t)
     call three_dimensions(t(:(n + 1) / 2, ::2, :)); call report(size(t), t)

@@ -62,6 +62,18 @@ end
 ";
 
 #[test]
+fn flang_builds_the_threads_for_another_processor() {
+    let build = Build::new();
+    build.write("smooth.f90", &SMOOTH.replace("  use sizes\n", "").replace("wp", "8"));
+    for target in ["x86_64", "aarch64"] {
+        let command =
+            format!("scop-cc flang-22 --target={target}-linux-gnu -O2 -fopenmp -ffp-contract=off -Rpass=scop");
+        let remarks = build.run(&format!("{command} -c smooth.f90"));
+        assert!(remarks.contains("remark: loop changed to threads"), "{remarks}");
+    }
+}
+
+#[test]
 fn several_fortran_sources_compile_and_link_in_one_call() {
     let build = Build::new();
     build.write("sizes.f90", "module sizes\n  integer, parameter :: wp = 8\nend\n");
