@@ -66,9 +66,9 @@ pub struct Options {
 }
 
 impl Default for Options {
-    /// The budget lasts for two or three seconds.
+    /// The budget lasts for a second or two.
     fn default() -> Options {
-        Options { sizes: Vec::new(), budget: 10_000_000 }
+        Options { sizes: Vec::new(), budget: 5_000_000 }
     }
 }
 

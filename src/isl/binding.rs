@@ -9,16 +9,30 @@ use super::context::{Error, Result, context, copy_text, last_error};
 
 pub(super) type Raw = *mut c_void;
 
+/// Declares functions of isl by their usual names, and links them to our own build of it. A plain `extern` block
+/// would link to the build of isl-rs, whose objects have another layout.
+macro_rules! declare {
+    ($(fn $function:ident $arguments:tt $(-> $result:ty)?;)*) => {
+        unsafe extern "C" {$(
+            #[link_name = concat!("scop_", stringify!($function))]
+            fn $function $arguments $(-> $result)?;
+        )*}
+    };
+}
+
 /// isl's parser recurses once for each bracket and sign.
 const MAX_NESTING: usize = 100;
 
-unsafe extern "C" {
+declare! {
     fn isl_val_int_from_si(context: Raw, value: c_long) -> Raw;
     fn isl_val_read_from_str(context: Raw, text: *const c_char) -> Raw;
     fn isl_val_is_int(value: Raw) -> c_int;
     fn isl_val_cmp_si(value: Raw, other: c_long) -> c_int;
     fn isl_val_get_num_si(value: Raw) -> c_long;
     fn isl_val_free(value: Raw) -> Raw;
+}
+
+unsafe extern "C" {
     fn free(memory: *mut c_void);
 }
 
@@ -151,7 +165,7 @@ macro_rules! object {
 
         const _: () = {
             use $crate::isl::binding::{Argument, Raw, Returned};
-            unsafe extern "C" {
+            declare! {
                 fn $copy(object: Raw) -> Raw;
                 fn $free(object: Raw) -> Raw;
             }
@@ -204,9 +218,7 @@ macro_rules! object {
             impl $name {
                 pub(super) fn read(text: &str) -> $crate::isl::Result<Self> {
                     use $crate::isl::{binding::Raw, context};
-                    unsafe extern "C" {
-                        fn $read(context: Raw, text: *const std::ffi::c_char) -> Raw;
-                    }
+                    declare! { fn $read(context: Raw, text: *const std::ffi::c_char) -> Raw; }
                     let text = $crate::isl::binding::parser_input(text)?;
                     // SAFETY: the context is live and `text` is a C string.
                     let parsed = Self(unsafe { $read(context::context(), text.as_ptr()) });
@@ -221,9 +233,7 @@ macro_rules! object {
 macro_rules! call {
     ($pass:ident $function:ident($($argument:ident: $type:ty),*) -> $result:ty) => {{
         use $crate::isl::binding::{Argument, Returned};
-        unsafe extern "C" {
-            fn $function($($argument: <$type as Argument>::Raw),*) -> <$result as Returned>::Raw;
-        }
+        declare! { fn $function($($argument: <$type as Argument>::Raw),*) -> <$result as Returned>::Raw; }
         // SAFETY: the declaration matches isl's header, and each object is null or live.
         unsafe { <$result as Returned>::from_raw($function($(Argument::$pass($argument)),*)) }
     }};
@@ -264,9 +274,7 @@ macro_rules! collector {
             pub fn $method(&self) -> $crate::isl::Result<Vec<($($type),*)>> {
                 use std::ffi::c_int;
                 use $crate::isl::binding::Raw;
-                unsafe extern "C" {
-                    fn $function(this: Raw, visit: unsafe extern "C" fn($($item: Raw,)* Raw) -> c_int, user: Raw) -> c_int;
-                }
+                declare! { fn $function(this: Raw, visit: unsafe extern "C" fn($($item: Raw,)* Raw) -> c_int, user: Raw) -> c_int; }
                 unsafe extern "C" fn visit($($item: Raw,)* items: Raw) -> c_int {
                     // SAFETY: `items` is the vector below, and isl gives the objects away.
                     unsafe { (*items.cast::<Vec<($($type),*)>>()).push(($($type($item)),*)) };

@@ -1,68 +1,9 @@
-//! The faults of isl 0.27.
-//!
-//! - Coalescing can fail or crash where strides hide an equality, so those are exposed first.
-//! - For an optimum, isl looks for outputs that are a quotient or a remainder in constraints that it takes to be sorted,
-//!   without sorting them, and can then lose solutions of strided maps.
-//! - Where a set is thinner than one step, isl grows its tableau and goes on with a pointer into the old one.
-//!
-//! For the last two, `build.rs` has the linker put the functions below in the place of isl's. Cargo does not pass its
-//! flags on to programs that use the library; for those, exposing equalities avoids every known case of the second.
+//! Works around a fault of isl 0.27: coalescing and optimization can fail or crash where strides hide an equality, so
+//! such equalities are made explicit first. `isl/build.rs` mends two other faults in isl's sources.
 
-use std::ffi::c_int;
-
-use super::binding::Raw;
 use super::context::optional;
 use super::shortcuts::general;
-use super::{Dim, Map, PwAff, PwMultiAff, Set};
-
-/// `isl_maybe_isl_aff`.
-#[repr(C)]
-struct MaybeAff {
-    valid: c_int,
-    value: Raw,
-}
-
-/// # Safety
-/// As for the function of isl that it stands for: `map` is a basic map that stays with the caller.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __wrap_isl_basic_map_try_find_any_output_div_mod(map: Raw, position: *mut c_int) -> MaybeAff {
-    unsafe extern "C" {
-        fn isl_basic_map_sort_constraints(map: Raw) -> Raw;
-        fn isl_basic_map_dim(map: Raw, kind: c_int) -> c_int;
-        fn isl_basic_map_try_find_output_div_mod(map: Raw, position: c_int) -> MaybeAff;
-    }
-    // SAFETY: isl sorts in place, and frees only a map whose dimensions it cannot count.
-    unsafe {
-        let outputs = isl_basic_map_dim(map, Dim::Out as c_int);
-        if outputs >= 0 && !isl_basic_map_sort_constraints(map).is_null() {
-            for output in 0..outputs {
-                *position = output;
-                let found = isl_basic_map_try_find_output_div_mod(map, output);
-                if found.valid != 0 {
-                    return found;
-                }
-            }
-        }
-        MaybeAff { valid: outputs.min(0), value: std::ptr::null_mut() }
-    }
-}
-
-// Without the linker's flag this name has no definition, and nothing calls its user.
-#[cfg(target_os = "linux")]
-std::arch::global_asm!(".weak __real_isl_tab_detect_implicit_equalities");
-
-/// # Safety
-/// As for the function of isl that it stands for: `tableau` is null or live.
-#[cfg(target_os = "linux")]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __wrap_isl_tab_detect_implicit_equalities(tableau: Raw) -> c_int {
-    unsafe extern "C" {
-        fn isl_tab_extend_cons(tableau: Raw, constraints: std::ffi::c_uint) -> c_int;
-        fn __real_isl_tab_detect_implicit_equalities(tableau: Raw) -> c_int;
-    }
-    // SAFETY: both accept null. isl adds one constraint at a time and drops it again, so nothing moves after this.
-    unsafe { if isl_tab_extend_cons(tableau, 1) < 0 { -1 } else { __real_isl_tab_detect_implicit_equalities(tableau) } }
-}
+use super::{Map, PwAff, PwMultiAff, Set};
 
 impl Set {
     /// `isl_set_coalesce`; the set as it is where that fails, since it only simplifies.

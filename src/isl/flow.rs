@@ -39,9 +39,7 @@ impl UnionMap {
     /// Its part in one space.
     pub(crate) fn extract(&self, space: &Space) -> Map {
         // The function keeps the union and takes the space.
-        unsafe extern "C" {
-            fn isl_union_map_extract_map(union: Raw, space: Raw) -> Raw;
-        }
+        declare! { fn isl_union_map_extract_map(union: Raw, space: Raw) -> Raw; }
         // SAFETY: both objects are null or live.
         Map(unsafe { isl_union_map_extract_map(self.0, super::binding::Argument::take(space)) })
     }

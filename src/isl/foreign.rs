@@ -1,6 +1,5 @@
-//! Sets and maps that an embedder built with isl-rs, in a context of its own.
+//! Sets and maps that an embedder built with isl-rs, which has a copy of isl to itself.
 
-use super::binding::Raw;
 use super::{Error, Map, Result, Set};
 
 macro_rules! import {
@@ -9,8 +8,7 @@ macro_rules! import {
         impl TryFrom<&isl_rs::$name> for $name {
             type Error = Error;
             fn try_from(foreign: &isl_rs::$name) -> Result<$name> {
-                // The handle keeps its object: this one only borrows it.
-                std::mem::ManuallyDrop::new($name(foreign.ptr as Raw)).text()?.parse()
+                foreign.to_str().map_err(|error| Error::Invalid(error.to_string()))?.parse()
             }
         }
     };

@@ -13,6 +13,7 @@
 mod binding;
 mod affine;
 mod ast;
+mod budget;
 mod context;
 mod faults;
 mod flow;
@@ -27,10 +28,14 @@ pub(crate) mod syntax;
 #[cfg(test)]
 mod tests;
 
+use scop_expand_isl as _;
+
 pub(crate) use affine::Linear;
 pub use affine::{Aff, MultiAff, PwAff, PwMultiAff};
 pub(crate) use ast::{AstExpr, AstNode, AstOp, COUNTER};
+pub(crate) use budget::unmetered;
+pub use budget::{Budget, attempt};
 pub(crate) use context::afresh;
-pub use context::{Budget, Error, Result, attempt, version};
+pub use context::{Error, Result, version};
 pub use relation::{BasicSet, Constraint, Dim, Id, Map, Set, Space, UnionMap};
 pub(crate) use shortcuts::without_shortcuts;

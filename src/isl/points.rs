@@ -25,9 +25,7 @@ impl Set {
             limit: usize,
             points: Vec<Result<Vec<i64>>>,
         }
-        unsafe extern "C" {
-            fn isl_set_foreach_point(set: Raw, visit: unsafe extern "C" fn(Raw, Raw) -> c_int, user: Raw) -> c_int;
-        }
+        declare! { fn isl_set_foreach_point(set: Raw, visit: unsafe extern "C" fn(Raw, Raw) -> c_int, user: Raw) -> c_int; }
         unsafe extern "C" fn visit(point: Raw, scan: Raw) -> c_int {
             // SAFETY: `scan` is the local below, and isl gives the point away.
             let (point, scan) = (Point(point), unsafe { &mut *scan.cast::<Scan>() });

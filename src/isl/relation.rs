@@ -37,9 +37,7 @@ object!(/** Maps in several spaces. */ UnionMap: isl_union_map_copy, isl_union_m
 impl Id {
     /// The identifier with this name; poisoned if the name holds a NUL.
     pub fn new(name: &str) -> Id {
-        unsafe extern "C" {
-            fn isl_id_alloc(context: Raw, name: *const c_char, user: Raw) -> Raw;
-        }
+        declare! { fn isl_id_alloc(context: Raw, name: *const c_char, user: Raw) -> Raw; }
         let null = std::ptr::null_mut();
         // SAFETY: isl copies the name.
         Id(CString::new(name).map_or(null, |name| unsafe { isl_id_alloc(context(), name.as_ptr(), null) }))

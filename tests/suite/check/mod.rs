@@ -1,5 +1,6 @@
 //! `--check`, and the HTML report.
 
+mod budgets;
 mod faults;
 mod html;
 mod jscop;
