@@ -1,4 +1,5 @@
 /* What generated kernels use, and a driver that prints a hash of all memory after each call. */
+#include <complex.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -25,6 +26,25 @@ static double pool[6 * CELLS], trail[CELLS], results[16], global;
 static float singles[ROW];
 static int counts[ROW], order[ROW], original_ran;
 static unsigned char octets[ROW];
+
+struct pair { double low, high; };
+
+static struct pair ordered(struct pair pair) { return pair.low < pair.high ? pair : (struct pair){pair.high, pair.low}; }
+
+static double horner(int n, const double *terms, double x) {
+  double sum = x;
+  for (int k = 0; k < n; k++) sum = sum / 2 + terms[k];
+  return sum;
+}
+
+static void ramp(int n, double *cells, double slope) {
+  for (int k = 0; k < n; k++) cells[k] = k * slope;
+}
+
+static double turned(double x, double y) {
+  double complex z = x + y * I;
+  return cimag(z * (0.6 - 0.8 * I));
+}
 
 struct kernel {
   const char *name;

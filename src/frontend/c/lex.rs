@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// The tokens of a list of constants that are kept one by one. Any list that has a model is shorter.
+const MAX_DATA_TOKENS: usize = 8192;
+
 /// What a token is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -13,6 +16,9 @@ pub enum Kind {
     Symbol(u8),
     /// A whole line that starts with `#`, without its line end.
     Directive,
+    /// Many items of a long list of constants. No model needs their values, and a token for each would take a hundred
+    /// times the memory of their text.
+    Items,
 }
 
 /// A piece of text. Comments and blanks are in none.
@@ -23,13 +29,19 @@ pub struct Token {
 }
 
 impl Token {
-    /// Its bytes in the `text` that it came from; empty unless they are UTF-8.
+    /// Its bytes in the `text` that it came from; empty unless they are UTF-8, and for [`Kind::Items`].
     pub fn text<'t>(&self, text: &'t (impl AsRef<[u8]> + ?Sized)) -> &'t str {
-        str::from_utf8(&text.as_ref()[self.span.clone()]).unwrap_or_default()
+        let bytes = if self.kind == Kind::Items { &[] } else { &text.as_ref()[self.span.clone()] };
+        str::from_utf8(bytes).unwrap_or_default()
     }
 
     pub fn is(&self, symbol: u8) -> bool {
         self.kind == Kind::Symbol(symbol)
+    }
+
+    /// Whether a list of constants may hold it.
+    fn is_data(&self) -> bool {
+        matches!(self.kind, Kind::Literal | Kind::Items | Kind::Symbol(b',' | b'+' | b'-' | b'{' | b'}'))
     }
 
     /// 1 for an opening bracket of any shape, -1 for a closing one.
@@ -45,7 +57,7 @@ impl Token {
 /// The tokens of `text` from the byte `start` on. Any bytes will do.
 pub fn tokens(text: &[u8], start: usize) -> Vec<Token> {
     let mut found: Vec<Token> = Vec::new();
-    let (mut at, mut starts_line, mut in_directive) = (start, true, false);
+    let (mut at, mut starts_line, mut in_directive, mut data) = (start, true, false, 0);
     while let Some(&byte) = text.get(at) {
         let (kind, end) = scan(text, at);
         match (kind, found.last_mut()) {
@@ -54,12 +66,31 @@ pub fn tokens(text: &[u8], start: usize) -> Vec<Token> {
             (Some(_), Some(directive)) if in_directive => directive.span.end = end,
             (Some(kind), _) => {
                 (in_directive, starts_line) = (starts_line && byte == b'#', false);
-                found.push(Token { kind: if in_directive { Kind::Directive } else { kind }, span: at..end });
+                let token = Token { kind: if in_directive { Kind::Directive } else { kind }, span: at..end };
+                data = if token.is_data() { data + 1 } else { 0 };
+                if data > MAX_DATA_TOKENS && token.is(b',') {
+                    fold_last_item(&mut found);
+                }
+                found.push(token);
             }
         }
         at = end;
     }
     found
+}
+
+/// Makes the item that ends `tokens` a part of [`Kind::Items`], unless it is the first of its list.
+fn fold_last_item(tokens: &mut Vec<Token>) -> Option<()> {
+    let mut depth = 0;
+    let ends_item = |token: &Token| {
+        depth += token.nesting();
+        depth > 0 || !token.is_data() || (depth == 0 && token.is(b','))
+    };
+    let comma = tokens.iter().rposition(ends_item).filter(|&comma| tokens[comma].is(b','))?;
+    let first = if tokens[comma.checked_sub(1)?].kind == Kind::Items { comma - 1 } else { comma + 1 };
+    let span = tokens.get(first)?.span.start..tokens.last()?.span.end;
+    tokens.splice(first.., [Token { kind: Kind::Items, span }]);
+    Some(())
 }
 
 /// The identifiers and keywords among `tokens`.

@@ -129,7 +129,9 @@ pub fn parse(
             source += omitted_type(near, around[0].is_empty());
         }
         let spelling = &text[token.span.clone()];
-        source += &stand_in(near, spelling).map_or_else(|| String::from_utf8_lossy(spelling), Into::into);
+        // The designator says that the length of the list is not known.
+        let stand_in = if token.kind == Kind::Items { Some(".omitted = 0") } else { stand_in(near, spelling) };
+        source += &stand_in.map_or_else(|| String::from_utf8_lossy(spelling), Into::into);
     }
     let end = source.len();
     let fault = |offset: usize| {

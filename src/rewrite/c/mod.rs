@@ -90,9 +90,10 @@ impl CFile {
 
     /// What goes at the top of the file.
     fn preamble(&self, runtime: &str) -> String {
-        let mut tests = IndexSet::new();
+        // Several rewritten files may be included in one.
+        let mut tests = IndexSet::from([guard::is_defined(HAS_RUNTIME, false)]);
         let text = self.shield(runtime, 0, &guard::defined_macros(runtime).collect(), &mut tests);
-        if runtime.is_empty() { text } else { self.conditional(&tests, HAS_RUNTIME, text) }
+        if runtime.is_empty() { text } else { guard::conditional(&tests, HAS_RUNTIME, &text) }
     }
 
     /// Whole `lines` for a position in the file, which need not start a line. They count as the line of `origin`.

@@ -7,9 +7,12 @@ use std::path::Path;
 
 use scop_expand::rewrite::c::CFile;
 use scop_expand::rewrite::{Host, HostOptions};
+use serde_json::Value;
 
-use super::{Folder, assert_same_lines, rewritten};
-use crate::support::{CLANG, SANITIZED, project};
+use super::{Folder, ORIGINAL, assert_same_lines, rewritten};
+use crate::support::{CLANG, SANITIZED, project, stdout, tool};
+
+const OPTIMIZE: [&str; 3] = ["-O", "--thread-work", "0"];
 
 fn check_remarks(file: &Path, text: &str) {
     let options = HostOptions { path: Some(file.to_owned()), ..HostOptions::default() };
@@ -23,19 +26,35 @@ fn check_remarks(file: &Path, text: &str) {
     }
 }
 
+/// `text` without `/*original*/` in the regions that `-O` reports as unchanged, as it rightly leaves some alone.
+fn with_marks_in_changed_regions(file: &Path, text: &str) -> String {
+    let report = stdout(tool().arg(file).args(OPTIMIZE).args(["--emit", "json"]));
+    let report: Value = serde_json::from_str(&report).unwrap();
+    let regions = report["scops"].as_array().unwrap();
+    let keep = |(line, number): (&str, u64)| {
+        let holds =
+            |region: &&Value| (region["lines"][0].as_u64()..=region["lines"][1].as_u64()).contains(&Some(number));
+        let is_unchanged = regions.iter().filter(holds).any(|region| region["changed"] == false);
+        if is_unchanged { line.replace(ORIGINAL, "") } else { line.to_owned() }
+    };
+    text.split_inclusive('\n').zip(1..).map(keep).collect()
+}
+
 fn check(name: &str) {
     let (folder, file) = (Folder::new(), project("tests/c").join(name));
     let text = std::fs::read_to_string(&file).unwrap();
     check_remarks(&file, &text);
     let (expected, _) = folder.build(text.as_bytes(), &["gcc", "-w", "-fopenmp"]).run("", 2);
+    let marked = with_marks_in_changed_regions(&file, &text);
+    assert!(marked.contains(ORIGINAL), "-O changes no marked loop of {name}");
     let sanitized = [&["gcc", "-w", "-fopenmp"], &SANITIZED[..]].concat();
-    for (flags, compiler) in [
-        (&[][..], &sanitized[..]),
-        (&["-O", "--thread-work", "0"], &[CLANG, "-w", "-std=gnu17", "-Wno-implicit-int", "-fopenmp"]),
-    ] {
+    let clang = [CLANG, "-w", "-Wno-implicit-int", "-fopenmp"];
+    for (file, flags, compiler) in
+        [(file, &OPTIMIZE[1..], &sanitized[..]), (folder.write(name, marked), &OPTIMIZE, &clang)]
+    {
         let (got, fell_back) = folder.build(&rewritten(&file, flags).0, compiler).run("", 2);
         assert_same_lines(&got, &expected, &format!("{name} with {flags:?}"));
-        assert!(fell_back.is_empty() || !flags.is_empty(), "the original code ran in:\n{fell_back}");
+        assert!(fell_back.is_empty(), "with {flags:?} the original code ran in:\n{fell_back}");
     }
 }
 

@@ -70,6 +70,8 @@ pub struct Generator {
     /// Those of `running` and `walker` that no statement advances yet.
     cursors: Vec<&'static str>,
     names: usize,
+    /// Whether values may read arrays that are not among `cells`.
+    has_pointers: bool,
 }
 
 impl Generator {
@@ -84,9 +86,15 @@ impl Generator {
         let mut cells = vec![cell(&("t", &[], Float)), cell(&CELLS[rng.usize(..3)])];
         cells.extend(rng.choose_multiple(CELLS, 4).into_iter().map(cell));
         let restrict = if rng.bool() { "restrict" } else { "" };
-        let mut generator =
-            Generator { rng, cells, counters: Vec::new(), cursors: vec!["running", "walker"], names: 0 };
-        let mut region = generator.looped();
+        let mut generator = Generator {
+            rng,
+            cells,
+            counters: Vec::new(),
+            cursors: vec!["running", "walker"],
+            names: 0,
+            has_pointers: true,
+        };
+        let mut region = if generator.rng.u8(..6) == 0 { generator.shared_loop() } else { generator.looped() };
         if generator.rng.u8(..4) == 0 {
             region += &if generator.rng.bool() { generator.assignment() + ";\n" } else { generator.looped() };
         }
@@ -170,6 +178,24 @@ impl Generator {
         format!("for ({ty} {header}) {{\n{body}}}\n")
     }
 
+    /// A loop that threads share. Each iteration uses only its own row and private variables.
+    fn shared_loop(&mut self) -> String {
+        let own = [("t", &[][..]), ("s", &[]), ("a[r][?]", &[Most]), ("few[?]", &[Small])];
+        let own = own.map(|(pattern, limits)| Cell { pattern: pattern.into(), limits: limits.into(), class: Float });
+        let (outer, limit) = (std::mem::replace(&mut self.cells, own.into()), self.pick(&[M, Small]));
+        self.counters.push(("i1".into(), limit));
+        self.has_pointers = false;
+        let [first, second] = [(); 2].map(|()| self.assignment());
+        (self.cells, self.has_pointers) = (outer, true);
+        self.counters.pop();
+        let directive = self.pick(&["parallel for", "parallel for schedule(dynamic, 2)", "parallel\n#pragma omp for"]);
+        format!(
+            "#pragma omp {directive} private(t, s, few, i1)\nfor (int r = 0; r < n; r++) {{ /*original*/\n\
+             t = a[r][0], s = r, ramp(8, few, t);\nfor (i1 = 0; i1 < {}; i1++) {first}, {second};\na[r][1] = t + s + few[2];\n}}\n",
+            if limit == M { "m" } else { "3" }
+        )
+    }
+
     fn block(&mut self) -> String {
         let known = self.cells.len();
         let mut text =
@@ -186,10 +212,10 @@ impl Generator {
     }
 
     fn statement(&mut self) -> String {
-        match self.rng.u8(..20) {
-            0..=5 if self.counters.len() < 3 && self.names < 4 => self.looped(),
-            6 => format!("if ({})\n{};\n", self.condition(), self.assignment()),
-            7 => format!("if ({}) {{ {}; }} else {{ {}; }}\n", self.condition(), self.assignment(), self.assignment()),
+        match self.rng.u8(..28) {
+            0..=7 if self.counters.len() < 3 && self.names < 4 => self.looped(),
+            13 => format!("if ({})\n{};\n", self.condition(), self.assignment()),
+            14 => format!("if ({}) {{ {}; }} else {{ {}; }}\n", self.condition(), self.assignment(), self.assignment()),
             8 => format!("{}, {};\n", self.assignment(), self.assignment()),
             9 | 10 => {
                 let (ty, class) =
@@ -207,6 +233,32 @@ impl Generator {
                 let position = self.rng.usize(..self.cursors.len());
                 let cursor = if self.cursors.remove(position) == "walker" { "*walker++" } else { "trail[running++]" };
                 format!("{cursor} = {};\n", self.value(Float, 1))
+            }
+            15 => {
+                let (class, [first, second, third]) =
+                    (self.pick(&[Signed, Unsigned]), [(); 3].map(|()| self.assignment()));
+                let (value, ending) = (self.value(class, 0), self.pick(&["break;", ""]));
+                format!(
+                    "switch ({value} % 4) {{\ncase 0: case 3: {first}; {ending}\ndefault: {second}; break;\ncase 1: {third};\n}}\n"
+                )
+            }
+            16 => {
+                let (label, condition, skipped) = (self.fresh("skip"), self.condition(), self.block());
+                format!("if ({condition}) goto {label};\n{{\n{skipped}}}\n{label}:;\n")
+            }
+            17 => {
+                let (name, value) = (self.fresh("p"), self.value(Float, 1));
+                let fill = format!(
+                    "double *{name} = calloc(m + 4, sizeof *{name});\nif (!{name}) abort();\nramp(m + 4, {name}, {value});\n"
+                );
+                self.cells.push(Cell { pattern: format!("{name}[?]"), limits: vec![M], class: Float });
+                let text = format!("{{\n{fill}{};\nt += {name}[m];\nfree({name});\n}}\n", self.assignment());
+                self.cells.pop();
+                text
+            }
+            18 => {
+                let hint = self.pick(&["omp simd", "GCC ivdep", "GCC unroll 2"]);
+                format!("#pragma {hint}\nfor (int x = 0; x < m + 4; x++) line[x] = line[x] / 2 + t;\n")
             }
             _ => format!("{};\n", self.assignment()),
         }
@@ -283,7 +335,7 @@ impl Generator {
             };
         }
         let [x, y] = [(); 2].map(|()| self.value(class, depth - 1));
-        match (class, self.rng.u8(..12)) {
+        match (class, self.rng.u8(..15)) {
             (_, 0) => format!("({} ? {x} : {y})", self.condition()),
             (Float, 1) => format!("({x} + {})", self.value(Signed, 1)),
             (Float, 2) => format!("({x} * 0.5 - {} % 8)", self.value(Unsigned, 1)),
@@ -291,6 +343,10 @@ impl Generator {
             (Float, 4) => format!("({x} / (1 + fabs({y})))"),
             (Float, 5) => format!("(float)-{x}"),
             (Float, 6 | 7) => format!("({x} * {y})"),
+            (Float, 8) if self.has_pointers => format!("horner({}, {x})", self.pick(&["m, line", "3, few", "n, row"])),
+            (Float, 9) => format!("ordered((struct pair){{{x}, {y}}}).{}", self.pick(&["low", "high"])),
+            (Float, 10) => format!("turned({x}, {y})"),
+            (Signed, 7) => format!("({x} ?: {y})"),
             (Signed, 1) => format!("({y} ? {x} / {y} : -1)"),
             (Signed, 2) => format!("abs({x})"),
             (Signed, 3) => format!("MIN({x}, {y})"),

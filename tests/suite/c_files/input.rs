@@ -113,3 +113,20 @@ fn a_file_that_is_cut_short_is_no_crash() {
         assert!(matches!(output.status.code(), Some(0 | 1)) && !message.contains("panicked"), "{end}: {message}");
     }
 }
+
+#[test]
+fn a_long_table_is_read_but_not_counted() {
+    let (folder, rows) = (Folder::new(), "{1, -2.5, 'c'},\n".repeat(20_000));
+    let text = format!(
+        "#include \"case.h\"\nstatic const double table[][3] = {{{rows}}};\nstatic void kernel(int n) {{
+           const double own[] = {{{}}};
+           double t;
+           for (int i = 0; i < n; i++) {{ /*original*/ t = table[9000 + i][1]; out[i][0] = t * __LINE__; }}
+           for (int i = 0; i < n; i++) t = own[i], out[i][1] = t * sizeof own;
+         }}\nint main(void) {{ expect_new(kernel(5)); }}\n",
+        "7, ".repeat(10_000)
+    );
+    let output = rewritten(&folder.write("table.c", &text), &["--thread-work", "0"]).0;
+    let [expected, got] = [text.as_bytes(), &output].map(|text| folder.build(text, &["gcc"]).run("", 1));
+    assert_eq!(got, (expected.0, String::new()));
+}

@@ -3,6 +3,7 @@
 mod bodies;
 mod cases;
 mod generator;
+mod hazards;
 mod input;
 mod kernels;
 mod macros;

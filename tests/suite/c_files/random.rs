@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::generator::Generator;
 use super::{Folder, assert_same_lines, expanded, rewritten};
-use crate::support::{SANITIZED, seeds};
+use crate::support::{CLANG, SANITIZED, seeds};
 
 /// The functions in one file.
 const BATCH: usize = 10;
@@ -24,14 +24,23 @@ fn random_loop_nests_keep_their_results() {
         let (text, file) =
             (program(batch, marked), Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random{}.c", batch[0])));
         std::fs::write(&file, &text).unwrap();
-        let (expected, _) = folder.build(text.as_bytes(), &["gcc", "-w"]).run("", 1);
-        for (flags, threads) in [(&[][..], &[2][..]), (&["-O", "--thread-work", "0"], &[1, 2, 7])] {
-            let program =
-                folder.build(&rewritten(&file, flags).0, &[&["gcc", "-w", "-fopenmp"], &SANITIZED[..]].concat());
+        let (expected, _) = folder.build(text.as_bytes(), &["gcc", "-w", "-fopenmp"]).run("", 1);
+        let (sanitized, other) = ([&["gcc", "-w", "-fopenmp"], &SANITIZED[..]].concat(), batch[0] as usize / BATCH % 2);
+        let lenient = [["gcc", CLANG][other], "-w", "-fopenmp", "-O2", "-fwrapv", "-fno-strict-aliasing", "-flto"];
+        let flags = [&["--thread-work", "0"][..], &["-O", "--thread-work", "0"]];
+        let [plain, optimized] = flags.map(|flags| rewritten(&file, flags).0);
+        for (output, compiler, threads) in
+            [(&plain, &sanitized[..], &[2][..]), (&optimized, &sanitized, &[1, 2, 7]), (&optimized, &lenient, &[3])]
+        {
+            let program = folder.build(output, compiler);
             for &threads in threads {
                 let (got, ran) = program.run("", threads);
-                assert_same_lines(&got, &expected, &format!("{} with {flags:?} on {threads} threads", file.display()));
-                new_code_ran += if flags.is_empty() { ran.lines().count() } else { 0 };
+                assert_same_lines(
+                    &got,
+                    &expected,
+                    &format!("{} with {compiler:?} on {threads} threads", file.display()),
+                );
+                new_code_ran += if std::ptr::eq(output, &plain) { ran.lines().count() } else { 0 };
             }
         }
         if marked {
