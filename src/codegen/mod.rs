@@ -11,6 +11,7 @@ mod guard;
 mod guarded;
 mod index;
 mod instance;
+mod lanes;
 pub(crate) mod llvm;
 mod overlap;
 mod predicate;

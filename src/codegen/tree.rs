@@ -8,16 +8,14 @@ use indexmap::IndexMap;
 use super::estimate::Estimator;
 use super::index::{Sum, Translator, inside, loop_parameter};
 use super::instance::Prepared;
-use super::program::{accessed, number};
+use super::program::number;
 use super::storage::Placement;
-use super::{Loop, Mode, Node, Program, predicate};
-use crate::arith::{BinaryOp, Math, Type};
+use super::{Loop, Mode, Node, Program};
+use crate::arith::Type;
 use crate::isl::{self, AstExpr, AstNode, Budget, COUNTER, Dim, Id, Result, Set, syntax};
 use crate::scop::nesting::Nesting;
 use crate::scop::tree::{self, Span};
-use crate::scop::{
-    ArrayId, Body, Expr, Kind, Local, LoopId, LoopKind, Place, Scop, ScopArrayInfo, StatementId, Step, Storage,
-};
+use crate::scop::{ArrayId, Expr, Kind, LoopId, LoopKind, Scop, ScopArrayInfo, StatementId, Storage};
 
 /// The most copies of an innermost loop; conditions that would need more stay inside it.
 const MAX_VERSIONS: usize = 12;
@@ -41,7 +39,7 @@ pub(super) struct Generator<'a, 'o> {
     values: IndexMap<LoopId, Set>,
     pub state: State,
     /// Whether square roots may note an error and leave `errno` for later, since no other error can come between.
-    defers_errno: bool,
+    pub defers_errno: bool,
 }
 
 /// What the code that is being generated lies in.
@@ -51,7 +49,7 @@ pub(super) struct State {
     threads: bool,
     /// See [`predicate::Surroundings`].
     pub some_lane: Option<ArrayId>,
-    negative_roots: Option<ArrayId>,
+    pub negative_roots: Option<ArrayId>,
     /// If the code is for one lane of a strip: the strip's source, and the counter that holds the lane.
     pub one_lane: Option<(LoopId, usize)>,
 }
@@ -250,8 +248,11 @@ impl Generator<'_, '_> {
             this.convert(body, level, true)
         };
         let name = counter.name.clone()
-            + [["", "_strip"], ["_lane", ""]][usize::from(matches!(counter.span, Span::Strip(_)))]
-                [usize::from(matches!(counter.span, Span::Strips(_)))];
+            + match counter.span {
+                Span::Whole => "",
+                Span::Strips(_) => "_strip",
+                Span::Strip(_) => "_lane",
+            };
         let mut looped =
             Loop { step: step * sign as i64, ..Loop::new(level.depth, &name, bounds, Mode::Serial, Vec::new()) };
         if let Some(guard) = level.looped.guard {
@@ -261,36 +262,10 @@ impl Generator<'_, '_> {
         match level.kind {
             _ if looped.body.is_empty() => return Ok(Vec::new()),
             LoopKind::Threads => looped.mode = Mode::Threads(self.parts.estimator.job(level.looped.cycles.as_ref())),
-            LoopKind::Lanes => return Ok(vec![self.in_lanes(looped, matches!(counter.span, Span::Strip(_)))]),
+            LoopKind::Lanes => return Ok(self.in_lanes(looped, matches!(counter.span, Span::Strip(_)))),
             LoopKind::Serial | LoopKind::Unrolled => {}
         }
         Ok(vec![looped.into()])
-    }
-
-    /// The loop as one of lanes, if it has a vector form. A serial loop that is alone in it moves outside.
-    fn in_lanes(&mut self, mut looped: Loop, is_strip: bool) -> Node {
-        if let [Node::For(inner)] = &mut looped.body[..]
-            && matches!(inner.mode, Mode::Serial)
-            && inner.condition.is_none()
-            && !(inner.first.mentions(looped.counter) || inner.end.mentions(looped.counter))
-        {
-            let body = std::mem::take(&mut inner.body);
-            let outer = Loop::clone(inner);
-            return Loop { body: vec![self.in_lanes(Loop { body, ..looped }, is_strip)], ..outer }.into();
-        }
-        let negative_roots = self.state.negative_roots.filter(|_| is_strip);
-        if predicate::has_vector_form(&looped, negative_roots.is_some() || !self.parts.program.sets_errno) {
-            let surroundings = predicate::Surroundings {
-                arrays: &self.parts.program.arrays,
-                some_lane: self.state.some_lane,
-                negative_roots,
-            };
-            predicate::convert(&mut looped, &surroundings);
-            looped.mode = Mode::Lanes(self.scop.estimate.as_ref().map(|it| predicate::width(&looped, &it.target)));
-        }
-        // What holds at the start of an iteration of a guarded loop may not hold once the flags have been stored.
-        self.state.some_lane.take_if(|flag| accessed(&looped.body).get(flag).is_some_and(|usage| usage.stores));
-        looped.into()
     }
 
     /// One iteration. A strip whose lanes are all in use gets a copy in which their number is a constant.
@@ -315,9 +290,7 @@ impl Generator<'_, '_> {
                 }
             }
         };
-        if let Some((array, width)) = roots.filter(|roots| accessed(&nodes).contains_key(&roots.0)) {
-            nodes = reporting_roots(nodes, array, self.parts.program.arrays[array.0].element, width, depth);
-        }
+        nodes = self.reporting_roots(nodes, roots, depth);
         self.state = State { some_lane: self.state.some_lane, ..outer };
         self.parts.translator.bind(&Id::new(COUNTER), counter);
         Ok(nodes)
@@ -325,13 +298,18 @@ impl Generator<'_, '_> {
 
     /// For a loop over strips that become lanes or are unrolled: the iterations in which the strip is full.
     fn full_strip(&self, level: &Level) -> Option<Set> {
-        let (Span::Strips(width), depth) = (level.looped.counter.span, level.depth + 1) else { return None };
-        let is_strip = |inner: &&tree::Loop| {
-            inner.counter.sources.first() == level.looped.counter.sources.first()
-                && inner.counter.span == Span::Strip(width)
-                && inner.kind != LoopKind::Serial
+        let (counter, depth) = (&level.looped.counter, level.depth + 1);
+        let is_strip = |inner: &&tree::Loop| match (counter.span, inner.counter.span) {
+            _ if inner.kind == LoopKind::Serial => false,
+            (Span::Strips(width), Span::Strip(own)) => {
+                own == width && inner.counter.sources.first() == counter.sources.first()
+            }
+            // A wave is full once all the rows of its strip have started.
+            (Span::Whole, Span::Strip(_)) => !counter.skew.is_empty(),
+            _ => false,
         };
         let strip = tree::loops(&level.looped.body).into_iter().find(is_strip)?;
+        let Span::Strip(width) = strip.counter.span else { return None };
         let statement =
             strip.statements().into_iter().find(|&id| self.scop.statements[id].role == crate::scop::Role::Source)?;
         let info = self.nesting.statement(statement);
@@ -340,45 +318,6 @@ impl Generator<'_, '_> {
         let started = inside(&info.iterations.truncate(depth), depth).params();
         Some(inside(&with(0).intersect(&with(width - 1)), depth).params().gist_params(&started))
     }
-
-    /// For a loop over strips with a square root that must set `errno`: where its lanes note that, and their number.
-    fn roots_of_strip(&mut self, level: &Level) -> Option<(ArrayId, i64)> {
-        let (Span::Strips(width), true) =
-            (level.looped.counter.span, self.parts.program.sets_errno && self.defers_errno)
-        else {
-            return None;
-        };
-        let mut bytes = None;
-        for body in level.looped.statements().iter().flat_map(|&id| &self.scop.statements[id].body) {
-            body.visit_exprs(&mut |expr| {
-                bytes = bytes.max(
-                    matches!(expr, Expr::Call(function, _) if function.name() == "sqrt").then(|| expr.ty().bytes()),
-                );
-            });
-        }
-        let is_own = |inner: &&tree::Loop| inner.kind == LoopKind::Lanes && inner.counter.span == Span::Strip(width);
-        tree::loops(&level.looped.body).into_iter().find(is_own)?;
-        Some((self.variable("negative_root", if bytes? == 8 { Type::I64 } else { Type::I32 }, Some(width)), width))
-    }
-}
-
-/// `nodes` between code that clears `notes` and code that sets `errno` if a lane has made one.
-fn reporting_roots(nodes: Vec<Node>, notes: ArrayId, ty: Type, width: i64, counter: usize) -> Vec<Node> {
-    let lanes = |mode, body| Node::from(Loop::new(counter, "lane", [number(0), number(width)], mode, vec![body]));
-    let clear = Node::store(notes, vec![Expr::Iterator(counter)], Expr::integer(ty, 0));
-    let note = Expr::Load(Place { target: notes, subscripts: vec![Expr::Iterator(counter)] }, ty);
-    let root = Math::named("sqrt").map(|(sqrt, _)| {
-        Expr::Call(sqrt, vec![Expr::integer(ty, 0).binary(BinaryOp::Sub, note.clone()).convert(Type::F64)])
-    });
-    let steps =
-        vec![Step::If(note.convert(Type::Bool), Vec::from_iter(root.map(|root| Step::Assign(0, root))), Vec::new())];
-    let report = Node::Instance(Body { locals: vec![Local { name: "error".into(), ty: Type::F64 }], steps });
-    [
-        vec![Node::Declare(notes, width as u64), lanes(Mode::Lanes(None), clear)],
-        nodes,
-        vec![lanes(Mode::Serial, report)],
-    ]
-    .concat()
 }
 
 /// Joins neighbours under one condition, and drops a declaration that the list already has.

@@ -18,16 +18,17 @@ mod forward;
 mod order;
 mod part;
 pub(crate) mod times;
+mod window;
 
 use buffer::Pool;
 use copies::{Copies, assign_times};
 use indexmap::IndexMap;
 use order::Reordering;
-use part::Part;
+use part::{Part, Storage};
 use times::Counters;
 
 use crate::dataflow::Analysis;
-use crate::isl::{self, Aff, Dim, Map};
+use crate::isl::{self, Dim, Map};
 use crate::scop::draft::{Draft, with_constant};
 use crate::scop::nesting::Nesting;
 use crate::scop::tree::{self, Node, Packing};
@@ -45,8 +46,7 @@ pub struct Schedule {
 #[derive(Clone, Debug)]
 struct Planned {
     tree: Vec<Node>,
-    /// See [`Counters::functions`].
-    functions: IndexMap<StatementId, Vec<Aff>>,
+    counters: IndexMap<StatementId, Counters>,
     /// The writes of the plain copies that are not worth making, in order.
     forwards: Vec<ReferenceId>,
 }
@@ -74,15 +74,12 @@ impl Schedule {
         counters: IndexMap<StatementId, Counters>,
         mut forwards: Vec<ReferenceId>,
     ) -> Schedule {
-        let (mut statements, mut functions) = (scop.statements.clone(), IndexMap::new());
-        for (id, counters) in counters {
-            statements[id].schedule = counters.relation;
-            functions.insert(id, counters.functions);
-        }
+        let mut statements = scop.statements.clone();
+        counters.iter().for_each(|(&id, counters)| statements[id].schedule = counters.relation.clone());
         assign_times(&mut tree, &mut statements, &mut Vec::new());
         forwards.sort();
         let times = statements.into_iter().map(|statement| (statement.schedule, statement.loops)).collect();
-        Schedule { times, planned: Some(Planned { tree, functions, forwards }) }
+        Schedule { times, planned: Some(Planned { tree, counters, forwards }) }
     }
 
     /// `scop` with these times for its first statements.
@@ -156,12 +153,13 @@ pub(crate) fn fold(
         let after = Nesting::without_references(&timed, flow.nesting.facts.clone())?;
         let (mut draft, mut copies, mut pool) = (Draft::of(scop, arrays), Copies::default(), Pool::default());
         let mut refusals = Vec::new();
-        for reordering in Reordering::all((scop, &flow.nesting), (&timed, &after), planned.map(|it| &it.functions))? {
+        for reordering in Reordering::all((scop, &flow.nesting), (&timed, &after), planned.map(|it| &it.counters))? {
             let from = |start| packings.partition_point(|packing| packing.references[0] < start);
             let packings = &packings[from(reordering.references.start)..from(reordering.references.end)];
             let part = Part { scop, flow, reordering: &reordering, packings, forwards };
             match analysis.budget.attempt(reordering.references.len(), || part.storage()) {
-                Ok((buffers, forwardings)) => {
+                Ok(Storage { buffers, windows, forwardings }) => {
+                    windows.iter().for_each(|windows| windows.apply(&mut draft, &mut copies, flow));
                     forwardings.iter().for_each(|forwarding| forwarding.apply(&mut draft, flow));
                     buffers.iter().for_each(|buffer| buffer.apply(&mut draft, &mut pool, &mut copies, &flow.nesting));
                 }

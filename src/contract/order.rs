@@ -8,6 +8,7 @@ use std::ops::RangeBounds;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::times::Counters;
 use crate::isl::{Aff, Dim, Map, Result, Set};
 use crate::scop::nesting::Nesting;
 use crate::scop::tree::{Loop, Node};
@@ -44,18 +45,20 @@ pub(super) struct Reordering<'a> {
     after: &'a Nesting,
     motions: IndexMap<StatementId, Motion>,
     coordinates: Vec<Coordinate>,
+    /// See [`Reordering::blocks_of`].
+    blocks: IndexMap<StatementId, (i64, Aff)>,
 }
 
 impl<'a> Reordering<'a> {
-    /// The reordered parts. `functions` give the new counters of each statement, where the planner knows them.
+    /// The reordered parts. `planned` gives the new counters of each statement, where the planner knows them.
     pub(super) fn all(
         old: (&Scop, &'a Nesting),
         new: (&Scop, &'a Nesting),
-        functions: Option<&IndexMap<StatementId, Vec<Aff>>>,
+        planned: Option<&IndexMap<StatementId, Counters>>,
     ) -> Result<Vec<Reordering<'a>>> {
         let mut all = Vec::new();
         Self::among(old.0.tree(), new.0.tree(), 0, [old.1, new.1], &mut all);
-        all.iter_mut().try_for_each(|reordering| reordering.move_statements(functions))?;
+        all.iter_mut().try_for_each(|reordering| reordering.move_statements(planned))?;
         Ok(all)
     }
 
@@ -88,20 +91,24 @@ impl<'a> Reordering<'a> {
                         end: a.end.max(b.end),
                     };
                     let references = statements.iter().map(|&id| before.statement(id).references).reduce(hull);
-                    let (references, (motions, coordinates)) = (references.unwrap_or_default(), Default::default());
-                    all.push(Reordering { depth, statements, references, before, after, motions, coordinates });
+                    let (references, (motions, coordinates, blocks)) =
+                        (references.unwrap_or_default(), Default::default());
+                    all.push(Reordering { depth, statements, references, before, after, motions, coordinates, blocks });
                 }
             }
         }
     }
 
-    fn move_statements(&mut self, functions: Option<&IndexMap<StatementId, Vec<Aff>>>) -> Result<()> {
+    fn move_statements(&mut self, planned: Option<&IndexMap<StatementId, Counters>>) -> Result<()> {
         let deepest = self.statements.iter().map(|&id| self.before.statement(id).loops.len()).max().unwrap_or(0);
         for (position, &id) in self.statements.iter().enumerate() {
             let (info, new) = (self.before.statement(id), self.after.statement(id));
             let map = info.on_iterations(&new.values).align_params(&self.before.facts.space());
-            let values = match functions {
-                Some(functions) => functions[&id].clone(),
+            let values = match planned {
+                Some(planned) => {
+                    self.blocks.extend(planned[&id].strips.get(self.depth).cloned().flatten().map(|it| (id, it)));
+                    planned[&id].functions.clone()
+                }
                 None => match &map.to_function().pieces()?[..] {
                     [(_, only)] => only.outputs(),
                     _ => Vec::new(),
@@ -141,6 +148,12 @@ impl<'a> Reordering<'a> {
             None => Aff::variable(&old.space(), depth).to_map(),
         };
         (0..depth).fold(Map::from_domain(old), |map, depth| map.flat_range_product(&value(depth)))
+    }
+
+    /// If the outermost new loop of the part steps over blocks of an old one: the iterations in a block, and the number
+    /// of a reference's iteration among all of that loop's.
+    pub(super) fn blocks_of(&self, reference: ReferenceId) -> Option<(i64, Aff)> {
+        self.blocks.get(&self.before.references[reference].statement).cloned()
     }
 
     /// The new loops around a reference.

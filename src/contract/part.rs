@@ -8,6 +8,7 @@ use petgraph::unionfind::UnionFind;
 use super::buffer::{Buffer, Web};
 use super::forward::Forwarding;
 use super::order::Reordering;
+use super::window::Windows;
 use crate::dataflow::Dataflow;
 use crate::isl::{Dim, Error, Map, Result};
 use crate::scop::ReferenceId;
@@ -23,12 +24,20 @@ pub(super) struct Part<'a> {
     pub forwards: &'a [ReferenceId],
 }
 
+/// What a part's references go to, if not to their own arrays.
+#[derive(Default)]
+pub(super) struct Storage {
+    pub buffers: Vec<Buffer>,
+    pub windows: Vec<Windows>,
+    pub forwardings: Vec<Forwarding>,
+}
+
 impl Part<'_> {
-    pub(super) fn storage(&self) -> Result<(Vec<Buffer>, Vec<Forwarding>)> {
+    pub(super) fn storage(&self) -> Result<Storage> {
         let nesting = &self.flow.nesting;
         let all: Vec<_> = self.reordering.references.iter().collect();
         let arrays: BTreeSet<_> = all.iter().map(|&id| nesting.references[id].array).collect();
-        let (written, mut buffers, mut forwardings) = (self.flow.written(&all), Vec::new(), Vec::new());
+        let (written, mut storage) = (self.flow.written(&all), Storage::default());
         for array in arrays {
             let mut references = self.reordering.references.among(&nesting.references_of[array.0]).to_vec();
             let is_forwarded = |write: &ReferenceId| {
@@ -39,13 +48,13 @@ impl Part<'_> {
                 for web in self.webs(&references).iter().filter(|web| web.references.iter().any(is_forwarded)) {
                     if let Some(forwarding) = Forwarding::of(self.scop, self.flow, web) {
                         references.retain(|reference| !web.references.contains(reference));
-                        forwardings.push(forwarding);
+                        storage.forwardings.push(forwarding);
                     }
                 }
             }
             let references = &references[..];
             if self.broken(array, references, self.reordering.depth.., self.reordering.depth)? {
-                buffers.extend(self.separate(array, references)?);
+                self.separate(array, references, &mut storage)?;
                 continue;
             }
             let mut packed = IndexSet::new();
@@ -56,14 +65,14 @@ impl Part<'_> {
             {
                 if let Some(buffer) = self.pack(packing)? {
                     packed.extend(packing.references.iter().copied());
-                    buffers.push(buffer);
+                    storage.buffers.push(buffer);
                 }
             }
             if packed.is_empty() && self.flow.sinks[array.0].is_some() && !self.scop[array].live_out {
-                buffers.extend(self.shrink(array, references)?);
+                storage.buffers.extend(self.shrink(array, references)?);
             }
         }
-        Ok((buffers, forwardings))
+        Ok(storage)
     }
 
     fn broken(
@@ -174,7 +183,7 @@ impl Part<'_> {
     }
 
     /// Buffers for an array that cannot stay in place.
-    fn separate(&self, array: ArrayId, references: &[ReferenceId]) -> Result<Vec<Buffer>> {
+    fn separate(&self, array: ArrayId, references: &[ReferenceId], storage: &mut Storage) -> Result<()> {
         if self.flow.sinks[array.0].is_none() {
             return Err(self.refusal(array, "was not expanded"));
         }
@@ -197,7 +206,6 @@ impl Part<'_> {
             clash |=
                 escaping.as_ref().map_or(Ok(false), |escaping| escaping.is_disjoint(&entering).map(|apart| !apart))?;
         }
-        let mut buffers = Vec::new();
         for mut web in webs {
             if !web.references.iter().any(|&reference| nesting.writes(reference)) {
                 continue;
@@ -208,9 +216,17 @@ impl Part<'_> {
             if !self.may_copy_in(array, &web)? {
                 return Err(self.refusal(array, "holds values from before the loop that only data decides to read"));
             }
-            buffers.push(self.buffer(array, web)?);
+            let is_carried = web.keys == depth && self.broken(array, &web.references, depth.., depth)?;
+            match is_carried
+                .then(|| Windows::of(self.scop, self.flow, self.reordering, array, &web))
+                .transpose()?
+                .flatten()
+            {
+                Some(windows) => storage.windows.push(windows),
+                None => storage.buffers.push(self.buffer(array, web)?),
+            }
         }
-        Ok(buffers)
+        Ok(())
     }
 
     /// Whether copying in loads only cells that are known to exist.

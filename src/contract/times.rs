@@ -14,6 +14,8 @@ pub(crate) struct Counters {
     pub relation: Map,
     /// The same as functions of the old iteration, which are slow to get from the relation.
     pub functions: Vec<Aff>,
+    /// For each loop over strips: their width, and the number of the old iteration that is divided by it.
+    pub strips: Vec<Option<(i64, Aff)>>,
 }
 
 /// The counters of each statement in `nodes`. `nesting` describes the input.
@@ -40,7 +42,11 @@ impl<'a> Walk<'a> {
                     let functions = self.around.iter().zip(&numbers).map(|(counter, number)| value(counter, number));
                     let functions: Vec<_> = functions.collect();
                     let relation = info.on_instances(&self.relation(&info.iterations.space(), &numbers, &functions));
-                    self.found.insert(*id, Counters { relation, functions });
+                    let strips = self.around.iter().zip(numbers).map(|(counter, number)| match counter.span {
+                        Span::Strips(width) => Some((width, number)),
+                        _ => None,
+                    });
+                    self.found.insert(*id, Counters { relation, functions, strips: strips.collect() });
                 }
                 Node::Loop(looped) => {
                     self.around.push(&looped.counter);

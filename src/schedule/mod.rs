@@ -138,7 +138,7 @@ impl<'a> Nests<'a> {
         if self.keeps_call_order {
             &[transform::IN_ORDER]
         } else {
-            &[transform::ALL, transform::CAUTIOUS, transform::IN_ORDER]
+            &[transform::ALL, transform::CAUTIOUS, transform::PLAIN, transform::IN_ORDER]
         }
     }
 

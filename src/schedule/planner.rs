@@ -12,6 +12,9 @@ use crate::scop::{LoopId, StatementId};
 /// How much faster than the loop as it is a candidate must look before it is trusted.
 pub(super) const MARGIN: f64 = 1.15;
 
+/// How much faster than an earlier offer a later one must look. The earlier are the simpler and the narrower.
+const TIE: f64 = 1.04;
+
 /// A loop of the input or a part of one, and whether threads are still to be had there.
 type Question = (LoopId, Vec<StatementId>, bool);
 
@@ -49,7 +52,7 @@ impl<'a> Planner<'a> {
             let cycles = self.model.typical(&candidate);
             tracing::debug!(cycles = cycles.round(), least = least.round(), plan = ?super::describe::outline(&candidate));
             if cycles < least {
-                (best, least) = (candidate, cycles);
+                (best, least) = (candidate, cycles / TIE);
             }
         }
         self.known.borrow_mut().insert(question, best.clone());

@@ -156,6 +156,11 @@ impl Statement {
         (piece.relation.dim(Dim::Out) == 0).then_some(piece.array)
     }
 
+    /// Whether it has a [costly branch](Body::costly_branch).
+    pub(crate) fn has_costly_branch(&self) -> bool {
+        self.body.as_ref().is_some_and(|body| body.costly_branch().is_some())
+    }
+
     /// Whether it stores, unchanged and always, what it loads.
     pub(crate) fn is_plain_copy(&self) -> bool {
         let copies = |body: &Body<AccessId>| matches!(&body.steps[..], [Step::Store(_, Expr::Load(..))]);

@@ -97,7 +97,10 @@ pub(super) fn file(functions: &[(String, Function)]) -> String {
             format!("{tasks}/* Returns 1 if the new version ran, and 0 if the original did. */\nint {symbol}{rest}");
         text.replace(SYMBOL, &format!("scop_of_{symbol}"))
     };
-    let runtime = (!functions.is_empty()).then(|| runtime(functions.iter().any(|it| it.1.may_use_threads)).to_owned());
+    let runtime = functions
+        .iter()
+        .any(|it| !it.1.tasks.is_empty() || it.1.rest.contains("SCOP_"))
+        .then(|| runtime(functions.iter().any(|it| it.1.may_use_threads)).to_owned());
     runtime.into_iter().chain(functions.iter().map(define)).collect::<Vec<_>>().join("\n")
 }
 

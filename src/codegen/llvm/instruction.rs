@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::code::Code;
 use super::printer::{Body, list};
-use super::runtime::Runtime;
+use super::runtime::{self, Runtime};
 use super::{LIFETIME_END, LIFETIME_START};
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
 use crate::codegen::Allocation;
@@ -150,7 +150,8 @@ impl Body<'_, '_, '_> {
             .chain(arguments.iter().map(|&value| (type_name(names.ty(value)), names.value(value))))
             .chain(nodes.map(|&(kind, node)| (kind, self.node(node))))
             .collect();
-        let callee = format!("{} {}", self.code.function[call].ty.map_or("void", type_name), names.symbol(symbol));
+        let spelled = Runtime::defining(symbol).map_or(symbol.to_owned(), |_| runtime::symbol(symbol, surroundings));
+        let callee = format!("{} {}", self.code.function[call].ty.map_or("void", type_name), names.symbol(&spelled));
         if let Some(needed) = Runtime::defining(symbol) {
             self.printer.runtime = self.printer.runtime.max(Some(needed));
         } else if !symbol.starts_with('.') && !surroundings.declared.contains(symbol) {

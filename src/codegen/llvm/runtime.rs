@@ -4,6 +4,8 @@ use indexmap::IndexMap;
 
 use super::Surroundings;
 
+/// What all the runtime's own names start with.
+const PREFIX: &str = "scop_";
 pub(super) const RUN: &str = "scop_run";
 pub(super) const SHARE: &str = "scop_share";
 pub(super) const THREADS: &str = "scop_threads";
@@ -47,25 +49,35 @@ impl Runtime {
         }
     }
 
-    /// Its definitions, unless the module has them from an earlier run. What they call is added to `declarations`.
+    /// Its definitions. What they call is added to `declarations`.
     pub(super) fn text(self, module: &Surroundings, declarations: &mut IndexMap<String, String>) -> String {
         let has_threads = |processor| {
             self == Runtime::Threads && module.triple.starts_with(processor) && module.triple.contains("linux")
         };
         let source = match () {
-            _ if module.defined.contains(RUN) => "",
             _ if has_threads("x86_64") => include_str!("../runtime/x86_64.ll"),
             _ if has_threads("aarch64") => include_str!("../runtime/aarch64.ll"),
             _ => include_str!("../runtime/serial.ll"),
         };
-        let mut text = String::new();
+        let (mut text, prefix) = (String::new(), prefix(module));
         for line in source.split_inclusive('\n').skip(1) {
             match line.strip_prefix("declare ").and_then(|rest| rest.split_once('@')?.1.split('(').next()) {
                 Some(symbol) if module.declared.contains(symbol) => {}
                 Some(symbol) => _ = declarations.entry(symbol.to_owned()).or_insert_with(|| line.to_owned()),
-                None => text += line,
+                None => text += &line.replace(PREFIX, &prefix),
             }
         }
         text
     }
+}
+
+/// What a function of the runtime is called in a module, which may hold another runtime already.
+pub(super) fn symbol(name: &str, module: &Surroundings) -> String {
+    name.replacen(PREFIX, &prefix(module), 1)
+}
+
+fn prefix(module: &Surroundings) -> String {
+    let candidates = std::iter::once(PREFIX.to_owned()).chain((2..).map(|number| format!("scop{number}_")));
+    let is_taken = |prefix: &String| module.defined.iter().chain(&module.declared).any(|name| name.starts_with(prefix));
+    candidates.into_iter().find(|prefix| !is_taken(prefix)).unwrap_or_default()
 }

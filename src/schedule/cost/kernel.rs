@@ -220,8 +220,11 @@ impl Model<'_> {
             regroups && !is_scaled && self.profile.stride(read, depth) == Stride::Invariant
         };
         let references = nesting.references_in(&looped.statements());
-        let is_carried =
-            |&&read: &&ReferenceId| self.flow.edges_into(read).any(|edge| edge.carried && edge.shared == depth);
+        let is_carried = |&&read: &&ReferenceId| {
+            self.flow
+                .edges_into(read)
+                .any(|edge| edge.carried && edge.shared == depth && references.binary_search(&edge.source).is_ok())
+        };
         let is_scatter = |&id: &ReferenceId| nesting.writes(id) && self.profile.stride(id, depth) == Stride::Random;
         !references.iter().any(is_scatter) && references.iter().filter(is_carried).all(|&read| is_reduction(read))
     }

@@ -20,7 +20,7 @@ use super::freedom::Freedom;
 use crate::Target;
 use crate::dataflow::Dataflow;
 use crate::scop::amount::{Amount, Operation};
-use crate::scop::tree::{Loop, Node, Span};
+use crate::scop::tree::{self, Loop, Node, Span};
 use crate::scop::{LoopId, LoopKind, ReferenceId, Scop, Semantics};
 
 /// The part of a job's overhead that is paid even if it turns out too small to share.
@@ -200,7 +200,8 @@ impl Model<'_> {
     /// The storage of a loop over strips whose lanes sink, and the cycles of packing for one lane.
     fn layout(&self, strips: &Loop, width: i64) -> Option<(Layout, Amount)> {
         let (lanes, nesting) = (strips.source(), &self.flow.nesting);
-        let private = self.freedom.private(strips)?;
+        let is_tile = |inner: &&Loop| inner.source() == lanes && inner.kind == LoopKind::Unrolled;
+        let private = self.freedom.private(strips).filter(|_| !tree::loops(&strips.body).iter().any(is_tile))?;
         let cells = |references: &[ReferenceId]| {
             let each =
                 references.iter().map(|&id| self.profile.uses_and_cells(self.flow, id, nesting.loops[lanes].depth + 1));

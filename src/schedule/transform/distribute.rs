@@ -10,7 +10,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::isl::{Dim, Result};
 use crate::schedule::cost::Model;
-use crate::schedule::planner::Planner;
+use crate::schedule::planner::{MARGIN, Planner};
 use crate::scop::tree::{self, Loop, Node, Span};
 use crate::scop::{LoopKind, ReferenceId, StatementId};
 
@@ -31,8 +31,13 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
     let parts: Vec<_> =
         stages.iter().filter_map(|stage| node.filtered(&|id| stage.contains(&id).then_some(id))).collect();
     let splits_inner_loop = tree::loops(&parts).len() > parts.len() + tree::loops(&looped.body).len();
-    let block = BLOCKS[usize::from(splits_inner_loop)];
     let mut body = planner.best(&parts, threads);
+    let fits = |block: &i64| {
+        tree::loops(&body)
+            .iter()
+            .all(|it| !matches!(it.counter.span, Span::Strips(width) if it.source() == source && block % width != 0))
+    };
+    let block = Some(BLOCKS[usize::from(splits_inner_loop)]).filter(fits).unwrap_or(BLOCKS[0]);
     for stage in &mut body {
         match stage {
             Node::Loop(stage) if stage.counter.span == Span::Whole => stage.counter.span = Span::Strip(block),
@@ -40,7 +45,15 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
             _ => return Vec::new(),
         }
     }
-    vec![vec![looped.over(Span::Strips(block), LoopKind::Serial, body).into()]]
+    // The cost function does not see all that the buffers between the stages cost.
+    let split = vec![looped.over(Span::Strips(block), LoopKind::Serial, body).into()];
+    let pays = model.typical(&split) * MARGIN < model.typical(&[planner.in_place(looped, threads).into()]);
+    Vec::from_iter(pays.then_some(split))
+}
+
+/// The same for an innermost loop alone, where contraction has the most ways to find storage.
+pub(super) fn innermost(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
+    if looped.is_innermost() { in_blocks(planner, looped, threads) } else { Vec::new() }
 }
 
 /// The statements of each stage, if there are several stages and one is free.
@@ -64,7 +77,9 @@ fn stages(model: &Model, looped: &Loop) -> Result<Option<Vec<Vec<StatementId>>>>
             })
         };
         let joining = waiting.iter().position(joins);
-        let next = joining.or_else(|| waiting.iter().position(|(_, cycle)| is_ready(cycle)));
+        let first_ready =
+            |only_serial: bool| waiting.iter().position(|(free, cycle)| !(only_serial && *free) && is_ready(cycle));
+        let next = joining.or_else(|| first_ready(stages.is_empty())).or_else(|| first_ready(false));
         let (free, cycle) = waiting.remove(next.expect("the components of a graph form no cycle"));
         stages.extend(joining.is_none().then(|| (free, Vec::new())));
         stages.last_mut().into_iter().for_each(|last| last.1.extend(members(&cycle)));
@@ -83,10 +98,11 @@ fn dependences(model: &Model, looped: &Loop) -> Result<Option<DiGraph<StatementI
     let mut in_place = flow.written(&references);
     in_place.retain(|&array, own| {
         let is_scattered = own.iter().any(|&id| !nesting.references[id].access_in(model.scop).dynamic.is_empty());
+        let is_carried = |&id: &ReferenceId| flow.edges_into(id).any(|edge| edge.carried && edge.shared <= depth);
         let info = &model.scop[array];
         flow.sinks[array.0].is_none()
             || is_scattered
-            || (info.live_out && info.rank() > 0)
+            || (info.rank() > 0 && (info.live_out || own.iter().any(is_carried)))
             || flow.escapes_are_certain(own, depth + 1) != Ok(true)
     });
     if statements.len().pow(2) / 4 + in_place.values().map(|own| own.len().pow(2)).sum::<usize>() > MAX_PAIRS {

@@ -92,6 +92,10 @@ impl Fusion<'_> {
             return Ok(matches!(first.counter.span, Span::Strip(_))
                 && first.counter.sources == second.counter.sources
                 && first.kind.is_parallel()
+                && ![first, second]
+                    .iter()
+                    .flat_map(|it| it.statements())
+                    .any(|id| self.scop.statements[id].has_costly_branch())
                 && !self.carries(first, second));
         }
         let (nesting, earlier, later) =

@@ -12,8 +12,8 @@
 use indexmap::IndexMap;
 
 use crate::schedule::cost::{Model, Stride};
-use crate::schedule::planner::Planner;
-use crate::scop::tree::{Guard, Loop, Node, Packing, Span};
+use crate::schedule::planner::{MARGIN, Planner};
+use crate::scop::tree::{self, Guard, Loop, Node, Packing, Span};
 use crate::scop::{AccessKind, ArrayId, LoopKind, ReferenceId};
 
 const WIDTHS: [i64; 5] = [8, 16, 32, 64, 256];
@@ -23,21 +23,23 @@ const MAX_COPIES: i64 = 9;
 const MAX_STRAIGHT_LINE: f64 = 128.0;
 /// How often, on average, a cell must be used for packing to pay, if it is only read and if it is written.
 const PACKING_REUSE: [f64; 2] = [1.9, 2.5];
-/// The steps of a reduction that one pass over the widest strips takes at once.
+/// The iterations of an inner loop that one pass of the lanes takes at once, where that saves loads and stores.
 const JAM: i64 = 4;
 
 /// An innermost loop as lanes, where it is.
 pub(super) fn innermost(planner: &Planner, looped: &Loop, _threads: bool) -> Vec<Vec<Node>> {
-    let applies = looped.is_innermost() && planner.model.freedom.private(looped).is_some();
+    let has_branch = looped.statements().iter().any(|&id| planner.model.scop.statements[id].has_costly_branch());
+    let applies = looped.is_innermost() && !has_branch && planner.model.freedom.private(looped).is_some();
     Vec::from_iter(applies.then(|| vec![Loop { kind: LoopKind::Lanes, ..looped.clone() }.into()]))
 }
 
-/// A loop with others inside it as strips of each width.
+/// A loop as strips of each width.
 pub(super) fn sink(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
     let model = planner.model;
-    let Some(private) = model.freedom.private(looped).filter(|_| !looped.is_innermost()) else { return Vec::new() };
+    let Some(private) = model.freedom.private(looped) else { return Vec::new() };
     let (packings, trips) = (packings(model, looped, &private), model.profile.trips[&looped.source()].bound);
-    let mut widths: Vec<_> = WIDTHS.iter().map(|&width| trips.map_or(width, |trips| width.min(trips.max(1)))).collect();
+    let widths = &WIDTHS[if looped.is_innermost() { WIDTHS.len() - 1 } else { 0 }..];
+    let mut widths: Vec<_> = widths.iter().map(|&width| trips.map_or(width, |trips| width.min(trips.max(1)))).collect();
     widths.dedup();
     let unrolls_all = instances(model, &looped.body).is_some_and(|count| count <= MAX_STRAIGHT_LINE);
     let kind = if threads { LoopKind::Threads } else { LoopKind::Serial };
@@ -115,7 +117,12 @@ impl Sinking<'_> {
 
     /// A list of the body, with a loop of lanes around each run of statements and short loops.
     fn list(&self, nodes: &[Node]) -> Vec<Node> {
-        let runs = nodes.chunk_by(|a, b| self.copies(a).is_some() && self.copies(b).is_some());
+        // A costly branch gets a loop of its own, which generated code can pass by.
+        let is_plain = |node: &Node| match node {
+            Node::Statement(id) => !self.model.scop.statements[*id].has_costly_branch(),
+            Node::Loop(_) => self.copies(node).is_some(),
+        };
+        let runs = nodes.chunk_by(|a, b| is_plain(a) && is_plain(b));
         let each = |run: &[Node]| match run {
             [node @ Node::Loop(inner)] if self.copies(node).is_none() => self.inner_loop(inner).into(),
             _ => {
@@ -142,15 +149,34 @@ impl Sinking<'_> {
         let own = Loop { kind: if is_free { LoopKind::Lanes } else { inner.kind }, ..inner.clone() };
         let apart = self.strip(LoopKind::Serial, vec![own.into()]);
         let guard = inner.guard.or_else(|| self.common_guard(inner));
-        if !inner.is_innermost() && guard.is_none() {
-            return sunk;
-        }
         let strips = self.strips(LoopKind::Serial, self.looped.body.clone());
         let cycles = |part: &Loop| self.model.typical_in_strips(&strips, self.width, part);
+        if !inner.is_innermost() && guard.is_none() {
+            return self.tiled(inner, &sunk).filter(|tiled| cycles(tiled) * MARGIN < cycles(&sunk)).unwrap_or(sunk);
+        }
         let (together, one_by_one) = (cycles(&sunk), cycles(&apart));
         let sparse = ((self.width as f64 * together / one_by_one) as i64).min(self.width / 2);
         sunk.guard = guard.map(|guard| Guard { sparse, ..guard });
         if together <= one_by_one { sunk } else { apart }
+    }
+
+    /// A free loop inside the lanes, as `sunk`, with a few of its iterations at once. Their sums then fill the registers,
+    /// and share what they load.
+    fn tiled(&self, inner: &Loop, sunk: &Loop) -> Option<Loop> {
+        let mut loops = tree::loops(&sunk.body).into_iter();
+        let is_plain =
+            loops.all(|it| it.guard.is_none() && (it.counter.span == Span::Whole || it.kind == LoopKind::Lanes));
+        self.model.freedom.private(inner).filter(|_| is_plain)?;
+        let mut tiled = inner.over(Span::Strips(JAM), LoopKind::Serial, sunk.body.clone());
+        for node in &mut tiled.body {
+            node.visit_mut(&mut |lanes| {
+                if lanes.kind == LoopKind::Lanes {
+                    lanes.body =
+                        vec![inner.over(Span::Strip(JAM), LoopKind::Unrolled, std::mem::take(&mut lanes.body)).into()];
+                }
+            });
+        }
+        Some(tiled)
     }
 
     /// The guard of a loop whose statements all do nothing without one flag, which the loop does not change.

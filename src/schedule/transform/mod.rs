@@ -9,6 +9,7 @@ pub(super) mod forward;
 pub(super) mod fuse;
 mod lanes;
 mod threads;
+mod wavefront;
 
 use super::planner::Planner;
 use crate::scop::tree::{Loop, Node};
@@ -16,8 +17,11 @@ use crate::scop::tree::{Loop, Node};
 /// The last argument says whether the offers may use threads.
 pub(super) type Transformation = fn(&Planner, &Loop, bool) -> Vec<Vec<Node>>;
 
-pub(super) const ALL: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink, distribute::in_blocks];
-/// Those that need every loop that they change to be free as a whole, and so seldom fail to find storage.
-pub(super) const CAUTIOUS: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink];
+pub(super) const ALL: &[Transformation] =
+    &[threads::share, lanes::innermost, lanes::sink, distribute::in_blocks, wavefront::skew];
+/// Those that seldom fail to find storage.
+pub(super) const CAUTIOUS: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink, distribute::innermost];
+/// Those that change only loops that are free as a whole.
+pub(super) const PLAIN: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink];
 /// Those that keep the order within each thread.
 pub(super) const IN_ORDER: &[Transformation] = &[threads::share, lanes::innermost];

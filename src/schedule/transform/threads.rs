@@ -11,12 +11,16 @@ pub(super) fn share(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<
     if !threads || planner.model.freedom.private(looped).is_none() {
         return Vec::new();
     }
-    let mut offers = vec![Loop { kind: LoopKind::Threads, ..planner.in_place(looped, false) }];
-    if looped.is_innermost() {
-        let strip = |kind| vec![looped.over(Span::Strip(STRIP), kind, looped.body.clone()).into()];
-        offers = [LoopKind::Lanes, LoopKind::Serial]
-            .map(|kind| looped.over(Span::Strips(STRIP), LoopKind::Threads, strip(kind)))
-            .into();
-    }
-    offers.into_iter().map(|offer| vec![offer.into()]).collect()
+    let shared = if looped.is_innermost() {
+        let strip = planner.best(&[looped.clone().into()], false).pop().and_then(|node| node.as_loop().cloned());
+        let kind = strip.filter(|it| it.counter.span == Span::Whole).map_or(LoopKind::Serial, |it| it.kind);
+        looped.over(
+            Span::Strips(STRIP),
+            LoopKind::Threads,
+            vec![looped.over(Span::Strip(STRIP), kind, looped.body.clone()).into()],
+        )
+    } else {
+        Loop { kind: LoopKind::Threads, ..planner.in_place(looped, false) }
+    };
+    vec![vec![shared.into()]]
 }
