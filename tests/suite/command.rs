@@ -249,3 +249,11 @@ fn compiler_flags_are_taken_as_cc_takes_them() {
     assert!(read("rule").starts_with("k.json: k.c") && read("rule").contains("my\\ sizes.h"));
     assert_eq!(read("again.json"), read("k.json"));
 }
+
+#[test]
+fn a_proof_that_does_not_finish_exits_with_3() {
+    let check = |budget| with_input(REGION.as_bytes(), &["--format", "ron", "--check", "--budget", budget]);
+    let (unfinished, finished) = (check("1"), check("0"));
+    assert_eq!((unfinished.status.code(), finished.status.code()), (Some(3), Some(0)));
+    assert!(!unfinished.stdout.is_empty() && String::from_utf8_lossy(&unfinished.stderr).contains("NOT proved"));
+}

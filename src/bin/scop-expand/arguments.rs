@@ -10,6 +10,9 @@ use scop_expand::{Target, UnknownTarget, check, codegen, expand, schedule};
 
 use crate::flags::CompilerFlags;
 
+/// A proof covers all arrays of a region, so it gets the budget several times over.
+const BUDGETS_PER_PROOF: u64 = 5;
+
 const EXAMPLES: &str = "\
 Compiler flags, taken as cc takes them:
   -D, -U, -std=, -isystem, -iquote, -include, -march=, -m..., -f..., -W..., -g...
@@ -122,7 +125,10 @@ impl Arguments {
             },
             expand: expand::Options { only: self.only.clone(), keep: self.keep.clone(), budget },
             optimize: self.optimize.then_some(schedule::Options { threads: !self.serial, target }),
-            check: self.check.then(|| check::Options { sizes: self.set.clone(), ..check::Options::default() }),
+            check: self.check.then(|| check::Options {
+                sizes: self.set.clone(),
+                budget: self.budget.saturating_mul(BUDGETS_PER_PROOF),
+            }),
             codegen: codegen::Options {
                 max_memory: self.max_memory.unwrap_or(defaults.max_memory),
                 threads: !self.serial,

@@ -81,6 +81,9 @@ static Vector data(std::size_t count) {
   return numbers;
 }
 
+// Standard error names each kernel as it starts, and says `idle` when it is done.
+#define RUN(name, call) (std::fputs(name "\n", stderr), call, std::fputs("idle\n", stderr))
+
 // The sign of a NaN means nothing.
 static void print(double value) { std::isnan(value) ? std::puts("nan") : std::printf("%a\n", value); }
 
@@ -91,21 +94,21 @@ template <class T> static void run_horner(const Vector &c, const Vector &y) {
   for (double value : y) z.emplace_back(value / 2, 0.3 - value / 3);
   for (T real : special)
     for (T imaginary : special) z.emplace_back(real, imaginary);
-  horner(c, z);
+  sizeof(T) == 4 ? RUN("horner<float>", horner(c, z)) : RUN("horner<double>", horner(c, z));
   for (auto value : z) print(value.real()), print(value.imag());
 }
 
 int main() {
   for (auto [n, m] : {std::pair{67, 19}, {3, 1}, {1, 2}}) {
     Vector h = data(m), y = data(n * m);
-    vectors(h, y, n);
-    spans(h, y);
+    RUN("vectors", vectors(h, y, n));
+    RUN("spans", spans(h, y));
     spans(std::span(y).first(1), y);
     std::vector<Point> points;
     for (double value : y) points.push_back({value, 1 - value});
-    values(points, m);
+    RUN("values", values(points, m));
     Grid grid{n, m, y, h};
-    grid.sweep();
+    RUN("sweep", grid.sweep());
     for (Point point : points) print(point.x), print(point.y);
     for (double value : grid.cells) print(value);
     for (double value : grid.scratch) print(value);

@@ -1,12 +1,36 @@
 //! Fortran and C++ keep their results, and each loop that is marked `changes` does.
 
+use std::collections::BTreeSet;
+
 use super::Build;
 use crate::support::project;
 
 const FLAGS: &str = "-O3 -march=native -fopenmp -ffp-contract=off";
 
+/// Reports each start of threads, which only a new version does.
+const SPY: &str = r#"#include <stdio.h>
+void __real_GOMP_parallel(void *, void *, int, int);
+void __wrap_GOMP_parallel(void *task, void *data, int threads, int flags) {
+  fputs("threads\n", stderr);
+  __real_GOMP_parallel(task, data, threads, flags);
+}
+"#;
+const WITH_SPY: &str = "spy.o -Wl,--wrap=GOMP_parallel";
+
+/// Makes sure that the guard of each kernel that the program `fast` names lets its new version run at least once.
+fn assert_new_versions_run(build: &Build) {
+    let log = build.run("timeout 20 ./fast");
+    let kernels: BTreeSet<_> = log.lines().filter(|line| !["threads", "idle"].contains(line)).collect();
+    assert!(kernels.len() >= 5);
+    for kernel in kernels {
+        assert!(log.contains(&format!("{kernel}\nthreads\n")), "only the original of {kernel} ran");
+    }
+}
+
 fn with_sources(names: &[&str]) -> Build {
     let build = Build::new();
+    build.write("spy.c", SPY);
+    build.run("gcc -c spy.c");
     for name in names {
         build.write(name, &std::fs::read_to_string(project("tests/kernels/languages").join(name)).unwrap());
     }
@@ -32,10 +56,11 @@ fn fortran_goes_through_flang() {
     let module = build.read("kernels.mod");
 
     let remarks = build.run(&format!("scop-cc flang-22 {FLAGS} -Rpass=scop -c kernels.f90"));
-    build.run("scop-cc flang-22 -O3 -fopenmp support.o kernels.o main.o -o fast");
+    build.run(&format!("scop-cc flang-22 -O3 -fopenmp support.o kernels.o main.o {WITH_SPY} -o fast"));
     assert_eq!(build.printed("fast"), build.printed("plain"));
     assert_eq!(build.read("kernels.mod"), module);
     assert_marked_loops_change(&build, "kernels.f90", &remarks);
+    assert_new_versions_run(&build);
     assert!(remarks.contains("the reuse of e)"), "{remarks}");
 }
 
@@ -43,9 +68,11 @@ fn fortran_goes_through_flang() {
 fn cxx_goes_through_clang() {
     let build = with_sources(&["kernels.cpp"]);
     build.run(&format!("clang++-22 -std=c++20 {FLAGS} kernels.cpp -o plain"));
-    let remarks = build.run(&format!("scop-cc clang++-22 -std=c++20 {FLAGS} -Rpass=scop kernels.cpp -o fast"));
+    let remarks =
+        build.run(&format!("scop-cc clang++-22 -std=c++20 {FLAGS} -Rpass=scop kernels.cpp {WITH_SPY} -o fast"));
     assert_eq!(build.printed("fast"), build.printed("plain"));
     assert_marked_loops_change(&build, "kernels.cpp", &remarks);
+    assert_new_versions_run(&build);
 }
 
 const SMOOTH: &str = "subroutine smooth(n, m, a)

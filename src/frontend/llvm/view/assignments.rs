@@ -13,7 +13,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Substitute;
-use super::descriptors::{DIMENSION_BYTES, FIRST_STRIDE, field};
+use super::descriptors::{DIMENSION_BYTES, FIRST_STRIDE};
+use super::fields::{field, offset};
 use crate::arith::{BinaryOp, Constant, Type};
 use crate::frontend::llvm::operations::{integer, wrapping};
 use crate::ssa::{Analyses, BlockId, Function, NoWrap, Op, Terminator, User, ValueId};
@@ -60,30 +61,7 @@ pub(super) fn make_copies(function: &mut Function, stay: &BTreeSet<ValueId>) -> 
         assignment.replace(function, blocks[0]);
         Substitute { call: assignment.call, blocks, needs_guard: true }
     };
-    let substitutes = found.iter().rev().map(substitute).collect();
-    let targets = found.iter().map(|assignment| field(&ssa.function, assignment.target));
-    share_addresses(function, &targets.filter(|&(base, _)| ssa.uses.block(base).is_none_or(|it| it.0 == 0)).collect());
-    substitutes
-}
-
-/// Makes all loads of one field of the `descriptors` use one address, so that the extractor sees them to be equal. Each
-/// descriptor is given as a number of bytes from a pointer that the entry block has.
-fn share_addresses(function: &mut Function, descriptors: &BTreeSet<(ValueId, i128)>) {
-    let (later, mut addresses) = (function.blocks[1..].iter().flat_map(|it| it.instructions.clone()), BTreeMap::new());
-    for load in later.collect::<Vec<_>>() {
-        let Op::Load(address) = function[load].op else { continue };
-        let (base, bytes) = field(function, address);
-        if descriptors.range((base, bytes - FIRST_STRIDE)..=(base, bytes)).next().is_some() {
-            let shared = *addresses.entry((base, bytes)).or_insert_with(|| offset(function, BlockId(0), base, bytes));
-            function[load].op = Op::Load(shared);
-        }
-    }
-}
-
-/// Appends the address that is `bytes` after `base`.
-fn offset(function: &mut Function, block: BlockId, base: ValueId, bytes: i128) -> ValueId {
-    let [index, stride] = [bytes, 1].map(|value| function.constant(Constant::integer(Type::I64, value)));
-    function.append(block, Op::Offset { base, index, stride, in_bounds: true }, Some(Type::Ptr))
+    found.iter().rev().map(substitute).collect()
 }
 
 /// The `stores`, and the instructions that are not modelled and serve only them.

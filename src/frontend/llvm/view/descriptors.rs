@@ -13,6 +13,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::View;
+use super::fields::field;
 use crate::arith::{BinaryOp, Constant, Type};
 use crate::frontend::llvm::Translation;
 use crate::frontend::llvm::operations::integer;
@@ -120,17 +121,6 @@ fn accessed_size(function: &Function, uses: &Uses, descriptor: ValueId) -> Optio
         }
     }
     sizes.pop_first().filter(|_| sizes.is_empty()).map(i128::from)
-}
-
-/// An address as another plus a constant number of bytes.
-pub(super) fn field(function: &Function, mut address: ValueId) -> (ValueId, i128) {
-    let mut bytes = 0_i128;
-    for _ in 0..MAX_DEPTH {
-        let Op::Offset { base, index, stride, .. } = function[address].op else { break };
-        let Some((index, stride)) = integer(function, index).zip(integer(function, stride)) else { break };
-        (address, bytes) = (base, bytes.saturating_add(index * stride));
-    }
-    (address, bytes)
 }
 
 /// Replaces `(j * (8 * rows)) >> 3` in a subscript by `j * rows`.

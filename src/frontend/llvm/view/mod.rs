@@ -6,6 +6,7 @@
 mod assignments;
 mod descriptors;
 mod extremes;
+mod fields;
 mod switches;
 mod temporaries;
 
@@ -52,6 +53,7 @@ impl View {
         extremes::recognize(&mut function);
         let mut substitutes = assignments::make_copies(&mut function, &exceptions.calls);
         substitutes.extend(temporaries::make_local(&mut function, &exceptions.calls));
+        fields::share_addresses(&mut function);
         let mut view = View { substitutes, stand_ins: BTreeMap::new(), names, premises: Vec::new() };
         if translation.is_fortran {
             descriptors::assume_unit_strides(&mut view, &mut function, translation);
