@@ -2,7 +2,7 @@
 
 use super::address::Root;
 use super::aliases::Aliases;
-use super::arrays::{Arrays, Footprint};
+use super::arrays::{Arrays, Footprint, View};
 use super::assume::{Leave, Model};
 use super::control::Control;
 use super::inputs::split_pointer;
@@ -86,15 +86,21 @@ pub(super) fn overlaps(
         for (other_id, (other, other_info)) in views().filter(|(other_id, (other, _))| !other.written || *other_id > id)
         {
             let (name, related) = (&info.name, view.root == other.root);
-            if view.root.base == other.root.base && view.root.tables < other.root.tables {
-                return refuse(view.line, format!("the table of pointers `{name}` changes"));
+            let is_changed_table = |table: &View, rows: &View| {
+                table.written && table.root.base == rows.root.base && table.root.tables < rows.root.tables
+            };
+            if is_changed_table(view, other) || is_changed_table(other, view) {
+                return refuse(
+                    view.line,
+                    format!("the table of pointers `{}` changes", model.inputs.hint(view.root.base)),
+                );
             }
             let apart = match related {
                 true if view.root.tables > 0 => Some(false),
                 true => are_apart(model, &view.accesses, &other.accesses)?,
                 false => {
-                    let table = Root { tables: 0, ..other.root };
-                    (!aliases.may_alias(view.root, other.root) && !aliases.may_alias(view.root, table)).then_some(true)
+                    let [own, others] = [view, other].map(|view| [view.root, Root::plain(view.root.base)]);
+                    own.iter().all(|&a| others.iter().all(|&b| !aliases.may_alias(a, b))).then_some(true)
                 }
             };
             match apart {

@@ -7,7 +7,7 @@ use scop_expand::isl::{Map, Set};
 use scop_expand::rewrite::c::CFile;
 use scop_expand::rewrite::llvm::Module;
 use scop_expand::rewrite::{Host, HostOptions};
-use scop_expand::scop::{AccessKind, Region, Remark};
+use scop_expand::scop::{AccessKind, Region, Remark, Semantics};
 
 use crate::support::{CLANG, EXACT, run};
 
@@ -18,7 +18,8 @@ fn found(host: &impl Host) -> (Vec<Region>, Vec<Remark>) {
 
 /// The regions and remarks of the first function.
 fn from_c(source: &str) -> (Vec<Region>, Vec<Remark>) {
-    let options = HostOptions { flags: vec!["-fno-wrapv".into()], ..HostOptions::default() };
+    let options =
+        HostOptions { semantics: Semantics { wraps: false, ..Semantics::default() }, ..HostOptions::default() };
     found(&CFile::parse(source.as_bytes(), &options).unwrap())
 }
 
