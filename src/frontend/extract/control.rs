@@ -298,7 +298,8 @@ impl Walk<'_, '_> {
             }
             targets.push((target, (side, flag)));
         }
-        self.push(state, edges, None);
+        let last = self.push(state, edges, None);
+        self.control.ends.insert(block, last);
         Ok(targets)
     }
 

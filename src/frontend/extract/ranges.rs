@@ -42,7 +42,7 @@ pub(super) fn of(
 ) -> Result<Option<[Polynomial; 2]>> {
     let formula = formula
         .substitute(&|atom| if let Atom::Value(value, _) = atom { Some(facts.formula(*value, reach)) } else { None });
-    let mut state = State::new(facts, reach);
+    let mut state = State::new(facts, control, reach);
     let (mut wanted, mut conditions) = (unknowns(&formula), Vec::new());
     for condition in reach.conditions.iter().flat_map(Polynomial::conjuncts) {
         if !unknowns(&condition).is_disjoint(&wanted) {
@@ -184,7 +184,7 @@ impl Invariant {
             reach.conditions.iter().chain(&last_test).flat_map(Polynomial::conjuncts).filter(is_relevant).collect();
         let context = model.context.clone();
         loop {
-            let (mut state, mut kept) = (State::new(facts, reach), Vec::new());
+            let (mut state, mut kept) = (State::new(facts, control, reach), Vec::new());
             state.assume_invariant(model, &invariant)?;
             conditions.iter().try_for_each(|condition| state.assume(model, condition))?;
             let mut lifted = BTreeMap::new();
@@ -208,14 +208,15 @@ impl Invariant {
 /// A point of the region, with a further dimension for each unknown.
 struct State<'a> {
     facts: &'a Facts<'a>,
+    control: &'a Control,
     origin: &'a Reach,
     reach: Rc<Reach>,
     dimensions: BTreeMap<Atom, usize>,
 }
 
 impl<'a> State<'a> {
-    fn new(facts: &'a Facts<'a>, origin: &'a Reach) -> State<'a> {
-        State { facts, origin, reach: origin.with(origin.set.clone(), true), dimensions: BTreeMap::new() }
+    fn new(facts: &'a Facts<'a>, control: &'a Control, origin: &'a Reach) -> State<'a> {
+        State { facts, control, origin, reach: origin.with(origin.set.clone(), true), dimensions: BTreeMap::new() }
     }
 
     /// Gives an atom a dimension, unless it has one.
@@ -230,9 +231,22 @@ impl<'a> State<'a> {
             depth,
             greatest,
         );
+        let set = self.last_iterations(atom).iter().fold(set, |set, last| set.intersect(last));
         self.reach = self.reach.deeper(set, vec![Axis::counter(None, depth)]);
         self.dimensions.insert(atom.clone(), depth);
         axioms(self.facts, atom, self.origin).iter().try_for_each(|axiom| self.assume(model, axiom))
+    }
+
+    /// For the counter of a loop that is over, as the next dimension: it is 0, or else some iteration of that loop.
+    fn last_iterations(&self, atom: &Atom) -> Option<Set> {
+        let &Atom::Counter(id) = atom else { return None };
+        let header = self.control.reaches.get(&self.facts.area.ssa.loops[id].header)?;
+        let ((own, outer), depth) = (header.axes.split_last()?, self.reach.axes.len());
+        let is_shared = outer.iter().all(|axis| axis.id.is_some_and(|id| self.origin.is_in(id)));
+        (is_shared && !own.endless && own.step == 1 && own.start.terms().is_empty()).then_some(())?;
+        let values = Map::from_domain(&header.set).move_dims(Dim::Out, 0, Dim::In, outer.len(), 1);
+        let values = values.add_dims(Dim::In, depth - outer.len()).wrap().flatten();
+        Some(values.union(&Set::universe(&values.space()).fix(Dim::Out, depth, 0)))
     }
 
     fn replace(&mut self, model: &mut Model, formula: &Polynomial, atoms: BTreeSet<Atom>) -> Result<Polynomial> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Result;
-use super::affine::{MAX_CASES, Outcomes, is_linear};
+use super::affine::{MAX_CASES, Outcomes, has_products, is_linear};
 use super::assume::{Leave, Model};
 use super::inputs::{has_data, is_fixed};
 use super::reach::Reach;
@@ -108,7 +108,19 @@ impl Model<'_> {
         Ok(match rebuilt.as_atom().filter(|_| !has_data(&rebuilt)) {
             Some(&Atom::Wrap(ty, ref value)) => {
                 let leave = if ty.bytes() >= 4 { Leave::Ordinary } else { Leave::Proof };
-                if self.fits(value, ty, reach, leave)? { value.clone() } else { rebuilt }
+                let choice = value.terms().iter().find_map(|(factors, scale)| match factors.as_slice() {
+                    [atom @ Atom::Select(test, then, otherwise)] if has_products(&atom.clone().into()) => {
+                        let rest = value - &(&Polynomial::from(atom.clone()) * *scale);
+                        Some((test, [then, otherwise].map(|arm| (&rest + &(arm * *scale)).wrap(ty))))
+                    }
+                    _ => None,
+                });
+                match choice {
+                    // Products have bounds only on each side of a choice.
+                    Some((test, [then, otherwise])) => self.choice(test, [&then, &otherwise], reach)?,
+                    None if self.fits(value, ty, reach, leave)? => value.clone(),
+                    None => rebuilt,
+                }
             }
             Some(Atom::Binary(op @ (BinaryOp::Min | BinaryOp::Max), a, b)) => {
                 let (if_less, if_greater) = if *op == BinaryOp::Min { (a, b) } else { (b, a) };

@@ -43,6 +43,8 @@ pub(super) struct Slice<'a, 'b> {
     /// Whether floating-point values may be computed.
     floats: bool,
     gates: Vec<Gate>,
+    /// The exit tests that lie further along the way, by their blocks.
+    tests: BTreeMap<BlockId, Value>,
     /// The loops whose phis may be used, from the outside in.
     open: Vec<LoopId>,
     /// The first block on the way that the slice may reach where the original does not. Nothing is loaded from there on.
@@ -66,10 +68,21 @@ impl<'a, 'b> Slice<'a, 'b> {
         floats: bool,
     ) -> Slice<'a, 'b> {
         let (area, ssa) = (facts.area, facts.area.ssa);
-        let (gates, open, counters) = Default::default();
+        let (gates, tests, open, counters) = Default::default();
         let locals = vec![Local { name: "result".into(), ty: Type::Bool }];
-        let mut slice =
-            Slice { facts, written, inputs, floats: true, gates, open, doubtful: None, locals, counters, room: 0 };
+        let mut slice = Slice {
+            facts,
+            written,
+            inputs,
+            floats: true,
+            gates,
+            tests,
+            open,
+            doubtful: None,
+            locals,
+            counters,
+            room: 0,
+        };
         let dominators = std::iter::successors(Some(goal), |&block| ssa.dominators.parent(block));
         let is_around = |&block: &BlockId| ssa.loops.innermost(block).is_none_or(|id| ssa.loops.contains(id, goal));
         let mut way: Vec<_> = dominators.take_while(|&block| area.contains(block)).filter(is_around).collect();
@@ -96,12 +109,9 @@ impl<'a, 'b> Slice<'a, 'b> {
             .iter()
             .filter(|&&source| entered.is_none_or(|id| !ssa.loops.contains(id, source)));
         let is_direct = sources.all(|&source| source == from);
-        let leaves = |next| self.open.last().is_some_and(|&id| !ssa.loops.contains(id, next));
-        let is_test = ssa.successors(from).into_iter().any(leaves);
         match ssa.branch(from) {
-            Some((_, then, otherwise)) if is_test => {
-                let stays = self.taken(from, if leaves(then) { otherwise } else { then })?;
-                self.gates.push(Gate::Test(stays));
+            Some(_) if self.tests.contains_key(&from) => {
+                self.gates.extend(self.tests.remove(&from).map(Gate::Test));
                 is_direct.then_some(())?;
             }
             Some(_) if is_direct => {
@@ -114,7 +124,7 @@ impl<'a, 'b> Slice<'a, 'b> {
         let (exits, &[latch]) = (ssa.exits(id), ssa.loops[id].latches.as_slice()) else { return None };
         // Under a condition that is left out, the loop might run where the original does not, and never end.
         self.doubtful.is_none().then_some(())?;
-        let (known, mut late) = (self.counters.clone(), Vec::new());
+        let (known, mut early, mut late) = (self.counters.clone(), Vec::new(), Vec::new());
         self.open.push(id);
         for (test, after) in exits {
             let always = ssa.loops.innermost(test) == Some(id) && ssa.dominators.dominates(test, latch);
@@ -124,8 +134,12 @@ impl<'a, 'b> Slice<'a, 'b> {
                 self.counters = known;
                 return None;
             };
-            late.extend((test == goal || !ssa.dominators.dominates(test, goal)).then_some(stays));
+            match test != goal && ssa.dominators.dominates(test, goal) {
+                true => early.push((test, stays)),
+                false => late.push(stays),
+            }
         }
+        self.tests.extend(early);
         self.gates.push(Gate::Loop(id, late));
         Some(())
     }

@@ -202,7 +202,7 @@ KERNEL(free_checked) {
 
 KERNEL(kept_under_a_condition) {
   double t = 7, row[16] = {0};
-  for (int i = 0; i < n; i++) { /*original*/
+  for (int i = 0; i < n; i++) {
     if (a[i] > 0.5)
       for (int j = 0; j < m; j++) t = row[j] = a[i + j];
     if (a[i + 1] > 0.3)
@@ -213,7 +213,7 @@ KERNEL(kept_under_a_condition) {
 
 KERNEL(kept_after_a_break) {
   double t = 7;
-  for (int i = 0; i < n; i++) { /*original*/
+  for (int i = 0; i < n; i++) {
     for (int j = 0; j < m; j++) {
       if (a[i + j] > 0.6) break;
       t = a[j];
@@ -226,7 +226,7 @@ KERNEL(kept_after_a_break) {
 KERNEL(scatter_and_total) {
   double total = 0;
   int kept = 0;
-  for (int i = 0; i < n; i++) { /*original*/
+  for (int i = 0; i < n; i++) {
     double t = a[i] / (1 + a[i] * a[i]);
     total += t * a[i + 1] / (2 + t);
     b[at[i]] += t / 3;
