@@ -8,7 +8,7 @@ use super::{Setup, Value};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Dim, Error, Result, Set};
 use crate::scop::extent::Axis;
-use crate::scop::{ArrayId, Body, Entry, Expr, Extent, Input, Names, Region, Scop, Source};
+use crate::scop::{ArrayId, Body, Entry, Expr, Extent, Input, Names, Region, Scop, ScopArrayInfo, Source};
 
 struct Guard<'a> {
     region: &'a Region,
@@ -32,13 +32,13 @@ pub(super) fn setup(
 ) -> Result<Vec<Setup>> {
     let known = Set::universe(&result.parameter_space());
     let mut guard = Guard { region, result, translator, rows, known, names, setup: Vec::new() };
-    guard.enter()?;
-    guard.disjoint()?;
+    let untested = guard.enter()?;
+    guard.disjoint(&untested)?;
     guard.limit_parameters()?;
     Ok(guard.setup)
 }
 
-impl Guard<'_> {
+impl<'a> Guard<'a> {
     fn require(&mut self, condition: Value) {
         self.setup.push(Setup::Require(condition));
     }
@@ -71,14 +71,21 @@ impl Guard<'_> {
         self.translator.test(&set.gist_params(&typed), &self.known)
     }
 
-    fn enter(&mut self) -> Result<()> {
+    /// Returns the pairs of ranges that are yet to be tested.
+    fn enter(&mut self) -> Result<Vec<&'a (Extent, Extent)>> {
+        let mut untested: Vec<_> = self.region.embedding.disjoint.iter().collect();
         let (entries, mut tested) = (&self.region.embedding.entry, self.known.clone());
         for (position, entry) in entries.iter().enumerate() {
-            // A procedure loads what the original would only as far as the model holds.
+            // A procedure loads what the original would only as far as the model holds, and as the tables
+            // that lead it keep their contents.
             if let Entry::Define { source: Source::Procedure(_), .. } = entry {
                 let context = self.context_before(&entries[position..]);
                 self.require_parameters(&context.gist(&tested))?;
                 tested = context;
+                let unknown = self.unknown_arrays(&entries[position..]);
+                let is_known = |extent: &Extent| matches!(extent, Extent::Array(id) if !unknown[id.0]);
+                let ready: Vec<_> = untested.extract_if(.., |pair| is_known(&pair.0) && is_known(&pair.1)).collect();
+                self.disjoint(&ready)?;
             }
             let step = match entry.clone() {
                 Entry::Require(condition) => Setup::Require(condition),
@@ -93,7 +100,28 @@ impl Guard<'_> {
         }
         self.require_parameters(&self.result.context.gist(&tested))?;
         self.known = self.result.facts()?;
-        Ok(())
+        Ok(untested)
+    }
+
+    /// For each array, whether its cells or their addresses depend on what `later` entries define.
+    fn unknown_arrays(&self, later: &[Entry]) -> Vec<bool> {
+        let scop = &self.region.scop;
+        let involves_later = |set: Set| {
+            let set = set.drop_unused_params();
+            (0..set.dim(Dim::Param))
+                .filter_map(|position| set.dim_name(Dim::Param, position))
+                .any(|name| defines(later, &name))
+        };
+        let is_unknown = |array: &ScopArrayInfo| {
+            defines(later, &array.base) || involves_later(array.cells(&scop.parameter_space(), 0..array.rank()))
+        };
+        let mut unknown: Vec<_> = scop.arrays.iter().map(is_unknown).collect();
+        for statement in &scop.statements {
+            for piece in statement.pieces() {
+                unknown[piece.array.0] |= involves_later(statement.domain.apply(&piece.relation));
+            }
+        }
+        unknown
     }
 
     fn require_parameters(&mut self, set: &Set) -> Result<()> {
@@ -105,10 +133,8 @@ impl Guard<'_> {
 
     /// What the context says of the parameters that `later` entries do not define.
     fn context_before(&self, later: &[Entry]) -> Set {
-        let is_later = |parameter: &Input| {
-            later.iter().any(|entry| matches!(entry, Entry::Define { name, .. } if *name == parameter.name))
-        };
-        let unknown = self.result.parameters.iter().enumerate().filter(|(_, parameter)| is_later(parameter));
+        let unknown =
+            self.result.parameters.iter().enumerate().filter(|(_, parameter)| defines(later, &parameter.name));
         let context = self.result.context.align_params(&self.result.parameter_space());
         unknown.fold(context, |context, (position, _)| context.eliminate(Dim::Param, position, 1)).coalesce()
     }
@@ -120,9 +146,9 @@ impl Guard<'_> {
         Expr::Input(name, ty)
     }
 
-    fn disjoint(&mut self) -> Result<()> {
-        let Region { scop, embedding, .. } = self.region;
-        if embedding.disjoint.is_empty() {
+    fn disjoint(&mut self, pairs: &[&(Extent, Extent)]) -> Result<()> {
+        let scop = &self.region.scop;
+        if pairs.is_empty() {
             return Ok(());
         }
         let mut accessed = vec![Vec::new(); scop.arrays.len()];
@@ -132,7 +158,7 @@ impl Guard<'_> {
             }
         }
         let (mut ranges, written) = (IndexMap::new(), scop.written());
-        for pair in &embedding.disjoint {
+        for &pair in pairs {
             let mut sides = Vec::new();
             for extent in [&pair.0, &pair.1] {
                 sides.push(match extent {
@@ -262,4 +288,8 @@ impl Guard<'_> {
         }
         Ok(())
     }
+}
+
+fn defines(entries: &[Entry], wanted: &str) -> bool {
+    entries.iter().any(|entry| matches!(entry, Entry::Define { name, .. } if name == wanted))
 }

@@ -14,6 +14,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use super::affine::has_products;
 use super::assume::{Leave, Model};
 use super::control::Control;
 use super::inputs::has_data;
@@ -259,6 +260,10 @@ impl<'a> State<'a> {
     fn lift(&mut self, model: &mut Model, formula: &Polynomial) -> Result<Polynomial> {
         let formula = self.origin.localize(formula);
         let lifted = self.replace(model, &formula, unknowns(&formula))?;
+        // To bound a product takes tests on entry, which the wide range of an unknown would make fail.
+        if has_products(&lifted) {
+            return Ok(Atom::Unknown.into());
+        }
         let (simple, mut wraps) = (model.condition(&lifted, &self.reach)?, BTreeSet::new());
         simple.any(&mut |atom| {
             wraps.extend(matches!(atom, Atom::Wrap(..)).then(|| atom.clone()));

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 
 use super::assume::Model;
 use super::control::Control;
-use super::inputs::Inputs;
+use super::inputs::{Inputs, split_pointer};
 use super::slice::Slice;
 use super::{Facts, Result, refuse};
 use crate::arith::{BinaryOp, Type, UnaryOp};
@@ -40,14 +40,28 @@ pub(super) struct Scans<'a> {
     control: &'a Control,
     /// The pointers through which the region stores.
     written: BTreeSet<ValueId>,
+    /// Those from before the region, as arrays have them for their bases.
+    bases: BTreeSet<ValueId>,
     done: Vec<(Body<ArrayId>, Polynomial)>,
 }
 
 impl<'a> Scans<'a> {
     pub fn new(facts: &'a Facts<'a>, control: &'a Control) -> Scans<'a> {
-        let stored = facts.area.instructions().filter_map(|value| facts.area.ssa.function[value].op.destination());
-        let written = stored.collect::<BTreeSet<_>>().into_iter().flat_map(|address| facts.roots(address)).collect();
-        Scans { facts, control, written, done: Vec::new() }
+        let area = facts.area;
+        let stored: BTreeSet<_> =
+            area.instructions().filter_map(|value| area.ssa.function[value].op.destination()).collect();
+        let written = stored.iter().flat_map(|&address| facts.roots(address)).collect();
+        let bases =
+            stored.iter().filter_map(|&address| split_pointer(&facts.evolution.at(address, area.candidate.head)));
+        let is_outside =
+            |&base: &ValueId| !area.holds(base) && !matches!(area.ssa.function[base].op, Op::Alloca { .. });
+        Scans {
+            facts,
+            control,
+            written,
+            bases: bases.map(|(base, _)| base).filter(is_outside).collect(),
+            done: Vec::new(),
+        }
     }
 
     /// A new parameter that an integer does not exceed where `block` uses it. The entry tests that it is not negative.
@@ -78,6 +92,10 @@ impl<'a> Scans<'a> {
             return Ok(Some(known.clone()));
         } else if self.done.len() == MAX_SCANS {
             return Ok(None);
+        }
+        // The guard can then test, before the scan, that the stores leave alone the tables that lead it.
+        for &base in &self.bases {
+            inputs.of(base, Type::Ptr)?;
         }
         // It gets an id that no value of the function has.
         let atom = Atom::Fixed(ValueId(function.values.len() + self.done.len()), ty);

@@ -32,8 +32,7 @@ impl Trial {
     /// The tool's output. In C, each `/*original*/` comment is made to record that its code ran.
     fn rewrite(&self, options: &[&str]) -> PathBuf {
         let (emit, name) = if self.input == self.original { ("c", "out.c") } else { ("llvm", "out.ll") };
-        let text =
-            stdout(tool().arg(&self.input).args(options).args(["--serial", "--thread-work", "0", "--emit", emit]));
+        let text = stdout(tool().arg(&self.input).args(options).args(["--thread-work", "0", "--emit", emit]));
         let output = self.folder.path().join(name);
         std::fs::write(&output, text.replace("/*original*/", "original_ran = 1;")).unwrap();
         output
@@ -41,8 +40,8 @@ impl Trial {
 
     fn output_of(&self, source: &Path, flags: &[&str], arguments: &[&str]) -> String {
         let program = self.folder.path().join("program");
-        run(Command::new(CLANG).args(flags).arg(source).arg("-o").arg(&program).arg("-lm"));
-        stdout(Command::new(program).args(arguments))
+        run(Command::new(CLANG).arg("-fopenmp").args(flags).arg(source).arg("-o").arg(&program).arg("-lm"));
+        stdout(Command::new(program).args(arguments).env("OMP_NUM_THREADS", "2").env("OMP_WAIT_POLICY", "passive"))
     }
 
     #[track_caller]
