@@ -130,7 +130,8 @@ pub fn run(
             job.finish(vec![job.print(read().in_scope(|| frontend::ron::parse_all(job.text))?, Vec::new())?])
         }
         Format::Jscop => {
-            job.finish(vec![job.print(vec![read().in_scope(|| frontend::jscop::parse(job.text))?], Vec::new())?])
+            let (region, remarks) = read().in_scope(|| frontend::jscop::parse_with_remarks(job.text))?;
+            job.finish(vec![job.print(vec![region], remarks)?])
         }
         Format::C => {
             hosted(&job, &read().in_scope(|| rewrite::c::CFile::parse(input, &options.host))?, Emit::C, progress)

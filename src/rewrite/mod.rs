@@ -12,7 +12,7 @@ use crate::codegen::Program;
 use crate::scop::{Region, Remark, Scop, Semantics};
 
 /// How to read a C or LLVM file, and what it may call.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct HostOptions {
     /// Where the text came from; quoted includes are searched beside it.
     pub path: Option<PathBuf>,
@@ -36,6 +36,23 @@ pub struct HostOptions {
     pub budget: u64,
     /// The most threads to work on; 0 is one for each processor. The output does not depend on it.
     pub jobs: usize,
+}
+
+impl Default for HostOptions {
+    fn default() -> HostOptions {
+        HostOptions {
+            path: None,
+            compiler: Vec::new(),
+            include: Vec::new(),
+            define: Vec::new(),
+            flags: Vec::new(),
+            exact_flags: false,
+            semantics: Semantics::default(),
+            functions: Vec::new(),
+            budget: crate::isl::Budget::default().0,
+            jobs: 0,
+        }
+    }
 }
 
 /// The regions of one function, and a remark for each loop or marked region that was left alone.

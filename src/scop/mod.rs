@@ -109,7 +109,7 @@ impl Scop {
         parts.pad();
         let scop = Scop::assemble(parts, tree);
         #[cfg(debug_assertions)]
-        if let Err(invalid) = crate::isl::attempt(0, || validate::parts(&scop.parts).and(validate::times(&scop))) {
+        if let Err(invalid) = crate::isl::unmetered(|| validate::parts(&scop.parts).and(validate::times(&scop))) {
             assert!(invalid.culprit == Culprit::Region, "a pass made an invalid region: {invalid}");
         }
         scop

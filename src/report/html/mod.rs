@@ -104,7 +104,10 @@ fn stand_ins(original: &Scop, result: &Scop) -> Result<Vec<Option<String>>> {
 fn loops(outcome: &Outcome) -> Result<String> {
     let (scop, mut rows) = (&outcome.region.scop, Vec::new());
     for (report, became) in outcome.loops() {
-        let freedom = verdict(outcome, &report, became, &code)?;
+        let mut freedom = verdict(outcome, &report, became, &code)?;
+        if let Some(rest) = freedom.strip_prefix("freed") {
+            freedom = format!("<span class=\"freed\">freed</span>{rest}");
+        }
         let (indent, first) = ("&emsp;".repeat(report.depth), scop.statements[report.statements[0]].name());
         let mut row =
             vec![format!("{indent}{} <small>at {}</small>", code(&report.name), encode_text(&first)), freedom];
