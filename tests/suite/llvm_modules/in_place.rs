@@ -63,7 +63,7 @@ fn new_names_clash_with_none_that_an_earlier_run_made() {
     let bench = Bench::new();
     let once = bench.emit(&input("pointer_phi.ll"), &[]);
     let twice = bench.emit(&bench.file("in.ll", &once), &[]);
-    assert!(twice.contains("%scop_."));
+    assert!(twice.contains("%scop__."));
     assert_eq!(printed(&bench.program("result", &twice, &["-O2"]), ""), "13 42\n");
 }
 
