@@ -211,6 +211,11 @@ impl Arrays {
             }
         };
         info.live_out = live;
+        // A temporary may have taken the variable's name, which must not be its base too.
+        if let Some(host) = host.as_ref().filter(|&host| *host != info.name) {
+            let is_namesake = |other: &&mut ScopArrayInfo| other.storage != Storage::Program && other.base == *host;
+            self.infos.iter_mut().filter(is_namesake).for_each(|other| other.base = inputs.fresh(host));
+        }
         match host {
             Some(host) => info.base = host,
             None => info.storage = Storage::Scratch { private: 0 },

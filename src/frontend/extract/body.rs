@@ -1,24 +1,23 @@
 //! The body of one unit, an instruction at a time, with each result in a local.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::address::{Key, data_in};
 use super::arrays::{Arrays, Subscript};
-use super::control::{Arm, Control, Flag, Item};
+use super::control::{Control, Flag, Item};
 use super::demand::{Demand, Final, Supply};
 use super::inputs::Inputs;
-use super::loops::Departure;
 use super::operation::zero;
 use super::outputs::Scalar;
 use super::reach::Reach;
 use super::{Facts, Result, refuse};
-use crate::arith::{Constant, Type, UnaryOp};
+use crate::arith::{Constant, Type};
 
 use crate::scop::{AccessId, ArrayId, Body, Expr, Local, Place, Step, identifier};
 use crate::ssa::{BlockId, Op, Polynomial, ValueId};
 
-type Steps = Vec<Step<AccessId>>;
+pub(super) type Steps = Vec<Step<AccessId>>;
 
 /// A load or store of the body.
 #[derive(Clone)]
@@ -54,21 +53,21 @@ pub(super) struct Builder<'a, 'b> {
 
 #[derive(Default)]
 pub(super) struct Draft {
-    locals: Vec<Local>,
-    touches: Vec<Touch>,
+    pub locals: Vec<Local>,
+    pub touches: Vec<Touch>,
     /// The results so far; each is a local or has no operands.
     values: BTreeMap<ValueId, Expr<AccessId>>,
     /// The cells of values and definitions that have been read on the way here.
-    loaded: Vec<(ValueId, Expr<AccessId>)>,
+    pub loaded: Vec<(ValueId, Expr<AccessId>)>,
     /// The reads that come before all else.
     prologue: Steps,
     /// The locals of the phis that have no cell.
     phis: BTreeMap<ValueId, usize>,
     /// The [`Touch::point`] and the [`Touch::with`] of the current item.
-    point: Option<Point>,
-    with: Option<BlockId>,
+    pub point: Option<Point>,
+    pub with: Option<BlockId>,
     /// How many branches of the unit are around the current item.
-    nesting: usize,
+    pub nesting: usize,
 }
 
 impl Builder<'_, '_> {
@@ -83,7 +82,7 @@ impl Builder<'_, '_> {
         Ok((Body { locals: self.draft.locals, steps }, self.draft.touches))
     }
 
-    fn items(&mut self, items: &[Item], reach: &Rc<Reach>) -> Result<Steps> {
+    pub fn items(&mut self, items: &[Item], reach: &Rc<Reach>) -> Result<Steps> {
         let mut steps = Vec::new();
         for item in items {
             self.arrive(item);
@@ -232,149 +231,6 @@ impl Builder<'_, '_> {
         self.inputs.expression(formula, ty, &data)
     }
 
-    fn branch(&mut self, block: BlockId, arms: &[Arm; 2], reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
-        let (mut sides, place) = ([Vec::new(), Vec::new()], (self.draft.point, self.draft.with));
-        self.draft.nesting += 1;
-        for (side, arm) in sides.iter_mut().zip(arms) {
-            let known = self.draft.loaded.len();
-            *side = self.items(&arm.items, &arm.reach)?;
-            self.draft.loaded.truncate(known);
-        }
-        self.draft.nesting -= 1;
-        (self.draft.point, self.draft.with) = place;
-        if sides.iter().any(|side| !side.is_empty()) {
-            let condition = self.condition(block, reach, steps)?;
-            self.complete_stores(block, &mut sides, arms)?;
-            let stores = self.sink_stores(&mut sides, reach);
-            let [then, otherwise] = sides;
-            steps.push(Step::If(condition, then, otherwise));
-            steps.extend(stores);
-        }
-        Ok(())
-    }
-
-    /// The branch of a departure. On its way out it clears the flags of all that would follow in the loop.
-    fn leave(&mut self, departure: &Departure, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
-        let (block, mut sides) = (departure.block, [Vec::new(), Vec::new()]);
-        for (side, target) in sides.iter_mut().zip(departure.targets) {
-            let known = self.draft.loaded.len();
-            (self.draft.point, self.draft.with) = (Some((block, Some(target))), None);
-            self.edges(block, &[target], reach, side)?;
-            self.draft.loaded.truncate(known);
-        }
-        let changes = departure.clears.iter().map(|&flag| (flag, false)).chain([(departure.raises, true)]);
-        for (flag, value) in changes.filter(|&(flag, _)| self.demand.cells.contains(&Scalar::Flag(flag))) {
-            self.write(Scalar::Flag(flag), Expr::Constant(value.into()), reach, &mut sides[1])?;
-        }
-        if sides.iter().any(|side| !side.is_empty()) {
-            self.draft.point = Some((block, None));
-            let (condition, [stays, leaves]) = (self.condition(block, reach, steps)?, sides);
-            steps.push(match self.facts.area.ssa.successors(block)[0] == departure.targets[1] {
-                true => Step::If(condition, leaves, stays),
-                false => Step::If(Expr::Unary(UnaryOp::Not, Box::new(condition)), leaves, stays),
-            });
-        }
-        Ok(())
-    }
-
-    /// Has a [crowded](Demand::crowded) variable that one side sets keep its value by a store on the other side.
-    fn complete_stores(&mut self, block: BlockId, sides: &mut [Steps; 2], arms: &[Arm; 2]) -> Result<()> {
-        let place = self.draft.point;
-        let stored = sides.each_ref().map(|side| {
-            let stores = super::tidy::last_stores(side, &self.draft.touches).into_iter();
-            stores.map(|(_, access)| self.draft.touches[access.0].array).collect::<BTreeSet<_>>()
-        });
-        for &variable in &self.demand.crowded {
-            let scalar = Scalar::Variable(variable);
-            let Some(array) = self.arrays.find(scalar).filter(|id| stored[0].contains(id) != stored[1].contains(id))
-            else {
-                continue;
-            };
-            let side = usize::from(stored[0].contains(&array));
-            self.draft.point = Some((block, Some(self.facts.area.ssa.successors(block)[side])));
-            let old = self.read(scalar, &arms[side].reach)?;
-            self.write(scalar, old, &arms[side].reach, &mut sides[side])?;
-        }
-        self.draft.point = place;
-        Ok(())
-    }
-
-    /// Takes the last store to each cell that both sides write out of them, so that the write is exact.
-    fn sink_stores(&mut self, sides: &mut [Steps; 2], reach: &Rc<Reach>) -> Steps {
-        let mut sunk = Vec::new();
-        loop {
-            let [first, second] = sides.each_ref().map(|side| super::tidy::last_stores(side, &self.draft.touches));
-            let cell = |id: &AccessId| {
-                let touch = &self.draft.touches[id.0];
-                (touch.array, touch.subscripts.iter().map(|subscript| &subscript.formula).collect::<Vec<_>>())
-            };
-            let twin = |&(one, id): &(usize, AccessId)| {
-                Some((id, [one, second.iter().find(|other| cell(&other.1) == cell(&id))?.0]))
-            };
-            let Some((target, positions)) = first.iter().find_map(twin) else { return sunk };
-            let info = &self.arrays.infos[self.draft.touches[target.0].array.0];
-            let (local, ty) = (self.draft.locals.len(), info.element);
-            self.draft.locals.push(Local { name: format!("{}_new", info.name), ty });
-            for (side, position) in sides.iter_mut().zip(positions) {
-                if let Step::Store(_, value) = &side[position] {
-                    side[position] = Step::Assign(local, value.clone());
-                }
-            }
-            let touch = &mut self.draft.touches[target.0];
-            (touch.reach, touch.certain, touch.with) = (reach.clone(), reach.certain, self.draft.with);
-            sunk.insert(0, Step::Store(Place { target, subscripts: Vec::new() }, Expr::Local(local, ty)));
-        }
-    }
-
-    fn condition(&mut self, block: BlockId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<Expr<AccessId>> {
-        let branch = self.facts.area.ssa.branch(block);
-        branch.map_or(Ok(zero(Type::Bool)), |(condition, ..)| self.value(condition, reach, steps))
-    }
-
-    /// All phis take their values at once.
-    fn edges(&mut self, from: BlockId, targets: &[BlockId], reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
-        let (mut arriving, mut cells) = (Vec::new(), BTreeSet::new());
-        for (phi, incoming) in targets.iter().flat_map(|&target| self.facts.area.ssa.phis(target)) {
-            let fed = self.demand.feeds.get(&(phi, from)) == Some(&self.unit)
-                && !self.demand.webs.idle.contains(&(phi, from))
-                && cells.insert(self.demand.webs.cell(Scalar::Incoming(phi)));
-            if let Some(&(_, value)) = incoming.iter().find(|edge| fed && edge.0 == from) {
-                arriving.push((phi, self.value(value, reach, steps)?));
-            }
-        }
-        for (phi, value) in arriving {
-            match self.demand.cells.contains(&Scalar::Incoming(phi)) {
-                true => self.write(Scalar::Incoming(phi), value, reach, steps)?,
-                false => steps.push(Step::Assign(self.phi(phi, value.ty()), value)),
-            }
-        }
-        Ok(())
-    }
-
-    /// Sets a flag; to `raised`, unless other flags or a condition decide it.
-    fn flag(&mut self, id: usize, raised: bool, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
-        if !self.demand.cells.contains(&Scalar::Flag(id)) {
-            return Ok(());
-        }
-        let mut taken = Expr::Constant(raised.into());
-        if let Flag::Branch { block, outcome, within, .. } = self.control.flags[id] {
-            taken = self.condition(block, reach, steps)?;
-            if !outcome {
-                taken = Expr::Unary(UnaryOp::Not, Box::new(taken));
-            }
-            if let Some(within) = within {
-                taken = self.read(Scalar::Flag(within), reach)?.select(taken, zero(Type::Bool));
-            }
-        }
-        if let Flag::Running { within: Some(within) } = self.control.flags[id] {
-            taken = self.read(Scalar::Flag(within), reach)?;
-        }
-        self.write(Scalar::Flag(id), taken, reach, steps)?;
-        let certain = self.control.units[self.unit].guard.is_none();
-        self.draft.touches.last_mut().into_iter().for_each(|touch| touch.certain = certain);
-        Ok(())
-    }
-
     fn results(&mut self, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
         for (&output, last) in &self.demand.outputs {
             let array = self.arrays.scalar(self.facts, self.inputs, self.demand, output)?;
@@ -404,7 +260,7 @@ impl Builder<'_, '_> {
     }
 
     /// An operand, as something that can be mentioned more than once.
-    fn value(&mut self, value: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<Expr<AccessId>> {
+    pub fn value(&mut self, value: ValueId, reach: &Rc<Reach>, steps: &mut Steps) -> Result<Expr<AccessId>> {
         let (area, ty) = (self.facts.area, self.facts.area.ssa.function[value].ty.unwrap_or(Type::U8));
         match (self.demand.supplies.get(&(value, self.unit)), self.draft.values.get(&value)) {
             _ if area.ssa.function[value].op == Op::Undefined => Ok(zero(ty)),
@@ -433,7 +289,7 @@ impl Builder<'_, '_> {
         self.draft.locals.len() - 1
     }
 
-    fn phi(&mut self, phi: ValueId, ty: Type) -> usize {
+    pub fn phi(&mut self, phi: ValueId, ty: Type) -> usize {
         let local = self.draft.phis.get(&phi).copied().unwrap_or_else(|| self.local(phi, ty));
         *self.draft.phis.entry(phi).or_insert(local)
     }
@@ -457,7 +313,7 @@ impl Builder<'_, '_> {
         Ok((Place { target, subscripts: Vec::new() }, self.arrays.infos[array.0].element))
     }
 
-    fn read(&mut self, scalar: Scalar, reach: &Rc<Reach>) -> Result<Expr<AccessId>> {
+    pub fn read(&mut self, scalar: Scalar, reach: &Rc<Reach>) -> Result<Expr<AccessId>> {
         self.scalar(scalar, false, reach).map(|(place, ty)| Expr::Load(place, ty))
     }
 
@@ -494,7 +350,7 @@ impl Builder<'_, '_> {
         Ok(self.draft.values.entry(value).or_insert(loaded).clone())
     }
 
-    fn write(&mut self, scalar: Scalar, value: Expr<AccessId>, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
+    pub fn write(&mut self, scalar: Scalar, value: Expr<AccessId>, reach: &Rc<Reach>, steps: &mut Steps) -> Result<()> {
         steps.push(Step::Store(self.scalar(scalar, true, reach)?.0, value));
         Ok(())
     }

@@ -10,6 +10,7 @@ mod area;
 mod arrays;
 mod assume;
 mod body;
+mod branches;
 mod carried;
 mod control;
 mod coverage;

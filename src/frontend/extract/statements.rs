@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::arrays::{Arrays, Subscript};
 use super::assume::Model;
-use super::body::{Builder, Draft, Touch};
+use super::body::{Builder, Draft, Steps, Touch};
 use super::control::{Control, Item, Unit};
 use super::coverage::{self, Occurrence};
 use super::demand::Demand;
@@ -21,8 +21,6 @@ use crate::isl::{Aff, Dim, Id, Map, MultiAff, Set};
 use crate::scop::{
     Access, AccessId, AccessKind, ArrayId, Body, Expr, Input, Parts, Place, ScopArrayInfo, Statement, Step, identifier,
 };
-
-type Steps = Vec<Step<AccessId>>;
 
 /// A statement for each unit that has an effect and an instance.
 pub(super) fn build(

@@ -191,9 +191,10 @@ KERNEL(free_row_pointers) {
 }
 
 KERNEL(free_checked) {
+  double t;
   for (int i = 0; i < n; i++) { /*original*/
     if (at[i] > 1000) abort();
-    double t = a[i];
+    t = a[i];
     for (int j = 0; j < m; j++) t = t * 0.5 + a[at[i]];
     b[i] = t;
   }
