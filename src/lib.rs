@@ -20,7 +20,8 @@
 //! assert!(expansion.scop.find_array("t_add_expanded").is_some());
 //!
 //! // Under a schedule with threads and lanes, eight cells for each thread are enough.
-//! let fast = schedule::optimize(&expansion, &Default::default());
+//! let options = schedule::Options { target: "x86-64-v3".parse()?, ..Default::default() };
+//! let fast = schedule::optimize(&expansion, &options);
 //! assert_eq!(fast.loops[0], "threads, 8 lanes");
 //!
 //! check::check(&scop, &fast.scop, &Default::default())?;

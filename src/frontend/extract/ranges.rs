@@ -45,7 +45,7 @@ pub(super) fn of(
         .substitute(&|atom| if let Atom::Value(value, _) = atom { Some(facts.formula(*value, reach)) } else { None });
     let mut state = State::new(facts, control, reach);
     let (mut wanted, mut conditions) = (unknowns(&formula), Vec::new());
-    for condition in reach.conditions.iter().flat_map(Polynomial::conjuncts) {
+    for condition in reach.conditions.iter().flat_map(Polynomial::conjuncts).filter(is_test) {
         if !unknowns(&condition).is_disjoint(&wanted) {
             wanted.extend(unknowns(&condition));
             conditions.push(condition);
@@ -74,6 +74,11 @@ pub(super) fn of(
     let Some(least) = bound(model, &values.lexmin(), BinaryOp::Min)? else { return Ok(None) };
     let Some(greatest) = bound(model, &values.lexmax(), BinaryOp::Max)? else { return Ok(None) };
     Ok(Some([model.simplify(&least, reach)?, model.simplify(&greatest, reach)?]))
+}
+
+/// A bare counter among the conditions only marks that its loop still runs, and says nothing of its value.
+fn is_test(condition: &Polynomial) -> bool {
+    !matches!(condition.as_atom(), Some(Atom::Counter(_)))
 }
 
 /// The least or the greatest of the cases of a function.
@@ -182,7 +187,7 @@ impl Invariant {
         });
         let is_relevant = |condition: &Polynomial| unknowns(condition).iter().any(|atom| starts.contains_key(atom));
         let conditions: Vec<_> =
-            reach.conditions.iter().chain(&last_test).flat_map(Polynomial::conjuncts).filter(is_relevant).collect();
+            reach.conditions.iter().chain(&last_test).flat_map(Polynomial::conjuncts).filter(is_test).filter(is_relevant).collect();
         let context = model.context.clone();
         loop {
             let (mut state, mut kept) = (State::new(facts, control, reach), Vec::new());

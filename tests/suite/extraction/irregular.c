@@ -236,6 +236,16 @@ KERNEL(scatter_and_total) {
   return total + kept;
 }
 
+KERNEL(free_countdown) {
+  for (int j = 1; j < n; j++) {
+    double s = 0;
+    int i = 1, last = m < j + at[j] ? m : j + at[j];
+    for (long c = (long)last - i + 1; c > 0; c--, i++) s += a[i - 1];
+    b[j] = s;
+  }
+  return 0;
+}
+
 KERNEL(rows_in_place) {
   for (int i = 1; i < n; i++)
     for (int j = 0; j < m; j++) out[i][j] += out[i - 1][j] + out[0][m - 1 - j];
@@ -247,7 +257,7 @@ int main(int count, char **arguments) {
       free_break,        free_bottom_test,       free_endless,       free_nested_exits,       free_guarded_search,
       free_runtime_step, free_sparse_rows,       free_bisection,     free_clamps,             free_chosen_rows,
       free_local_list,   free_nested_conditions, free_row_pointers,  free_repeated_condition, free_checked,
-      rows_in_place,     kept_under_a_condition, kept_after_a_break, scatter_and_total};
+      rows_in_place,     kept_under_a_condition, kept_after_a_break, scatter_and_total, free_countdown};
   int sizes[][2] = {{37, 9}, {12, 16}, {5, 3}, {0, 4}, {5, 0}, {1, 1}};
   for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++)
     for (int s = 0; s < (count > 1 ? 6 : 3); s++)

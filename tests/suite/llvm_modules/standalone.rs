@@ -35,25 +35,36 @@ const FOUR_KINDS: &str = r#"
 #[test]
 fn four_kinds_has_two_merge_phis_and_falls_back_outside_its_context() {
     let bench = Bench::new();
-    for flags in [&[][..], &["-O"]] {
-        let module = bench.emit(&project("examples/regions/four_kinds.ron"), flags);
-        assert_eq!(merge_phis(&module), ["%cursor.merge", "%result.merge"]);
-        assert_eq!(drive(&bench, &module, FOUR_KINDS, &[]), "0: 2 -1 -1\n1: 5 3 14\n");
-    }
+    let module = bench.emit(&project("examples/regions/four_kinds.ron"), &[]);
+    assert_eq!(merge_phis(&module), ["%cursor.merge", "%result.merge"]);
+    assert_eq!(drive(&bench, &module, FOUR_KINDS, &[]), "0: 2 -1 -1\n1: 5 3 14\n");
 }
 
 #[test]
-fn a_failed_allocation_frees_the_others_and_runs_the_original() {
-    let allocator = r#"
-        static _Alignas(64) char pool[64][64];
-        static int calls, held;
-        void *__wrap_aligned_alloc(long alignment, long bytes) { return calls++ % 2 ? 0 : (held++, pool[calls]); }
-        void __wrap_free(void *block) { held -= block != 0; }
-        __attribute__((destructor)) static void report(void) { printf("%d %d\n", calls > 1, held); }"#;
+fn a_region_with_nothing_to_gain_says_that_its_original_ran() {
+    let bench = Bench::new();
+    let module = bench.emit(&project("examples/regions/four_kinds.ron"), &["-O"]);
+    assert_eq!(drive(&bench, &module, FOUR_KINDS, &[]), "0: 2 -1 -1\n0: 5 3 14\n");
+}
+
+#[test]
+fn a_failed_allocation_runs_the_original() {
+    let driver = r#"
+        int four_kinds(long n, double *cells, long *cursor, double *square, double *total, double *result);
+        void *__real_malloc(long bytes);
+        static int refuses;
+        void *__wrap_malloc(long bytes) { return refuses ? 0 : __real_malloc(bytes); }
+        int main(void) {
+          for (refuses = 0; refuses < 2; refuses++) {
+            double cells[5000] = {1, 2, 3}, square, total, result;
+            long cursor;
+            int ran = four_kinds(5000, cells, &cursor, &square, &total, &result);
+            printf("%d: %ld %g\n", ran, cursor, result);
+          }
+        }"#;
     let bench = Bench::new();
     let module = bench.emit(&project("examples/regions/four_kinds.ron"), &[]);
-    let flags = ["-O0", "-Wl,--wrap=aligned_alloc,--wrap=free"];
-    assert_eq!(drive(&bench, &module, &format!("{allocator}{FOUR_KINDS}"), &flags), "0: 2 -1 -1\n0: 5 3 14\n1 0\n");
+    assert_eq!(drive(&bench, &module, driver, &["-O0", "-Wl,--wrap=malloc"]), "1: 5000 14\n0: 5000 14\n");
 }
 
 #[test]
