@@ -237,7 +237,7 @@ KERNEL(scatter_and_total) {
 }
 
 KERNEL(free_countdown) {
-  for (int j = 1; j < n; j++) {
+  for (int j = 1; j < n; j++) { /*original*/
     double s = 0;
     int i = 1, last = m < j + at[j] ? m : j + at[j];
     for (long c = (long)last - i + 1; c > 0; c--, i++) s += a[i - 1];
