@@ -134,7 +134,8 @@ impl<'u> Footprint<'u> {
                 Some(found) if unit.files[found.origin.file].author == Author::System && !VARYING.contains(&name) => {
                     if let Some(value) = number(unit, name, token, MAX_MACRO_DEPTH) {
                         tested.insert(name);
-                        conditions.push(format!("({name}) == ({value})"));
+                        // Some builds forbid `==` on floating-point numbers.
+                        conditions.push(format!("({name}) <= ({value}) && ({name}) >= ({value})"));
                     }
                 }
                 _ => {}
@@ -217,9 +218,10 @@ fn comparable(unit: &Unit, name: &str, definition: &Macro) -> Option<(String, St
         unit.definitions(word).any(|found| unit.text[found.rest.clone()].windows(2).any(|pair| pair == b"##"))
     };
     let depth = body.iter().try_fold(0, |depth, token| Some(depth + token.nesting()).filter(|&depth| depth >= 0));
+    let is_pasted = definition.takes_arguments && reached.iter().any(pastes);
     let is_plain = depth == Some(0)
         && is_stable
-        && !(definition.takes_arguments && reached.iter().any(pastes))
+        && !is_pasted
         && !body.iter().any(|token| token.is(b'#') || token.kind == Kind::Directive)
         && !parameters.iter().any(|token| token.is(b'.') || is_macro(token.text(&unit.text)))
         && !["_Pragma", "__COUNTER__", "__LINE__"].iter().any(|word| reached.contains(word))

@@ -147,7 +147,8 @@ impl Function<'_> {
             let Some((name, parsed)) = outline.helper(unit, item) else { continue };
             let first = outline.items[item].head.start;
             let between = unit.pragmas_in(first.min(self.tokens.start) + 1..first.max(self.tokens.start) + 1);
-            if !(interposes && self.file.is_exported(name)) && !between.iter().any(Pragma::changes_arithmetic) {
+            let is_replaceable = interposes && self.file.is_exported(name);
+            if !is_replaceable && !between.iter().any(Pragma::changes_arithmetic) {
                 typer.helper(name, parsed, (unit.origins[first].file == 0).then_some(first));
             }
         }

@@ -37,7 +37,10 @@ impl Interface {
                     walk.tests.extend(match constant.as_integer() {
                         Some(value) if constant.ty() == Type::U64 => Some(format!("{name} == {value}u")),
                         Some(value) => (value != i64::MIN.into()).then(|| format!("{name} == {value}")),
-                        None => constant.as_float().is_finite().then(|| format!("{name} == {:e}", constant.as_float())),
+                        None => constant
+                            .as_float()
+                            .is_finite()
+                            .then(|| format!("{name} <= {0:e} && {name} >= {0:e}", constant.as_float())),
                     });
                 }
                 _ => {}

@@ -13,7 +13,7 @@ use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
 use crate::codegen::c::{Surroundings, Versioned, versioned};
 use crate::frontend::InputError;
-use crate::frontend::c::{Build, File, Preprocessor, Site, Source};
+use crate::frontend::c::{Build, File, Preprocessor, Site, Source, identifiers};
 use crate::scop::{Region, Scop};
 
 /// A C file that has been preprocessed.
@@ -88,6 +88,12 @@ impl CFile {
         if self.options.exact_flags { text } else { guard::conditional(tests, marker, &text) }
     }
 
+    /// Whether the program has one of the runtime's names, other than by holding the runtime already.
+    fn clashes_with(&self, runtime: &str) -> bool {
+        let is_taken = |word: &&str| word.to_ascii_lowercase().starts_with("scop_") && self.taken.contains(*word);
+        !self.taken.contains(HAS_RUNTIME) && identifiers(runtime).iter().any(is_taken)
+    }
+
     /// What goes at the top of the file.
     fn preamble(&self, runtime: &str) -> String {
         // Several rewritten files may be included in one.
@@ -158,6 +164,9 @@ impl Host for CFile {
             symbol: symbol.clone(),
         };
         let Versioned { runtime, mut functions, before, after } = versioned(result, program, &surroundings);
+        if self.clashes_with(runtime) {
+            return Insertions { runtime: "", pieces: Vec::new(), start: site.bytes.start };
+        }
         if tests_declarations {
             functions += &guard::declarations(assumptions, &declared);
         }
