@@ -49,7 +49,7 @@ pub mod report;
 pub mod rewrite;
 pub mod schedule;
 pub mod scop;
-pub mod ssa;
+mod ssa;
 mod target;
 mod workers;
 

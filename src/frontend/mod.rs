@@ -2,11 +2,11 @@
 
 mod accesses;
 mod builder;
-pub mod c;
+pub(crate) mod c;
 mod error;
-pub mod extract;
+pub(crate) mod extract;
 pub mod jscop;
-pub mod llvm;
+pub(crate) mod llvm;
 mod notation;
 pub mod ron;
 

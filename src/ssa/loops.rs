@@ -166,12 +166,7 @@ impl Loops {
         self.positions[block.0]
     }
 
-    /// Whether the function cannot return once a block is reached, nor loop.
-    pub fn is_fatal(&self, block: BlockId) -> bool {
-        self.fatal[block.0]
-    }
-
-    /// The [fatal](Self::is_fatal) target of a branch whose other target is not, such as a failed bounds check.
+    /// The one target of a branch from which the function can neither return nor loop, such as a failed bounds check.
     pub fn abort(&self, block: BlockId) -> Option<BlockId> {
         self.aborts[block.0]
     }

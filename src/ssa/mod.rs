@@ -15,6 +15,8 @@ mod polynomial;
 mod print;
 mod propagate;
 mod symbolic;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -22,10 +24,10 @@ use std::sync::OnceLock;
 
 pub use constants::{ConstantPropagation, Known};
 pub use dominators::Dominators;
-pub use evolution::{Evolution, Recurrence};
+pub use evolution::Evolution;
 pub use graph::{Graph, User, Uses};
 pub use ir::*;
-pub use loops::{Loop, LoopId, Loops};
+pub use loops::{LoopId, Loops};
 pub use memory::{MemoryAccess, MemorySsa};
 pub use objects::Object;
 pub use polynomial::{Atom, Polynomial};

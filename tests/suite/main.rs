@@ -1,6 +1,5 @@
 //! The integration tests, in one program so that they link once.
 
-mod analyses;
 mod c_files;
 mod check;
 mod command;

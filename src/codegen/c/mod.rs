@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub(crate) use expression::declaration;
 use expression::{Code, Scope, Spelling};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use names::{ordinary, reserved, words};
 use site::Signature;
 use statement::{Lines, Printer};
@@ -38,9 +38,6 @@ fn runtime(may_use_threads: bool) -> &'static str {
 pub struct Surroundings {
     /// Every identifier and macro name that new declarations must avoid.
     pub taken: Arc<IndexSet<String>>,
-    /// The arrays that an lvalue with their model's element type and shape stands for: `a` where `a[i][j]` is
-    /// the cell, `g->total` for rank 0. Other arrays are indexed flat, from their base.
-    pub shaped: IndexMap<ArrayId, String>,
     /// Further C conditions, without which the original code runs.
     pub conditions: Vec<String>,
     /// What each line starts with.
@@ -62,7 +59,7 @@ pub struct Versioned {
 }
 
 /// The text of a version that stands beside the original statements.
-pub fn versioned(_result: &Scop, program: &Program, surroundings: &Surroundings) -> Versioned {
+pub fn versioned(program: &Program, surroundings: &Surroundings) -> Versioned {
     let done = Names::default().fresh_beside("expanded", &surroundings.taken);
     let mut lines = Lines { text: String::new(), indent: surroundings.indent.clone() };
     lines.open("");

@@ -10,12 +10,11 @@ use super::lex;
 use super::lower::{Correspondence, Run};
 use super::site::{self, FunctionStart, Site, ThreadBlock};
 use super::tree::ObjectId;
-use super::types::CType;
 use super::typing::{Environment, Symbol, Typer};
 use super::unit::Macro;
-use crate::frontend::extract::{Candidate, Extracted, Memory, Named, extract};
+use crate::frontend::extract::{Candidate, Named, extract};
 use crate::scop::{Region, Remark, Threading};
-use crate::ssa::{Analyses, Op};
+use crate::ssa::Analyses;
 
 /// A function in SSA form.
 pub struct Analysed<'a> {
@@ -101,14 +100,11 @@ impl Analysed<'_> {
         let (head, exit) = (self.source.heads[&run.tokens.start], self.source.exits[&run.last]);
         let semantics = self.function.semantics();
         let candidate = Candidate { head, exit, visible: &visible, is_c: true, semantics };
-        let Extracted { mut region, shaped, .. } = extract(&self.ssa, &candidate, budget)?;
-        let written = region.scop.written();
-        let lvalue = |memory: &Memory| Some((memory.array, self.lvalue(memory, &region, written[memory.array.0])?));
-        let shaped = shaped.iter().filter_map(lvalue).collect();
+        let mut region = extract(&self.ssa, &candidate, budget)?.region;
         region.lines = Some((self.function.line(run.tokens.start), unit.source.line(bytes.end - 1)));
         (region.embedding.semantics, region.embedding.threading) = (semantics, threading);
         let (token, symbol, assumptions) = (tokens.start, self.symbol(number), self.assumptions(tokens.start));
-        Ok((region, Site { bytes, token, function: self.start, symbol, assumptions, shaped, block }))
+        Ok((region, Site { bytes, token, function: self.start, symbol, assumptions, block }))
     }
 
     fn threading(&self, run: &Run) -> Threading {
@@ -144,24 +140,5 @@ impl Analysed<'_> {
         // The first region of `step_1` must not share a prefix with that of `step`.
         let is_numbered = name.split('_').skip(1).any(|part| part.starts_with(|first: char| first.is_ascii_digit()));
         format!("{}{}_{name}_{number}", file.prefix, if is_numbered { item.to_string() } else { String::new() })
-    }
-
-    /// The name of the object behind an array, if its declared type has the array's element and strides.
-    fn lvalue(&self, memory: &Memory, region: &Region, is_written: bool) -> Option<String> {
-        let object = &self.typer.objects[self.source.object(memory.pointer)?.0];
-        let (mut ty, mut through_pointer) = (&object.ty, matches!(memory.pointer, Named::Variable(_)));
-        for stride in &memory.strides {
-            ty = match (ty, std::mem::take(&mut through_pointer)) {
-                (CType::Pointer(element), true) | (CType::Array(element, _), false) => element,
-                _ => return None,
-            };
-            let agrees = match (&self.ssa.function[*stride].op, ty.layout(&self.typer.records)) {
-                (Op::Constant(bytes), Some(layout)) => bytes.bits() == layout.size,
-                _ => self.source.strides.get(stride) == Some(ty),
-            };
-            agrees.then_some(())?;
-        }
-        let is_element = *ty == CType::Arithmetic(region.scop[memory.array].element);
-        (is_element && !through_pointer && !(is_written && object.has_const)).then(|| object.name.clone())
     }
 }

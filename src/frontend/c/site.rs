@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use indexmap::IndexMap;
-
 use super::assumptions::Assumptions;
 use super::interface::spellings;
 use super::lex::{self, Kind, Token};
@@ -12,7 +10,6 @@ use super::pragma::Pragma;
 use super::source::Source;
 use super::typing::Share;
 use super::unit::Unit;
-use crate::scop::ArrayId;
 
 /// A region's place in a C file.
 #[derive(Clone, Debug)]
@@ -25,8 +22,6 @@ pub struct Site {
     /// What the names that it adds to the file start with. No other name does.
     pub(crate) symbol: String,
     pub(crate) assumptions: Assumptions,
-    /// The lvalues that have the shape of the model's arrays.
-    pub(crate) shaped: IndexMap<ArrayId, String>,
     pub(crate) block: Option<ThreadBlock>,
 }
 

@@ -34,8 +34,6 @@ pub struct Object {
     pub storage: Storage,
     /// Whether a pointer to it is ever made.
     pub addressed: bool,
-    /// Whether `const` stands anywhere in its type.
-    pub has_const: bool,
 }
 
 impl Object {

@@ -18,7 +18,6 @@ const MAX_CHOICES: usize = 8;
 pub(super) struct Link {
     pub index: Polynomial,
     pub stride: Polynomial,
-    pub stride_value: ValueId,
     /// Whether it is a subscript of an array that the link before it picks, so that the source declares its extent.
     pub declared: bool,
 }
@@ -82,7 +81,7 @@ impl Resolver<'_> {
                 Op::Set(_, source) | Op::Convert(source) if function[source].ty == Some(Type::Ptr) => pointer = source,
                 Op::Offset { base, index, stride, in_bounds } => {
                     let declared = area.candidate.is_c && in_bounds && matches!(function[base].op, Op::Offset { .. });
-                    links.push(Link { index: part(index), stride: part(stride), stride_value: stride, declared });
+                    links.push(Link { index: part(index), stride: part(stride), declared });
                     pointer = base;
                 }
                 _ => break,

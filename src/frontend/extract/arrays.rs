@@ -14,7 +14,7 @@ use super::reach::Reach;
 use super::rows::join_fixed_rows;
 use super::shape::{Shape, Site};
 use super::sites::sites;
-use super::{Facts, Memory, Named, Result, refuse};
+use super::{Facts, Named, Result, refuse};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Dim, Map, PwAff};
 use crate::scop::{ArrayId, Kind, ScopArrayInfo, Source, Storage};
@@ -47,7 +47,6 @@ pub(super) struct View {
     /// Whether there is a bound on the cells that it may touch.
     pub bounded: bool,
     pub line: Option<u32>,
-    memory: Option<Memory>,
 }
 
 #[derive(Default)]
@@ -158,13 +157,6 @@ impl Arrays {
         info.untyped = !scratch && !declared && size > 1 && sites.iter().any(is_bulk);
         self.infos.push(info);
 
-        let spells = |site: &&Site| site.address.links.iter().map(|link| &link.stride).eq(&shape.strides);
-        let strides =
-            sites.iter().find(spells).map(|site| site.address.links.iter().map(|link| link.stride_value).collect());
-        let pointer = area
-            .name_of(base)
-            .filter(|_| own && !scratch && tables == 0 && !self.infos[id.0].untyped && !area.holds(base));
-        let memory = pointer.zip(strides).map(|(pointer, strides)| Memory { array: id, pointer, strides });
         let footprint = |site: &Site| {
             let offset = &(&site.address.offset() * size) + displacement;
             Footprint { offset, bytes: size, reach: site.usage.reach.clone(), writes: site.key.writes }
@@ -177,7 +169,6 @@ impl Arrays {
             written: sites.iter().any(|site| site.key.writes),
             bounded,
             line,
-            memory,
         });
         Ok(())
     }
@@ -237,11 +228,6 @@ impl Arrays {
     /// See [`Embedding::exits`](crate::scop::Embedding::exits).
     pub fn exits(&self) -> Vec<ArrayId> {
         self.running.iter().filter_map(|&flag| self.find(Scalar::Flag(flag))).collect()
-    }
-
-    /// See [`Extracted::shaped`](super::Extracted::shaped).
-    pub fn shaped(&self) -> Vec<Memory> {
-        self.views.iter().filter_map(|view| view.memory.clone()).collect()
     }
 
     /// See [`Extracted::results`](super::Extracted::results).

@@ -41,7 +41,6 @@ mod webs;
 
 use std::collections::BTreeSet;
 
-pub use area::MAX_DEPTH;
 pub use detect::detect;
 
 use self::area::{Area, line_of};
@@ -87,17 +86,6 @@ pub struct Candidate<'a> {
     pub semantics: Semantics,
 }
 
-/// The memory behind an `Array` of the program.
-#[derive(Clone, Debug)]
-pub struct Memory {
-    /// The array.
-    pub array: ArrayId,
-    /// The pointer that is its base.
-    pub pointer: Named,
-    /// The stride of each dimension, outermost first, as in the `Offset`s of an access.
-    pub strides: Vec<ValueId>,
-}
-
 /// A region and its place in the function.
 #[derive(Clone, Debug)]
 pub struct Extracted {
@@ -109,8 +97,6 @@ pub struct Extracted {
     pub exit: BlockId,
     /// The blocks in between, without those that never return.
     pub blocks: Vec<BlockId>,
-    /// The arrays whose shape is that of the `Offset`s that lead to their cells.
-    pub shaped: Vec<Memory>,
     /// Each `Value` array that stands for an instruction that is used after the region, and each `ExitPHI`
     /// array, with its instruction or phi.
     pub results: Vec<(ArrayId, ValueId)>,
@@ -203,7 +189,7 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     rows::check_tables(&facts, &mut model, &control, &arrays)?;
     guard::place_loads(&facts, &mut model, &control)?;
 
-    let (shaped, results, exits) = (arrays.shaped(), arrays.results(&demand), arrays.exits());
+    let (results, exits) = (arrays.results(&demand), arrays.exits());
     let parts = statements::parts(&area.ssa.function.name, &mut model, arrays.infos, statements);
     let scop = Scop::new(parts).or_else(|invalid| refuse(None, invalid.cause))?;
     let lines = || area.instructions().filter_map(|value| area.ssa.function[value].line);
@@ -216,5 +202,5 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     };
     let region = Region { scop, embedding, lines: lines().min().zip(lines().max()) };
     let &Candidate { head, exit, .. } = area.candidate;
-    Ok(Extracted { region, head, exit, blocks: area.blocks.clone(), shaped, results })
+    Ok(Extracted { region, head, exit, blocks: area.blocks.clone(), results })
 }

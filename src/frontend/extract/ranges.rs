@@ -186,8 +186,14 @@ impl Invariant {
             if then == header { holds } else { holds.negated() }
         });
         let is_relevant = |condition: &Polynomial| unknowns(condition).iter().any(|atom| starts.contains_key(atom));
-        let conditions: Vec<_> =
-            reach.conditions.iter().chain(&last_test).flat_map(Polynomial::conjuncts).filter(is_test).filter(is_relevant).collect();
+        let conditions: Vec<_> = reach
+            .conditions
+            .iter()
+            .chain(&last_test)
+            .flat_map(Polynomial::conjuncts)
+            .filter(is_test)
+            .filter(is_relevant)
+            .collect();
         let context = model.context.clone();
         loop {
             let (mut state, mut kept) = (State::new(facts, control, reach), Vec::new());

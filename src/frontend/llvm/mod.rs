@@ -14,7 +14,6 @@ mod verify;
 mod view;
 
 pub(crate) use function::Translation;
-pub use lexer::MAX_NESTING;
 pub(crate) use module::{Outline, Symbol};
 pub(crate) use syntax::{Instruction, Syntax};
 pub(crate) use verify::{Definitions, all_well_formed};

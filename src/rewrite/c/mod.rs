@@ -148,7 +148,7 @@ impl Host for CFile {
         self.file.dump(function)
     }
 
-    fn version(&self, site: &Site, _region: &Region, result: &Scop, program: &Program) -> Insertions {
+    fn version(&self, site: &Site, _region: &Region, _result: &Scop, program: &Program) -> Insertions {
         let Site { symbol, assumptions, function, .. } = site;
         let (source, indent) = (self.source(), self.source().indent(site.bytes.start));
         let [same, declared, defined, used] =
@@ -158,12 +158,11 @@ impl Host for CFile {
         let conditions = [tests_macros.then(|| same.clone()), tests_declarations.then(|| format!("{declared}()"))];
         let surroundings = Surroundings {
             taken: self.taken.clone(),
-            shaped: site.shaped.clone(),
             conditions: conditions.into_iter().flatten().collect(),
             indent: indent.clone(),
             symbol: symbol.clone(),
         };
-        let Versioned { runtime, mut functions, before, after } = versioned(result, program, &surroundings);
+        let Versioned { runtime, mut functions, before, after } = versioned(program, &surroundings);
         if self.clashes_with(runtime) {
             return Insertions { runtime: "", pieces: Vec::new(), start: site.bytes.start };
         }

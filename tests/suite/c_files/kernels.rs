@@ -62,7 +62,8 @@ fn kernels_that_tempt_a_loss_keep_their_results() {
 #[test]
 fn traps_are_expanded_and_keep_their_results() {
     compare("tests/kernels/traps", &["37 21", "0 0", "1 1", "0 5", "5 0", "60 60"]);
-    let unexpanded: Vec<_> = files("tests/kernels/traps", "c").into_iter().filter(|it| expanded(it).is_empty()).collect();
+    let unexpanded: Vec<_> =
+        files("tests/kernels/traps", "c").into_iter().filter(|it| expanded(it).is_empty()).collect();
     assert!(unexpanded.len() <= 2, "{unexpanded:?}");
 }
 
@@ -93,7 +94,8 @@ fn code_for_wider_vectors_runs_only_where_the_processor_has_them() {
     for (kernel, (target, runs)) in samples().zip([("x86-64-v3", true), ("x86-64-v4", false)].into_iter().cycle()) {
         let expected = folder.build(&std::fs::read(&kernel).unwrap(), &["gcc", "-w"]).run(SIZES[1], 1).0;
         let program = folder.build(&witnessed(&kernel, &["--target", target]).unwrap(), &["gcc", "-O2", "-w"]);
-        let output = run(Command::new("qemu-x86_64").args(["-cpu", "Haswell"]).arg(program.0).args(SIZES[1].split(' ')));
+        let output =
+            run(Command::new("qemu-x86_64").args(["-cpu", "Haswell"]).arg(program.0).args(SIZES[1].split(' ')));
         assert_eq!(String::from_utf8(output.stdout).unwrap(), expected, "{kernel:?}");
         assert_eq!(String::from_utf8(output.stderr).unwrap().contains("ran\n"), runs, "{kernel:?}");
     }

@@ -1,7 +1,6 @@
 //! The reader: real modules come back as they were, and damaged ones give an error with its line.
 
 use scop_expand::frontend::InputError;
-use scop_expand::frontend::llvm::MAX_NESTING;
 use scop_expand::rewrite::llvm::Module;
 use scop_expand::rewrite::{Host, HostOptions};
 
@@ -79,9 +78,8 @@ fn bitcode_gets_advice() {
 #[test]
 fn deep_nesting_is_refused() {
     let brackets = format!("%t = type {}i8{}", "[1 x ".repeat(100_000), "]".repeat(100_000));
-    let names: String = (0..2 * MAX_NESTING).map(|k| format!("%t{k} = type {{ %t{} }}\n", k + 1)).collect();
-    let innermost_first =
-        format!("%t{} = type i8\n", 2 * MAX_NESTING) + &names.split_inclusive('\n').rev().collect::<String>();
+    let names: String = (0..1000).map(|k| format!("%t{k} = type {{ %t{} }}\n", k + 1)).collect();
+    let innermost_first = "%t1000 = type i8\n".to_owned() + &names.split_inclusive('\n').rev().collect::<String>();
     for text in [brackets, names, innermost_first] {
         assert!(parse(text).err().unwrap().cause.contains("deep"));
     }

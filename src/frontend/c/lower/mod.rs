@@ -9,11 +9,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use indexmap::{IndexMap, IndexSet};
-pub use jumps::MAX_CASES;
 
 use self::jumps::Jumps;
 use super::tree::{Definition, Expr, Loop, ObjectId, Stmt, StmtKind, Storage};
-use super::types::CType;
 use super::typing::Typer;
 use crate::arith::Type;
 use crate::frontend::extract::Named;
@@ -38,8 +36,6 @@ pub struct Correspondence {
     variables: Vec<ObjectId>,
     /// For each value with a host text, the object that the text names.
     hosts: IndexMap<ValueId, ObjectId>,
-    /// For the stride of each subscript, the type that it steps over.
-    pub strides: IndexMap<ValueId, CType>,
     /// The values whose host text is a constant, which means the same everywhere.
     pub literals: Vec<ValueId>,
     /// The variables that have the name of another.

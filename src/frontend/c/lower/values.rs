@@ -3,7 +3,6 @@
 use super::{Home, Lowerer};
 use crate::arith::{BinaryOp, Constant, Type, UnaryOp};
 use crate::frontend::c::tree::{Assignment, Expr, ExprKind, ObjectId, Place, Storage};
-use crate::frontend::c::types::CType;
 use crate::ssa::{NoWrap, Op, Provenance, ValueId};
 
 /// The functions of the C library that end the program.
@@ -59,9 +58,6 @@ impl Lowerer<'_> {
             ExprKind::Math(function, arguments) => Op::Math(*function, self.list(arguments)),
             ExprKind::Offset(operands) => {
                 let [base, index, stride] = self.values(operands);
-                if let CType::Pointer(element) = &expr.ty {
-                    self.source.strides.insert(stride, (**element).clone());
-                }
                 Op::Offset { base, index, stride, in_bounds: true }
             }
             ExprKind::Member(record, offset, _) => {

@@ -98,7 +98,6 @@ impl Typer<'_> {
             _ => self.add_object(name, declared.ty, if is_static { Storage::Static } else { Storage::Local }),
         };
         self.bind(name, Symbol::Object(object), span.start);
-        self.objects[object.0].has_const = declared.has_const;
         self.pending.push(Expr::new(ExprKind::Declare(object), CType::Void));
         if let Some(initializer) = initializer.filter(|_| !is_static) {
             let effect = self.initializer(object, initializer);

@@ -144,7 +144,6 @@ impl<'a> Typer<'a> {
         };
         let Node { node: name, span } = declared.name?;
         let object = self.add_object(&name.name, ty, Storage::Parameter { restrict: declared.is_restrict });
-        self.objects[object.0].has_const = declared.has_const;
         self.bind(&name.name, Symbol::Object(object), span.start);
         Some(object)
     }

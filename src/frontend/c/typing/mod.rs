@@ -22,7 +22,6 @@ mod tags;
 
 use std::rc::Rc;
 
-pub use aggregates::MAX_AGGREGATE_BYTES;
 pub use directives::Share;
 use indexmap::{IndexMap, IndexSet};
 pub use scopes::{Scopes, Symbol};
@@ -149,7 +148,7 @@ impl<'a> Typer<'a> {
 
     /// Adds an object that no name reaches yet.
     pub fn add_object(&mut self, name: &str, ty: CType, storage: Storage) -> ObjectId {
-        self.objects.push(Object { name: name.to_owned(), ty, storage, addressed: false, has_const: false });
+        self.objects.push(Object { name: name.to_owned(), ty, storage, addressed: false });
         ObjectId(self.objects.len() - 1)
     }
 

@@ -31,7 +31,7 @@ impl Typer<'_> {
         match statement {
             Statement::Compound(items) => {
                 let mut statements = self.items(items);
-                statements.extend(self.standalone(self.tokens(*span).end - 1));
+                statements.extend(self.standalone(self.tokens(*span).end.saturating_sub(1)));
                 StmtKind::Block(statements)
             }
             Statement::Expression(expression) => StmtKind::Expr(self.effect(expression.as_deref())),

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use scop_expand::ssa::{Analyses, BlockId, Dominators, Function, Graph, Op};
+use crate::ssa::{Analyses, BlockId, Dominators, Function, Graph, Op};
 
 use super::machine::{Event, run};
 use super::programs::{nested, tangled};
-use crate::support::seeds;
 
 fn reachable(graph: &Graph, from: BlockId, avoiding: BlockId) -> BTreeSet<BlockId> {
     let (mut seen, mut work) = (BTreeSet::new(), vec![from]);
@@ -21,7 +20,7 @@ fn reachable(graph: &Graph, from: BlockId, avoiding: BlockId) -> BTreeSet<BlockI
 #[test]
 fn dominators_and_frontiers_match_their_definitions() {
     let mut joins = 0;
-    for seed in seeds(300) {
+    for seed in 0..300 {
         let graph = Graph::new(&tangled(seed));
         let tree = Dominators::new(&graph);
         let frontier = |above| {
@@ -49,7 +48,7 @@ fn dominators_and_frontiers_match_their_definitions() {
 #[test]
 fn a_loop_is_what_reaches_a_latch_without_its_header() {
     let mut count = 0;
-    for ssa in seeds(200).flat_map(|seed| [tangled(seed), nested(seed)]).map(Analyses::new) {
+    for ssa in (0..200).flat_map(|seed| [tangled(seed), nested(seed)]).map(Analyses::new) {
         for id in ssa.graph.order().iter().filter_map(|&block| ssa.loops.headed_by(block)) {
             let looped = &ssa.loops[id];
             let returns = |&block: &BlockId| {
@@ -74,7 +73,7 @@ fn promotion_keeps_every_result_and_numbers_phis_in_block_order() {
         results
     };
     let mut count = 0;
-    for (seed, function) in seeds(200).flat_map(|seed| [(seed, tangled(seed)), (seed, nested(seed))]) {
+    for (seed, function) in (0..200).flat_map(|seed| [(seed, tangled(seed)), (seed, nested(seed))]) {
         let (expected, ssa) = (trace(&function, seed), Analyses::new(function));
         assert_eq!(trace(&ssa.function, seed), expected, "{}", ssa.dump());
         let mut instructions = ssa.graph.order().iter().flat_map(|&block| &ssa.function[block].instructions);

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use scop_expand::ssa::{Analyses, BlockId, ConstantPropagation, Function, Known, Lattice, Op, Terminator, ValueId};
+use crate::ssa::{Analyses, BlockId, ConstantPropagation, Function, Known, Lattice, Op, Terminator, ValueId};
 
 use super::machine::{Event, run};
 use super::programs::tangled;
-use crate::support::seeds;
 
 /// Evaluates everything again and again, until nothing changes.
 fn dense(function: &Function) -> (Vec<Known>, BTreeSet<(BlockId, BlockId)>) {
     let lattice = ConstantPropagation;
-    let start = |value: &scop_expand::ssa::Value| match value.op {
+    let start = |value: &crate::ssa::Value| match value.op {
         Op::Constant(constant) => Known::Constant(constant),
         Op::Undefined | Op::External(_) => Known::Varying,
         _ => Known::Never,
@@ -45,7 +44,7 @@ fn dense(function: &Function) -> (Vec<Known>, BTreeSet<(BlockId, BlockId)>) {
 #[test]
 fn it_finds_the_same_fixed_point_as_plain_iteration() {
     let (mut constant_cycles, mut closed_edges) = (0, 0);
-    for seed in seeds(1000) {
+    for seed in 0..1000 {
         let ssa = Analyses::new(tangled(seed));
         let (facts, edges) = dense(&ssa.function);
         for (value, fact) in facts.iter().enumerate() {
@@ -66,7 +65,7 @@ fn it_finds_the_same_fixed_point_as_plain_iteration() {
 #[test]
 fn what_it_finds_holds_when_the_function_runs() {
     let mut checked = 0;
-    for seed in seeds(300) {
+    for seed in 0..300 {
         let ssa = Analyses::new(tangled(seed));
         run(&ssa.function, seed, |event, values| match event {
             Event::Edge(from, to) => assert!(ssa.constants.is_taken(from, to), "{seed}"),

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use scop_expand::arith::{BinaryOp, Constant, Type};
-use scop_expand::ssa::{Analyses, Atom, BlockId, Evolution, LoopId, Polynomial, ValueId};
+use crate::arith::{BinaryOp, Constant, Type};
+use crate::ssa::{Analyses, Atom, BlockId, Evolution, LoopId, Polynomial, ValueId};
 
 use super::machine::{Event, run};
 use super::programs::nested;
-use crate::support::seeds;
 
 /// `None` if 128 bits are too few.
 fn evaluate(formula: &Polynomial, values: &[Option<Constant>], counters: &BTreeMap<LoopId, i128>) -> Option<i128> {
@@ -37,7 +36,7 @@ fn evaluate(formula: &Polynomial, values: &[Option<Constant>], counters: &BTreeM
 #[test]
 fn formulas_exit_values_and_trip_counts_match_execution() {
     let (mut recurrences, mut exit_values, mut trip_counts) = (0, 0, 0);
-    for seed in seeds(400) {
+    for seed in 0..400 {
         let ssa = Analyses::new(nested(seed));
         let evolution = Evolution::new(&ssa, ssa.loops.order(), &|_| None);
         let (mut counters, mut formulas) = (BTreeMap::new(), BTreeMap::new());
@@ -79,7 +78,7 @@ fn formulas_exit_values_and_trip_counts_match_execution() {
 
 #[test]
 fn answers_do_not_depend_on_the_order_of_queries() {
-    for seed in seeds(30) {
+    for seed in 0..30 {
         let ssa = Analyses::new(nested(seed));
         let instructions = |&block: &BlockId| ssa.function[block].instructions.iter().map(move |&value| (value, block));
         let mut queries: Vec<_> = ssa.loops.order().iter().flat_map(instructions).collect();

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use scop_expand::arith::Type;
-use scop_expand::ssa::{Analyses, BlockId, Function, Op, Provenance, Terminator, ValueId};
+use crate::arith::Type;
+use crate::ssa::{Analyses, BlockId, Function, Op, Provenance, Terminator, ValueId};
 
 /// Blocks with these targets, each of which loads and then, if it is among `storing`, stores.
 fn graph(targets: &[&[usize]], storing: &[usize]) -> Analyses {

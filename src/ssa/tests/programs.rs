@@ -1,8 +1,8 @@
 //! Random functions on integer variables.
 
+use crate::arith::{BinaryOp, Constant, Type, UnaryOp};
+use crate::ssa::{BlockId, Function, NoWrap, Op, Provenance, Terminator, ValueId, Variable, VariableId};
 use fastrand::Rng;
-use scop_expand::arith::{BinaryOp, Constant, Type, UnaryOp};
-use scop_expand::ssa::{BlockId, Function, NoWrap, Op, Provenance, Terminator, ValueId, Variable, VariableId};
 
 const TYPES: [Type; 6] = [Type::I32, Type::I32, Type::I64, Type::U8, Type::U32, Type::U64];
 const COMPARISONS: [BinaryOp; 6] = [BinaryOp::Lt, BinaryOp::Le, BinaryOp::Gt, BinaryOp::Ge, BinaryOp::Eq, BinaryOp::Ne];

@@ -1,8 +1,8 @@
 //! Runs a function on integers, before or after its variables are promoted.
 
+use crate::arith::{BinaryOp, Constant};
+use crate::ssa::{BlockId, Function, Op, Terminator, ValueId};
 use fastrand::Rng;
-use scop_expand::arith::{BinaryOp, Constant};
-use scop_expand::ssa::{BlockId, Function, Op, Terminator, ValueId};
 
 const MAX_BLOCKS: usize = 150;
 
@@ -16,7 +16,7 @@ pub enum Event {
 /// Shows each event to `watch`, with the latest result of every value. Stops at undefined behaviour.
 pub fn run(function: &Function, seed: u64, mut watch: impl FnMut(Event, &[Option<Constant>])) -> Option<()> {
     let mut rng = Rng::with_seed(seed);
-    let first = |value: &scop_expand::ssa::Value| match value.op {
+    let first = |value: &crate::ssa::Value| match value.op {
         Op::Constant(constant) => Some(constant),
         Op::External(_) => Some(Constant::integer(value.ty?, rng.i128(-1..7))),
         _ => None,
