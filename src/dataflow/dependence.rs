@@ -1,5 +1,7 @@
 //! The dataflow of a whole region, and what it says about each loop.
 
+use std::cell::RefCell;
+
 use indexmap::IndexMap;
 
 use super::search::{Edge, Sink};
@@ -15,6 +17,8 @@ pub(crate) struct Dataflow {
     pub sinks: Vec<Option<Vec<Sink>>>,
     /// For each reference, as positions among its array's sinks: its own if it reads, and else those that it reaches.
     sinks_at: Vec<Vec<usize>>,
+    /// What [`Dataflow::may_reuse`] has answered. Contraction asks the same for each web of an array.
+    reuses: RefCell<IndexMap<(Vec<ReferenceId>, usize), bool>>,
 }
 
 /// What the iterations of a loop pass to each other.
@@ -44,7 +48,7 @@ impl Dataflow {
                 sinks_at[reference.0].push(position);
             }
         }
-        Dataflow { nesting, sinks, sinks_at }
+        Dataflow { nesting, sinks, sinks_at, reuses: RefCell::default() }
     }
 
     /// The sink of a read, or the sinks that a write reaches.
@@ -111,6 +115,16 @@ impl Dataflow {
 
     /// Whether two iterations of the loop at `depth` may touch one cell through `references`, one of them writing.
     pub(crate) fn may_reuse(&self, references: &[ReferenceId], depth: usize) -> Result<bool> {
+        let key = (references.to_vec(), depth);
+        if let Some(&known) = self.reuses.borrow().get(&key) {
+            return Ok(known);
+        }
+        let answer = self.find_reuse(references, depth)?;
+        self.reuses.borrow_mut().insert(key, answer);
+        Ok(answer)
+    }
+
+    fn find_reuse(&self, references: &[ReferenceId], depth: usize) -> Result<bool> {
         let nesting = &self.nesting;
         if nesting.references[references[0]].cells.dim(Dim::Out) == 0 {
             return Ok(true);

@@ -11,10 +11,14 @@ use std::cell::OnceCell;
 
 use indexmap::{IndexMap, IndexSet};
 
-use crate::isl::{Dim, Map, Result, Set};
+use crate::isl::{Dim, Error, Map, Result, Set};
 use crate::scop::ReferenceId;
 use crate::scop::nesting::Nesting;
 use crate::scop::{AccessKind, ArrayId, References};
+
+/// The may-writes that one read may see. In a run of conditional updates each read sees all earlier ones, so without
+/// a limit the edges would grow with the square of its length.
+const MAX_POSSIBLE_SOURCES: usize = 256;
 
 /// Values that flow from one write to one sink.
 #[derive(Clone, Debug)]
@@ -69,7 +73,7 @@ struct Writes<'a> {
     references: Vec<ReferenceId>,
     /// Cell -> iteration.
     inverses: IndexMap<ReferenceId, Map>,
-    /// Equal for certain writes with equal relations. Of these, the later always hides the earlier.
+    /// Equal for writes with equal relations. If both are certain, the later always hides the earlier.
     shapes: OnceCell<IndexMap<ReferenceId, usize>>,
 }
 
@@ -83,8 +87,8 @@ impl<'a> Writes<'a> {
         Writes { nesting, references, inverses, shapes: OnceCell::new() }
     }
 
-    /// Whether a write of the same shape is among `seen`, to which this one is added.
-    fn is_hidden(&self, write: ReferenceId, seen: &mut IndexSet<usize>) -> bool {
+    /// A number that only writes with equal relations share.
+    fn shape(&self, write: ReferenceId) -> usize {
         let shapes = || {
             let mut texts = IndexSet::new();
             self.references
@@ -92,9 +96,12 @@ impl<'a> Writes<'a> {
                 .map(|&reference| (reference, texts.insert_full(self.inverses[&reference].to_string()).0))
                 .collect()
         };
-        self.references.len() >= Self::WORTH_COMPARING
-            && self.nesting.references[write].kind == AccessKind::Write
-            && !seen.insert(self.shapes.get_or_init(shapes)[&write])
+        if self.references.len() < Self::WORTH_COMPARING { write.0 } else { self.shapes.get_or_init(shapes)[&write] }
+    }
+
+    /// Whether a certain write of the same shape is among `seen`, to which this one is added.
+    fn is_hidden(&self, write: ReferenceId, seen: &mut IndexSet<usize>) -> bool {
+        self.nesting.references[write].kind == AccessKind::Write && !seen.insert(self.shape(write))
     }
 
     fn footprint(&self) -> Result<Option<Set>> {
@@ -110,12 +117,16 @@ struct Search<'a> {
     sink: Sink,
     /// The sink's `cells` on those points.
     wanted: Map,
+    /// What [`Search::candidates`] has found since `wanted` last changed.
+    candidates: IndexMap<(usize, usize, bool), Option<Map>>,
+    /// The edges so far that are not certain.
+    possible: usize,
 }
 
 impl<'a> Search<'a> {
     fn new(writes: &'a Writes<'a>, reference: Option<ReferenceId>, cells: Map) -> Search<'a> {
         let sink = Sink { reference, initial: Some(cells.domain()), edges: Vec::new(), cells: cells.clone() };
-        Search { writes, sink, wanted: cells }
+        Search { writes, sink, wanted: cells, candidates: IndexMap::new(), possible: 0 }
     }
 
     fn run(mut self) -> Result<Sink> {
@@ -157,21 +168,14 @@ impl<'a> Search<'a> {
         seen: &mut IndexSet<usize>,
     ) -> Result<()> {
         let nesting = self.writes.nesting;
+        let may_meet = |a: ReferenceId, b: ReferenceId| nesting.references[a].may_meet(&nesting.references[b]);
         let (mut certain, mut possible) = (Vec::<Edge>::new(), Vec::new());
         for &source in group.iter().rev() {
             let reference = &nesting.references[source];
-            if self.sink.reference.is_some_and(|read| !nesting.references[read].may_meet(reference))
-                || self.writes.is_hidden(source, seen)
-            {
+            if self.sink.reference.is_some_and(|read| !may_meet(read, source)) || self.writes.is_hidden(source, seen) {
                 continue;
             }
-            let mut relation = self.wanted.then(&self.writes.inverses[&source]).equate_first(shared);
-            if carried {
-                relation = relation.order_gt(Dim::In, shared, Dim::Out, shared);
-            }
-            if relation.is_empty()? {
-                continue;
-            }
+            let Some(relation) = self.candidates(source, shared, carried)? else { continue };
             let mut edge = Edge { source, relation, shared, carried, certain: reference.kind == AccessKind::Write };
             if !edge.certain {
                 possible.push(edge);
@@ -180,7 +184,7 @@ impl<'a> Search<'a> {
             if !edge.relation.plain_is_single_valued()? {
                 edge.relation = edge.relation.lexmax().coalesce();
             }
-            for rival in &mut certain {
+            for rival in certain.iter_mut().filter(|rival| may_meet(rival.source, source)) {
                 rival.relation = rival.relation.subtract_domain(&self.later_than(&edge, rival).domain());
                 edge.relation = edge.relation.subtract_domain(&rival.relation.domain());
             }
@@ -189,7 +193,8 @@ impl<'a> Search<'a> {
             }
         }
         for edge in &mut possible {
-            for rival in &certain {
+            let source = edge.source;
+            for rival in certain.iter().filter(|rival| may_meet(rival.source, source)) {
                 let free = edge.relation.subtract_domain(&rival.relation.domain());
                 edge.relation = free.union(&self.later_than(edge, rival));
             }
@@ -207,6 +212,21 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    /// Open point -> the iterations of `source` that write its cell, among those that [`Search::take_latest`] describes.
+    fn candidates(&mut self, source: ReferenceId, shared: usize, carried: bool) -> Result<Option<Map>> {
+        let key = (self.writes.shape(source), shared, carried);
+        if let Some(known) = self.candidates.get(&key) {
+            return Ok(known.clone());
+        }
+        let mut relation = self.wanted.then(&self.writes.inverses[&source]).equate_first(shared);
+        if carried {
+            relation = relation.order_gt(Dim::In, shared, Dim::Out, shared);
+        }
+        let found = (!relation.is_empty()?).then_some(relation);
+        self.candidates.insert(key, found.clone());
+        Ok(found)
+    }
+
     /// The pairs of `edge` whose write comes after the one that `rival` has for the same point.
     fn later_than(&self, edge: &Edge, rival: &Edge) -> Map {
         let common = self.writes.nesting.common_depth(edge.source, rival.source);
@@ -219,6 +239,10 @@ impl<'a> Search<'a> {
     }
 
     fn record(&mut self, edge: Edge) -> Result<()> {
+        self.possible += usize::from(!edge.certain);
+        if self.possible > MAX_POSSIBLE_SOURCES {
+            return Err(Error::Invalid(format!("more than {MAX_POSSIBLE_SOURCES} conditional writes reach one read")));
+        }
         if let Some(open) = self.sink.initial.as_ref().filter(|_| edge.certain) {
             let found = edge.relation.domain();
             self.sink.initial = match open.plain_is_equal(&found)? {
@@ -229,6 +253,7 @@ impl<'a> Search<'a> {
                 Some(open) if !open.is_empty()? => {
                     *open = open.coalesce();
                     self.wanted = self.sink.cells.intersect_domain(open);
+                    self.candidates.clear();
                 }
                 covered => *covered = None,
             }
