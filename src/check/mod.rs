@@ -30,13 +30,14 @@
 //!
 //! The proof is about the model. It trusts that the original's accesses describe its bodies, that the cells which the
 //! original touches exist, and that subscripts from data stay in bounds. It does not see the source text, the guard or
-//! the printed code. Where data can make a body skip a write that is marked as certain, the [`Verdict`] says so, and
-//! only the interpreter tests that the cell's value is then not used.
+//! the printed code; [`premises`] lists what it leaves to the guard. Where data can make a body skip a write that is
+//! marked as certain, the [`Verdict`] says so, and only the interpreter tests that the cell's value is then not used.
 
 mod affine;
 mod flow;
 mod instances;
 mod interpret;
+mod premises;
 mod safety;
 mod shape;
 mod sources;
@@ -47,6 +48,7 @@ mod version;
 mod witness;
 
 pub use interpret::{Data, Memory, Stop, interpret};
+pub use premises::premises;
 pub use trace::{Instance, Touch, trace};
 pub use trials::nearest_sizes;
 pub use verdict::{Counterexample, Fault, Sizes, Verdict};
