@@ -7,7 +7,7 @@ mod hazards;
 mod input;
 mod kernels;
 mod macros;
-pub mod random;
+mod random;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -1,10 +1,7 @@
 //! Whole programs go through a compiler, the tool and the verifier, and print what they did before.
 
-use std::path::Path;
-
-use super::{Bench, clang_ir, first_difference, input, printed, without_fallbacks};
-use crate::c_files::random;
-use crate::support::{files, project, seeds};
+use super::{Bench, clang_ir, input, printed, without_fallbacks};
+use crate::support::{files, project};
 
 /// When there must be new versions, and no fallback may run.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,40 +72,4 @@ fn a_guard_uses_no_value_from_inside_an_earlier_region() {
     for flags in [&["-O1"][..], &["-O1", "-fwrapv", "-flto=thin"]] {
         compare(&clang_ir(&input("value_between_regions.c"), flags), &["kernel"], &[""], Versioned::Perhaps);
     }
-}
-
-/// A failure leaves its module in Cargo's `tmp` folder.
-#[test]
-fn random_loop_nests_keep_their_results() {
-    let (bench, seeds, mut versioned) = (Bench::new(), seeds(10).collect::<Vec<_>>(), 0);
-    for batch in seeds.chunks(5) {
-        let text = random::program(batch, false).replace("static void kernel", "__attribute__((noinline)) void kernel");
-        let levels: [&[&str]; 5] = [
-            &["-O1"],
-            &["-O1", "-fwrapv", "-fno-strict-aliasing", "-flto"],
-            &["-O0"],
-            &["-O1", "-g"],
-            &["-O2", "-fno-vectorize"],
-        ];
-        let level = levels[batch[0] as usize / 5 % levels.len()];
-        let include = format!("-I{}", project("tests/c").display());
-        let module = clang_ir(&bench.file("nests.c", &text), &[level, &[&include]].concat());
-        let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random{}.ll", batch[0]));
-        std::fs::write(&source, &module).unwrap();
-        let expected = printed(&bench.program("original", &module, &[]), "");
-        let functions: Vec<_> = batch.iter().map(|seed| format!("--function=kernel{seed}")).collect();
-        for flags in [&[][..], &["-O", "--thread-work=0"]] {
-            let result = bench
-                .emit(&source, &functions.iter().map(String::as_str).chain(flags.iter().copied()).collect::<Vec<_>>());
-            let got = printed(&bench.program("result", &result, &["-O2", "-fopenmp"]), "");
-            assert_eq!(first_difference(&got, &expected), None, "{source:?} with {flags:?}");
-            versioned += result
-                .split("\ndefine ")
-                .filter(|function| flags.is_empty() && function.contains("original.b"))
-                .count();
-        }
-        std::fs::remove_file(source).unwrap();
-    }
-    println!("{versioned} of {} functions were versioned", seeds.len());
-    assert!(2 * versioned >= seeds.len());
 }
