@@ -14,10 +14,17 @@ pub fn premises(region: &Region, result: &Scop) -> isl::Result<Vec<String>> {
         Extent::Array(array) => format!("`{}`", region.scop[*array].name),
         Extent::Bytes(..) => "what is loaded on entry".into(),
     };
+    let mut pairs_of = IndexMap::<String, usize>::new();
+    for extent in region.embedding.disjoint.iter().flat_map(|(one, other)| [one, other]) {
+        *pairs_of.entry(name(extent)).or_default() += 1;
+    }
     for (one, other) in &region.embedding.disjoint {
         match (one, other) {
             (Extent::Array(a), Extent::Array(b)) if a == b => {
                 _ = facts.insert(format!("the rows of {} are apart", name(one)))
+            }
+            _ if pairs_of[&name(other)] > pairs_of[&name(one)] => {
+                _ = apart.entry(name(other)).or_default().insert(name(one))
             }
             _ => _ = apart.entry(name(one)).or_default().insert(name(other)),
         }

@@ -79,7 +79,7 @@ const LOCALS: &str =
   long total = 0;
   unsigned h = 7, bits = 1;
   uint8_t narrow = 250;
-  for (int x = 0; x < m + 4; x++) line[x] = spare[x] = x;
+  memcpy(line, flat, (m + 4) * sizeof *line), memcpy(spare, row, sizeof spare);
 ";
 
 /// What may be used after a region.

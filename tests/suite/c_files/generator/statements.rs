@@ -160,7 +160,7 @@ impl Generator {
             19 | 20 if self.counters.len() < 3 && self.names < 6 => self.loop_on_data(),
             21 if self.names < 6 => {
                 self.names += 2;
-                format!("if ({}) {{\n{}}} else {{\n{}}}\n", self.condition(), self.block(), self.statement())
+                format!("if ({}) {{\n{}}} else {{\n{}}}\n", self.condition(), self.block(), self.block())
             }
             22 => self.guarded_temporary(),
             23 => {
