@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{BlockId, Dominators, Function, Graph, Op, ValueId};
+use super::{BlockId, Dominators, Function, Graph, Op, Provenance, ValueId};
 
 /// A state of memory. The numbers in it are positions in [`MemorySsa::accesses`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,6 +61,22 @@ impl MemorySsa {
             accesses[firsts[join.0]] = MemoryAccess::Phi(join, incoming);
         }
         MemorySsa { accesses, before }
+    }
+
+    /// Replaces each load of a global integer that directly follows a store to it by the stored value. What uses the
+    /// state of a random stream then no longer reads the cell that the next draw overwrites.
+    pub(super) fn forward_counters(&self, function: &mut Function) {
+        for (&load, &state) in &self.before {
+            if let (&Op::Load(from), &MemoryAccess::Definition(block, store)) = (&function[load].op, &self.accesses[state])
+                && let Op::Store { address, value } = function[store].op
+                && address == from
+                && function[address].op == Op::External(Provenance::Global)
+                && function[load].ty.is_some_and(|ty| ty.is_integer() && function[value].ty == Some(ty))
+                && function[block].instructions.contains(&load)
+            {
+                function[load].op = Op::Convert(value);
+            }
+        }
     }
 
     /// All states, by number.

@@ -70,9 +70,10 @@ impl Analyses {
         let dominators = Dominators::new(&graph);
         let loops = Loops::new(&function, &graph, &dominators);
         let variables = Variables::promote(&mut function, &graph, &dominators);
+        let memory = MemorySsa::new(&function, &graph, &dominators);
+        memory.forward_counters(&mut function);
         let uses = Uses::new(&function, &graph);
         let constants = Propagation::new(&function, &uses, &ConstantPropagation);
-        let memory = MemorySsa::new(&function, &graph, &dominators);
         let accessors = BTreeMap::new();
         let ssa = Analyses { function, graph, dominators, loops, variables, uses, constants, memory, accessors };
         Analyses { accessors: ssa.private_objects(), ..ssa }

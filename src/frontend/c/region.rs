@@ -12,9 +12,14 @@ use super::site::{self, FunctionStart, Site, ThreadBlock};
 use super::tree::ObjectId;
 use super::typing::{Environment, Symbol, Typer};
 use super::unit::Macro;
-use crate::frontend::extract::{Candidate, Named, extract};
+use crate::frontend::extract::{Candidate, Extracted, Named, extract};
 use crate::scop::{Region, Remark, Threading};
 use crate::ssa::Analyses;
+
+/// Holds if the compiler relies on types to keep objects apart, which no macro tells: only then does it know that a
+/// store through an unknown `float *` leaves an `int` as it was.
+const STRICT_ALIASING: &str = "__extension__({ int __i, *__p = &__i; float __f, *__q = &__f; \
+    __asm__(\"\" : \"+r\"(__p), \"+r\"(__q)); *__p = 1; *__q = 0; __i = *__p; __builtin_constant_p(__i); })";
 
 /// A function in SSA form.
 pub struct Analysed<'a> {
@@ -99,11 +104,13 @@ impl Analysed<'_> {
         };
         let (head, exit) = (self.source.heads[&run.tokens.start], self.source.exits[&run.last]);
         let semantics = self.function.semantics();
-        let candidate = Candidate { head, exit, visible: &visible, is_c: true, semantics };
-        let mut region = extract(&self.ssa, &candidate, budget)?.region;
+        let can_test_types = !self.function.file.build.is_exact;
+        let candidate = Candidate { head, exit, visible: &visible, is_c: true, can_test_types, semantics };
+        let Extracted { mut region, trusts_types, .. } = extract(&self.ssa, &candidate, budget)?;
         region.lines = Some((self.function.line(run.tokens.start), unit.source.line(bytes.end - 1)));
         (region.embedding.semantics, region.embedding.threading) = (semantics, threading);
-        let (token, symbol, assumptions) = (tokens.start, self.symbol(number), self.assumptions(tokens.start));
+        let (token, symbol, mut assumptions) = (tokens.start, self.symbol(number), self.assumptions(tokens.start));
+        assumptions.conditions.extend(trusts_types.then(|| STRICT_ALIASING.to_owned()));
         Ok((region, Site { bytes, token, function: self.start, symbol, assumptions, block }))
     }
 

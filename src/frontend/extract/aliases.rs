@@ -12,17 +12,26 @@ pub(super) struct Aliases<'a> {
     area: &'a Area<'a>,
     origins: BTreeMap<ValueId, Vec<ValueId>>,
     escapes: BTreeMap<ValueId, bool>,
+    /// See [`Extracted::trusts_types`](super::Extracted::trusts_types).
+    pub trusts_types: bool,
 }
 
 impl<'a> Aliases<'a> {
     pub fn new(area: &'a Area<'a>) -> Aliases<'a> {
-        Aliases { area, origins: BTreeMap::new(), escapes: BTreeMap::new() }
+        Aliases { area, origins: BTreeMap::new(), escapes: BTreeMap::new(), trusts_types: false }
     }
 
     /// Whether the types keep two objects apart. `None` stands for cells that are moved as bytes.
     pub fn are_separate(&self, one: Option<Type>, other: Option<Type>) -> bool {
         let Candidate { is_c, semantics, .. } = self.area.candidate;
-        *is_c && semantics.types_separate && one.zip(other).is_some_and(|(one, other)| are_incompatible(one, other))
+        *is_c && semantics.types_separate && are_incompatible(one, other)
+    }
+
+    /// Likewise, where nothing else can, if the host tests that the compiler relies on types.
+    pub fn assume_separate(&mut self, one: Option<Type>, other: Option<Type>) -> bool {
+        let is_assumed = self.area.candidate.can_test_types && are_incompatible(one, other);
+        self.trusts_types |= is_assumed;
+        is_assumed
     }
 
     /// Whether two roots may lead to one cell.
@@ -55,7 +64,8 @@ impl<'a> Aliases<'a> {
 }
 
 /// Whether C forbids reading an object of one type as the other.
-fn are_incompatible(one: Type, other: Type) -> bool {
+fn are_incompatible(one: Option<Type>, other: Option<Type>) -> bool {
+    let (Some(one), Some(other)) = (one, other) else { return false };
     let class = |ty: Type| if ty.is_integer() { ty.with_sign(true) } else { ty };
     class(one) != class(other) && one.bytes() > 1 && other.bytes() > 1
 }

@@ -134,7 +134,7 @@ impl Detector<'_> {
             head: run[first].head,
             exit: run[last].exit,
             visible: &|_| true,
-            is_c: false,
+            is_c: false, can_test_types: false,
             semantics: self.semantics,
         };
         match extract(self.ssa, &candidate, self.budget) {

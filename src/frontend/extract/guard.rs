@@ -76,8 +76,9 @@ pub(super) fn overlaps(
     model: &mut Model,
     control: &Control,
     arrays: &Arrays,
+    aliases: &mut Aliases,
 ) -> Result<Vec<(Extent, Extent)>> {
-    let (mut aliases, mut pairs, top) = (Aliases::new(facts.area), Vec::new(), &control.units[0].reach);
+    let (mut pairs, top) = (Vec::new(), &control.units[0].reach);
     let typed = |info: &ScopArrayInfo| Some(info.element).filter(|_| !info.untyped);
     let views = || arrays.views.iter().zip(&arrays.infos).enumerate();
     for (id, (view, info)) in views().filter(|(_, (view, _))| view.written) {
@@ -110,7 +111,7 @@ pub(super) fn overlaps(
                 }
                 _ if related => return refuse(other.line, format!("`{name}` is accessed with two types")),
                 _ if view.root.tables + other.root.tables == 0
-                    && aliases.are_separate(typed(info), typed(other_info)) => {}
+                    && (aliases.are_separate(typed(info), typed(other_info)) || aliases.assume_separate(typed(info), typed(other_info))) => {}
                 _ => {
                     let cause =
                         format!("`{name}` may overlap `{}`, and a subscript of one has no bound", other_info.name);

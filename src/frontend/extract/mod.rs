@@ -43,6 +43,7 @@ use std::collections::BTreeSet;
 
 pub use detect::detect;
 
+use self::aliases::Aliases;
 use self::area::{Area, line_of};
 use self::arrays::Arrays;
 use self::assume::Model;
@@ -82,6 +83,8 @@ pub struct Candidate<'a> {
     pub visible: &'a dyn Fn(Named) -> bool,
     /// Whether the function was lowered from C source, whose declarations and scopes say more than IR does.
     pub is_c: bool,
+    /// Whether new code can test that its compiler keeps objects of different types apart.
+    pub can_test_types: bool,
     /// What the build lets the model rely on.
     pub semantics: Semantics,
 }
@@ -100,6 +103,8 @@ pub struct Extracted {
     /// Each `Value` array that stands for an instruction that is used after the region, and each `ExitPHI`
     /// array, with its instruction or phi.
     pub results: Vec<(ArrayId, ValueId)>,
+    /// Whether the model needs the test of [`Candidate::can_test_types`].
+    pub trusts_types: bool,
 }
 
 /// Why the work on a candidate ends.
@@ -185,7 +190,8 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     let demand = Demand::new(&facts, &model.inputs, &control)?;
     let mut arrays = Arrays::new(&facts, &mut model, &mut Limits::new(&facts, &control, scans), &control, &demand)?;
     let statements = statements::build(&facts, &mut model.inputs, &control, &demand, &mut arrays)?;
-    let disjoint = guard::overlaps(&facts, &mut model, &control, &arrays)?;
+    let mut aliases = Aliases::new(area);
+    let disjoint = guard::overlaps(&facts, &mut model, &control, &arrays, &mut aliases)?;
     rows::check_tables(&facts, &mut model, &control, &arrays)?;
     guard::place_loads(&facts, &mut model, &control)?;
 
@@ -202,5 +208,5 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     };
     let region = Region { scop, embedding, lines: lines().min().zip(lines().max()) };
     let &Candidate { head, exit, .. } = area.candidate;
-    Ok(Extracted { region, head, exit, blocks: area.blocks.clone(), results })
+    Ok(Extracted { region, head, exit, blocks: area.blocks.clone(), results, trusts_types: aliases.trusts_types })
 }

@@ -233,7 +233,10 @@ impl<'a, 'b> Slice<'a, 'b> {
     /// The loops and conditions of the way, with each of `effects` at its block. Nothing more is done once `alive` fails.
     pub fn around(&mut self, mut effects: Vec<(BlockId, Step<ArrayId>)>, alive: Option<Value>) -> Steps {
         let (mut steps, mut tests) = (Vec::new(), Vec::new());
-        let under = |condition: Value, steps: Steps| vec![Step::If(condition, steps, Vec::new())];
+        let under = |condition: Value, steps: Steps| match steps.is_empty() {
+            true => steps,
+            false => vec![Step::If(condition, steps, Vec::new())],
+        };
         for gate in std::mem::take(&mut self.gates).into_iter().rev() {
             match gate {
                 Gate::Block(block) => {
@@ -266,7 +269,7 @@ impl<'a, 'b> Slice<'a, 'b> {
         let own = self.counters.values().filter(|counter| counter.looped == id);
         let own: Vec<_> = own.filter_map(|counter| Some((counter.local, counter.values.clone()?))).collect();
         let mut all: Steps = own.iter().map(|(local, (first, _))| Step::Assign(*local, first.clone())).collect();
-        let (inner, tested) = match steps.as_slice() {
+        let (mut inner, tested) = match steps.as_slice() {
             [Step::If(test, inner, _)] if early.first() == Some(test) => (inner.clone(), 1),
             _ => (steps.clone(), 0),
         };
@@ -280,6 +283,7 @@ impl<'a, 'b> Slice<'a, 'b> {
         if !inner.iter().any(mentions) {
             return [all, steps].concat();
         }
+        all.extend(self.run_once(&mut inner, &mentions));
         // All phis take their next values at once.
         let (mut updates, mut copies) = (Vec::new(), Vec::new());
         for (local, (_, next)) in &own {
@@ -303,6 +307,27 @@ impl<'a, 'b> Slice<'a, 'b> {
         }
         all.extend(first.into_iter().reduce(both).map(|test| Step::While(test, [inner, updates].concat())));
         all
+    }
+
+    /// Makes an inner loop at the end of `steps` run only when it is first reached, if no part of it `varies` with the
+    /// loop around. Returns what must come before that loop.
+    fn run_once(&mut self, steps: &mut Steps, varies: &dyn Fn(&Step<ArrayId>) -> bool) -> Option<Step<ArrayId>> {
+        let has_loop = |step: &Step<ArrayId>| {
+            let mut found = false;
+            step.visit(&mut |step| found |= matches!(step, Step::While(..)));
+            found
+        };
+        if steps.iter().any(varies) {
+            return match steps.last_mut()? {
+                Step::If(_, under, _) => self.run_once(under, varies),
+                _ => None,
+            };
+        }
+        steps.iter().any(has_loop).then_some(())?;
+        let pending = self.local("pending", Type::Bool);
+        steps.insert(0, Step::Assign(pending, Expr::Constant(false.into())));
+        *steps = vec![Step::If(Expr::Local(pending, Type::Bool), std::mem::take(steps), Vec::new())];
+        Some(Step::Assign(pending, Expr::Constant(true.into())))
     }
 
     /// The procedure, whose result has the type `ty`.

@@ -74,7 +74,7 @@ fn detect(function: Function, budget: u64) -> (Vec<Extracted>, Vec<Remark>) {
                 Named::Variable(_) => true,
             };
             let candidate =
-                Candidate { head: region.head, exit: region.exit, visible: &visible, is_c: false, semantics };
+                Candidate { head: region.head, exit: region.exit, visible: &visible, is_c: false, can_test_types: false, semantics };
             match extract::extract(&ssa, &candidate, budget) {
                 Ok(again) => region = again,
                 Err(cause) => {
