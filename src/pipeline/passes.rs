@@ -22,8 +22,14 @@ pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Re
         }
         Some(optimize) => {
             let analysis = schedule::analyse_for_speed(&region.scop, &options.expand)?;
-            let schedule::Optimized { scop, loops, remarks } =
-                schedule::optimize_in(&analysis, optimize, &region.embedding);
+            let schedule::Optimized { scop, loops, remarks } = match tie_of_zeros(&region, &analysis) {
+                Some(remark) => schedule::Optimized {
+                    scop: region.scop.clone(),
+                    loops: vec![String::new(); analysis.flow.nesting.loops.len()],
+                    remarks: vec![remark],
+                },
+                None => schedule::optimize_in(&analysis, optimize, &region.embedding),
+            };
             let remarks = [analysis.left_alone.clone(), remarks].concat();
             let changed = loops.iter().any(|became| !became.is_empty());
             Outcome { region, result: scop, remarks, analysis, became: Some(loops), changed }
@@ -33,9 +39,8 @@ pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Re
         return Ok((outcome, None));
     }
     let first_line = outcome.region.lines.map(|lines| lines.0);
-    let keeps_signs = first_line.is_some() && !outcome.region.embedding.semantics.reassociates;
-    let generated = match keeps_signs.then(|| outcome.analysis.tie_of_zeros()).flatten() {
-        Some(statement) => Err(Remark::at(outcome.region.scop.statements[statement].line, TIE_OF_ZEROS)),
+    let generated = match tie_of_zeros(&outcome.region, &outcome.analysis) {
+        Some(remark) => Err(remark),
         None => match codegen::program(&outcome.region, &outcome.result, &options.codegen) {
             Err(codegen::Error::NoBody { .. }) => return Ok((outcome, None)),
             generated => generated.map_err(|error| error.remark(first_line)),
@@ -43,6 +48,13 @@ pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Re
     };
     let program = generated.map_err(|remark| give_up(&mut outcome, remark)).ok();
     Ok((outcome, program))
+}
+
+/// The remark for a region of a program whose results new code could give with another sign of zero.
+fn tie_of_zeros(region: &Region, analysis: &expand::Analysis) -> Option<Remark> {
+    let keeps_signs = region.lines.is_some() && !region.embedding.semantics.reassociates;
+    let statement = keeps_signs.then(|| analysis.tie_of_zeros())??;
+    Some(Remark::at(region.scop.statements[statement].line, TIE_OF_ZEROS))
 }
 
 /// Takes back what the passes made of a region that gets no code.

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 pub use flags::semantics;
 
 use crate::codegen::Program;
+use crate::frontend::extract::Effort;
 use crate::scop::{Region, Remark, Scop, Semantics};
 
 /// How to read a C or LLVM file, and what it may call.
@@ -34,6 +35,10 @@ pub struct HostOptions {
     pub functions: Vec<String>,
     /// The isl operations that the extraction of one region may take.
     pub budget: u64,
+    /// Whether loops that compute too little to gain are passed over, which saves most of the time on most files.
+    pub selective: bool,
+    /// Whether new code may start threads, so that more loops can gain.
+    pub threads: bool,
     /// The most threads to work on; 0 is one for each processor. The output does not depend on it.
     pub jobs: usize,
 }
@@ -50,8 +55,16 @@ impl Default for HostOptions {
             semantics: Semantics::default(),
             functions: Vec::new(),
             budget: crate::isl::Budget::default().0,
+            selective: false,
+            threads: true,
             jobs: 0,
         }
+    }
+}
+
+impl HostOptions {
+    fn effort(&self) -> Effort {
+        Effort { budget: self.budget, is_selective: self.selective, has_threads: self.threads }
     }
 }
 

@@ -195,6 +195,8 @@ pub struct Block {
     pub terminator: Terminator,
     /// The source line of its terminator.
     pub line: Option<u32>,
+    /// Whether a pragma tells the compiler to vectorize its innermost loop.
+    pub forces_vectors: bool,
 }
 
 /// A scalar of the source whose address is never taken.
@@ -223,7 +225,7 @@ impl Function {
     /// Adds an empty block that ends in `Unreachable`.
     pub fn add_block(&mut self, name: impl Into<String>) -> BlockId {
         let terminator = Terminator::Unreachable;
-        self.blocks.push(Block { name: name.into(), instructions: Vec::new(), terminator, line: None });
+        self.blocks.push(Block { name: name.into(), instructions: Vec::new(), terminator, line: None, forces_vectors: false });
         BlockId(self.blocks.len() - 1)
     }
 

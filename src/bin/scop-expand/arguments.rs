@@ -66,6 +66,9 @@ pub struct Arguments {
     /// Look only at these functions
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Input")]
     function: Vec<String>,
+    /// Pass over loops that compute too little to gain, as scop-cc does
+    #[arg(long, help_heading = "Input")]
+    selective: bool,
     /// Expand only these arrays
     #[arg(long, value_name = "ARRAY", value_delimiter = ',', help_heading = "Input")]
     only: Vec<String>,
@@ -121,6 +124,8 @@ impl Arguments {
                 semantics: rewrite::semantics(&cc.flags, exact_flags),
                 functions: self.function.clone(),
                 budget: self.budget,
+                selective: self.selective,
+                threads: !self.serial,
                 jobs: self.jobs.unwrap_or(0),
             },
             expand: expand::Options { only: self.only.clone(), keep: self.keep.clone(), budget },

@@ -9,9 +9,10 @@ use super::pragma::Pragma;
 use super::preprocess::Preprocessor;
 use super::site::Site;
 use super::syntax::{MODIFIER_WORDS, STATEMENT_WORDS};
-use super::unit::Unit;
+use super::unit::{Author, Unit};
 use crate::arith::Math;
 use crate::frontend::InputError;
+use crate::frontend::extract::Effort;
 use crate::scop::{Region, Remark, Semantics};
 
 /// What is known of the build that compiles the output.
@@ -81,7 +82,12 @@ impl File {
         let listed =
             unit.pragmas.iter().filter(|pragma| pragma.words.get(1).is_some_and(|word| word == "threadprivate"));
         let thread_private = listed.flat_map(|pragma| pragma.words[2..].to_vec()).collect();
-        let offloaded_from = unit.pragmas.iter().find(|pragma| pragma.offloads_functions()).map(|pragma| pragma.token);
+        // clang's `<omp.h>` opens and closes blocks of variants, and only one that holds the user's code matters.
+        let has_variants = |pragma: &Pragma| {
+            pragma.is("omp begin declare variant") && unit.files[pragma.origin.file].author == Author::User
+        };
+        let offloading = unit.pragmas.iter().find(|pragma| pragma.offloads_functions() || has_variants(pragma));
+        let offloaded_from = offloading.map(|pragma| pragma.token);
         let (mut prefix, names) = ("scop".to_owned(), unit.names());
         let is_taken = |rest: &str| rest.starts_with(|first: char| first == '_' || first.is_ascii_digit());
         while names.iter().any(|name| name.strip_prefix(&prefix).is_some_and(is_taken)) {
@@ -121,10 +127,10 @@ impl File {
     }
 
     /// The regions of one of [`File::functions`], and a remark for each candidate that was left alone.
-    pub fn regions(&self, function: usize, budget: u64) -> (Vec<(Region, Site)>, Vec<Remark>) {
+    pub fn regions(&self, function: usize, effort: Effort) -> (Vec<(Region, Site)>, Vec<Remark>) {
         let function = self.function(function);
         let mut remarks = Vec::new();
-        let regions = function.analyse(&mut remarks, |analysed, remarks| analysed.regions(budget, remarks));
+        let regions = function.analyse(&mut remarks, |analysed, remarks| analysed.regions(effort, remarks));
         remarks.sort_by_key(|remark| remark.line);
         remarks.dedup();
         (regions.unwrap_or_default(), remarks)

@@ -7,7 +7,7 @@ use super::outline::Outline;
 use super::unit::{Author, Unit};
 
 /// The most tokens in a helper, with those of the helpers that it calls.
-pub const MAX_HELPER_TOKENS: usize = 4000;
+pub const MAX_HELPER_TOKENS: usize = 10_000;
 /// The most helpers that call each other in a chain.
 const MAX_DEPTH: usize = 32;
 

@@ -61,7 +61,15 @@ impl Pragma {
 
     /// Whether it has later functions compiled for an accelerator too.
     pub fn offloads_functions(&self) -> bool {
-        self.is_any(&["omp declare target", "omp begin declare", "acc routine"])
+        self.is_any(&["omp declare target", "omp begin declare target", "acc routine"])
+    }
+
+    /// Whether it tells the compiler to vectorize the next loop, which lets clang regroup the sums in it.
+    pub fn forces_vectors(&self) -> bool {
+        let forces = |word: &String| word.starts_with("vectorize") || word == "interleave";
+        let declines = self.words.iter().any(|word| word == "disable");
+        self.is("clang loop") && self.words.iter().any(forces) && !declines
+            || self.is("omp") && self.words.iter().any(|word| word == "simd")
     }
 
     /// Whether it belongs to the function that follows it.

@@ -12,7 +12,7 @@ use super::site::{self, FunctionStart, Site, ThreadBlock};
 use super::tree::ObjectId;
 use super::typing::{Environment, Symbol, Typer};
 use super::unit::Macro;
-use crate::frontend::extract::{Candidate, Extracted, Named, extract};
+use crate::frontend::extract::{Candidate, Effort, Extracted, Named, extract};
 use crate::scop::{Region, Remark, Threading};
 use crate::ssa::Analyses;
 
@@ -42,12 +42,12 @@ impl Analysed<'_> {
     }
 
     /// The outermost candidates that have a model. Each other one that is tried adds a remark.
-    pub fn regions(&mut self, budget: u64, remarks: &mut Vec<Remark>) -> Vec<(Region, Site)> {
+    pub fn regions(&mut self, effort: Effort, remarks: &mut Vec<Remark>) -> Vec<(Region, Site)> {
         let (mut regions, mut covered) = (Vec::new(), 0);
         for run in &self.runs.clone() {
             if run.tokens.start >= covered {
                 self.name_variables(run);
-                match self.region(run, regions.len() + 1, budget) {
+                match self.region(run, regions.len() + 1, effort) {
                     Ok(region) => {
                         regions.push(region);
                         covered = run.tokens.end;
@@ -74,7 +74,7 @@ impl Analysed<'_> {
         }
     }
 
-    fn region(&self, run: &Run, number: usize, budget: u64) -> Result<(Region, Site), Remark> {
+    fn region(&self, run: &Run, number: usize, effort: Effort) -> Result<(Region, Site), Remark> {
         let (unit, tokens) = (&self.function.file.unit, self.function.absolute(&run.tokens));
         let unplaced = |cause| Remark::at(None, format!("the region is left alone: {cause}"));
         let bytes = site::bytes(unit, &tokens).map_err(unplaced)?;
@@ -104,9 +104,14 @@ impl Analysed<'_> {
         };
         let (head, exit) = (self.source.heads[&run.tokens.start], self.source.exits[&run.last]);
         let semantics = self.function.semantics();
+        let effort = Effort {
+            is_selective: effort.is_selective && !self.function.file.is_marked,
+            has_threads: effort.has_threads && threading == Threading::Serial,
+            ..effort
+        };
         let can_test_types = !self.function.file.build.is_exact;
         let candidate = Candidate { head, exit, visible: &visible, is_c: true, can_test_types, semantics };
-        let Extracted { mut region, trusts_types, .. } = extract(&self.ssa, &candidate, budget)?;
+        let Extracted { mut region, trusts_types, .. } = extract(&self.ssa, &candidate, effort)?;
         region.lines = Some((self.function.line(run.tokens.start), unit.source.line(bytes.end - 1)));
         (region.embedding.semantics, region.embedding.threading) = (semantics, threading);
         let (token, symbol, mut assumptions) = (tokens.start, self.symbol(number), self.assumptions(tokens.start));

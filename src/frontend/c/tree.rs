@@ -299,6 +299,8 @@ pub struct Loop {
     pub cleared: Vec<ObjectId>,
     /// What runs after the last iteration.
     pub finish: Vec<Expr>,
+    /// See [`Block::forces_vectors`](crate::ssa::Block::forces_vectors).
+    pub forces_vectors: bool,
 }
 
 impl Loop {
@@ -312,6 +314,7 @@ impl Loop {
             private: Vec::new(),
             cleared: Vec::new(),
             finish: Vec::new(),
+            forces_vectors: false,
         })
     }
 }

@@ -6,12 +6,12 @@
 use std::collections::BTreeMap;
 
 use super::area::{admit, between, line_of};
-use super::{Candidate, Extracted, Stop, extract};
+use super::{Candidate, Effort, Extracted, Stop, extract};
 use crate::scop::{Remark, Semantics};
 use crate::ssa::{Analyses, BlockId, Dominators, Graph, LoopId};
 
 /// The blocks that all long segments together may cover, as a multiple of the function's.
-const EFFORT: usize = 24;
+const ALLOWANCE: usize = 24;
 /// A segment is long from this many blocks on.
 const LONG: usize = 128;
 
@@ -25,8 +25,8 @@ struct Segment {
 struct Detector<'a> {
     ssa: &'a Analyses,
     semantics: Semantics,
-    budget: u64,
-    effort: usize,
+    effort: Effort,
+    allowance: usize,
     /// The length of the last segment that ended at each block.
     lengths: BTreeMap<BlockId, usize>,
     /// On the reversed graph, in which block 0 is the function's end and the others are numbered from 1.
@@ -39,8 +39,8 @@ struct Detector<'a> {
 }
 
 /// The maximal regions of a function in which every value has a host name, in order, and a remark for each loop
-/// that is in none. `budget` is as for [`extract`].
-pub fn detect(ssa: &Analyses, semantics: Semantics, budget: u64) -> (Vec<Extracted>, Vec<Remark>) {
+/// that is in none.
+pub fn detect(ssa: &Analyses, semantics: Semantics, effort: Effort) -> (Vec<Extracted>, Vec<Remark>) {
     let order = ssa.loops.order();
     if order.iter().all(|&block| ssa.loops.innermost(block).is_none()) {
         return (Vec::new(), Vec::new());
@@ -52,9 +52,9 @@ pub fn detect(ssa: &Analyses, semantics: Semantics, budget: u64) -> (Vec<Extract
         sources.for_each(|source| reversed[source].push(BlockId(block.0 + 1)));
     }
     let (post_dominators, done) = (Dominators::new(&Graph::of(reversed)), vec![false; ssa.graph.size()]);
-    let (effort, regions, causes) = (EFFORT * order.len(), Vec::new(), BTreeMap::new());
+    let (allowance, regions, causes) = (ALLOWANCE * order.len(), Vec::new(), BTreeMap::new());
     let mut detector =
-        Detector { ssa, semantics, budget, effort, lengths: BTreeMap::new(), post_dominators, done, regions, causes };
+        Detector { ssa, semantics, effort, allowance, lengths: BTreeMap::new(), post_dominators, done, regions, causes };
     for &block in order {
         let run = detector.run_from(block);
         detector.cover(&run);
@@ -108,7 +108,7 @@ impl Detector<'_> {
             - if ssa.dominators.dominates(head, exit) && exit != head { ssa.dominators.descendants(exit) } else { 0 };
         if length >= LONG {
             let halved = self.lengths.get(&exit).is_none_or(|&last| length <= last / 2);
-            self.effort = self.effort.checked_sub(length).filter(|_| halved)?;
+            self.allowance = self.allowance.checked_sub(length).filter(|_| halved)?;
             self.lengths.insert(exit, length);
         }
         let entered: Vec<_> = ssa.successors(head).into_iter().filter_map(|next| ssa.loops.headed_by(next)).collect();
@@ -137,7 +137,7 @@ impl Detector<'_> {
             is_c: false, can_test_types: false,
             semantics: self.semantics,
         };
-        match extract(self.ssa, &candidate, self.budget) {
+        match extract(self.ssa, &candidate, self.effort) {
             Ok(region) => {
                 region.blocks.iter().for_each(|block| self.done[block.0] = true);
                 self.regions.push(region);

@@ -30,6 +30,7 @@ mod ranges;
 mod reach;
 mod rows;
 mod scan;
+mod screen;
 mod shape;
 mod simplify;
 mod sites;
@@ -87,6 +88,17 @@ pub struct Candidate<'a> {
     pub can_test_types: bool,
     /// What the build lets the model rely on.
     pub semantics: Semantics,
+}
+
+/// How much work candidates get.
+#[derive(Clone, Copy, Debug)]
+pub struct Effort {
+    /// The isl operations for each hundred blocks of one; 0 means no limit.
+    pub budget: u64,
+    /// Whether one that computes too little to gain gets no model.
+    pub is_selective: bool,
+    /// Whether new code could add threads, from which more loops gain.
+    pub has_threads: bool,
 }
 
 /// A region and its place in the function.
@@ -158,11 +170,14 @@ impl Facts<'_> {
     }
 }
 
-/// Models one candidate, or gives the line and the cause. `budget` bounds the isl operations for each hundred of its
-/// blocks; 0 means no limit.
-pub fn extract(ssa: &Analyses, candidate: &Candidate, budget: u64) -> std::result::Result<Extracted, Remark> {
+/// Models one candidate, or gives the line and the cause.
+pub fn extract(ssa: &Analyses, candidate: &Candidate, effort: Effort) -> std::result::Result<Extracted, Remark> {
     let attempts = Area::new(ssa, candidate).and_then(|area| {
-        let budget = budget.saturating_mul(1 + (area.blocks.len() / BLOCKS_PER_BUDGET) as u64);
+        if effort.is_selective {
+            screen::skip_plain_loops(&area, effort.has_threads)?;
+        }
+        screen::keep_forced_sums(&area)?;
+        let budget = effort.budget.saturating_mul(1 + (area.blocks.len() / BLOCKS_PER_BUDGET) as u64);
         let mut moving = BTreeSet::new();
         for _ in 0..MAX_RETRIES {
             match isl::attempt(budget, || model(&area, &moving)) {

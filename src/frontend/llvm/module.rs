@@ -35,6 +35,10 @@ pub(crate) struct Outline {
     /// The byte at which the summary for link-time optimization starts. No function may follow it.
     pub summary: Option<usize>,
     pub debug: DebugInfo,
+    /// The properties that the node of each loop lists.
+    loops: BTreeMap<u32, Vec<u32>>,
+    /// The properties that tell the compiler to vectorize a loop.
+    forcing: IndexSet<u32>,
     /// Whether flang wrote it.
     pub is_fortran: bool,
     pub(super) is_x86_64: bool,
@@ -85,6 +89,11 @@ impl Outline {
     pub fn syntax<'a>(&self, text: &'a str, function: usize) -> Syntax<'a> {
         let (start, line) = self.definitions[function];
         Syntax::again(text, start, line)
+    }
+
+    /// Whether the node of a loop tells the compiler to vectorize it.
+    pub(super) fn forces_vectors(&self, node: u32) -> bool {
+        self.loops.get(&node).into_iter().flatten().any(|property| self.forcing.contains(property))
     }
 
     /// The attributes of the groups that `tokens` mention.
@@ -152,6 +161,13 @@ impl<'a> Scan<'a> {
         let kind = cursor.take(Kind::Metadata, "metadata")?;
         let Some(number) = name.number() else { return Ok(()) };
         self.outline.debug.note(number, kind.text, cursor);
+        let (listed, has) = (|| cursor.rest().iter().filter(|it| it.kind == Kind::Metadata).filter_map(|it| it.number()), |text| cursor.rest().iter().any(|it| it.text == text));
+        // The node of a loop starts with itself.
+        if listed().next() == Some(number) {
+            self.outline.loops.insert(number, listed().collect());
+        } else if has("\"llvm.loop.vectorize.enable\"") && has("true") || has("\"llvm.loop.vectorize.width\"") && !has("1") {
+            self.outline.forcing.insert(number);
+        }
         // The compiler names itself in a node with one string.
         self.outline.is_fortran |= matches!(cursor.rest(), [_, _, name, _] if name.text.contains("flang version"));
         if self.nodes.insert(number) { Ok(()) } else { Err(defined_twice(name)) }

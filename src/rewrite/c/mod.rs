@@ -140,7 +140,7 @@ impl Host for CFile {
     }
 
     fn regions(&self, function: usize) -> Found<Site> {
-        let (regions, remarks) = self.file.regions(function, self.options.budget);
+        let (regions, remarks) = self.file.regions(function, self.options.effort());
         Found { regions, remarks }
     }
 

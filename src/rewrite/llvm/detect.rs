@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::arith::Math;
-use crate::frontend::extract::{self, Candidate, Extracted, Named};
+use crate::frontend::extract::{self, Candidate, Effort, Extracted, Named};
 use crate::frontend::llvm::{Exceptions, Instruction, Outline, Substitute, Syntax, Translation, View};
 use crate::scop::{Entry, Remark, Semantics, Source, Threading};
 use crate::ssa::{Analyses, BlockId, Function};
@@ -16,13 +16,15 @@ pub(super) fn regions(
     outline: &Outline,
     syntax: &Syntax,
     translation: &Translation,
-    budget: u64,
+    effort: Effort,
 ) -> (Vec<Extracted>, Vec<Remark>) {
     let is_in_text = |block: &BlockId| block.0 < translation.function.blocks.len();
+    let is_in_team = is_outlined_for_openmp(&translation.function.name);
+    let effort = Effort { has_threads: effort.has_threads && !is_in_team, ..effort };
     let mut exceptions = Exceptions::default();
     for attempt in 0.. {
         let (view, function) = View::new(translation, &exceptions);
-        let (mut regions, mut remarks) = detect(function, budget);
+        let (mut regions, mut remarks) = detect(function, effort);
         let owners = regions.iter().enumerate().flat_map(|(id, region)| region.blocks.iter().map(move |&it| (it, id)));
         let (owners, before) = (BTreeMap::from_iter(owners), exceptions.clone());
         // A region may hold blocks that only the view has, but cannot start or end with one.
@@ -44,7 +46,7 @@ pub(super) fn regions(
             let instructions = region.blocks.iter().flat_map(|block| &syntax.blocks[block.0].instructions);
             let embedding = &mut region.region.embedding;
             embedding.semantics = semantics(outline, instructions);
-            if is_outlined_for_openmp(&translation.function.name) {
+            if is_in_team {
                 embedding.threading = Threading::InTeam;
             }
             view.embed(embedding);
@@ -62,9 +64,9 @@ fn is_outlined_for_openmp(symbol: &str) -> bool {
 }
 
 /// Finds regions whose guards need no value that is lost when an earlier region runs its new version.
-fn detect(function: Function, budget: u64) -> (Vec<Extracted>, Vec<Remark>) {
+fn detect(function: Function, effort: Effort) -> (Vec<Extracted>, Vec<Remark>) {
     let (ssa, semantics) = (Analyses::new(function), Semantics::default());
-    let (found, mut remarks) = extract::detect(&ssa, semantics, budget);
+    let (found, mut remarks) = extract::detect(&ssa, semantics, effort);
     let (mut regions, mut lost) = (Vec::new(), BTreeSet::new());
     for mut region in found {
         let is_lost = |entry: &Entry| matches!(entry, Entry::Define { source: Source::Host(text), .. } if lost.contains(text.as_str()));
@@ -75,7 +77,7 @@ fn detect(function: Function, budget: u64) -> (Vec<Extracted>, Vec<Remark>) {
             };
             let candidate =
                 Candidate { head: region.head, exit: region.exit, visible: &visible, is_c: false, can_test_types: false, semantics };
-            match extract::extract(&ssa, &candidate, budget) {
+            match extract::extract(&ssa, &candidate, effort) {
                 Ok(again) => region = again,
                 Err(cause) => {
                     remarks.push(Remark::at(cause.line, format!("this loop is left alone: {}", cause.message)));

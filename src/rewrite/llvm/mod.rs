@@ -14,6 +14,7 @@ pub use site::Site;
 use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
 use crate::codegen::llvm::{Hosted, Printer, RUNTIME, Surroundings};
+use crate::frontend::extract::Effort;
 use crate::frontend::llvm::lexer::span;
 use crate::frontend::llvm::{Exceptions, Outline, Symbol, Syntax, Translation, View};
 use crate::frontend::{InputError, llvm};
@@ -28,7 +29,7 @@ pub struct Module {
     outline: Outline,
     /// The selected functions, or else all that have a loop, each with its position in the module.
     candidates: Vec<(usize, Translation)>,
-    budget: u64,
+    effort: Effort,
     jobs: usize,
 }
 
@@ -54,7 +55,7 @@ impl Module {
         };
         let candidates = workers::map(outline.functions(), options.jobs, read);
         let candidates = candidates.into_iter().filter_map(Result::transpose).collect::<Result<_, InputError>>()?;
-        Ok(Module { bytes: bytes.to_vec(), text, outline, candidates, budget: options.budget, jobs: options.jobs })
+        Ok(Module { bytes: bytes.to_vec(), text, outline, candidates, effort: options.effort(), jobs: options.jobs })
     }
 
     fn syntax(&self, candidate: usize) -> Syntax<'_> {
@@ -115,7 +116,7 @@ impl Host for Module {
         }
         let syntax = self.syntax(candidate);
         let (extracted, mut remarks) =
-            detect::regions(&self.outline, &syntax, &self.candidates[candidate].1, self.budget);
+            detect::regions(&self.outline, &syntax, &self.candidates[candidate].1, self.effort);
         let (sites, mut regions) = (site::sites(candidate, function, &syntax, &extracted), Vec::new());
         for (extracted, site) in extracted.into_iter().zip(sites) {
             match site {

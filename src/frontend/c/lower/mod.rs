@@ -356,6 +356,7 @@ impl Lowerer<'_> {
         looped.start.iter().for_each(|effect| self.effect(effect));
         self.next_block("loop");
         let header = self.block;
+        self.function[header].forces_vectors = looped.forces_vectors;
         let test = |lowerer: &mut Self| (lowerer.whole(&looped.test), lowerer.new_block("do"), lowerer.block);
         let before = looped.tests_first.then(|| test(self));
         let homes: Vec<_> = looped.private.iter().map(|&object| self.renew(object)).collect();

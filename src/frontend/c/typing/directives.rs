@@ -102,6 +102,9 @@ impl Typer<'_> {
         };
         if !pragma.is_parallel() {
             let mut kind = self.under(rest, statement);
+            if let StmtKind::Loop(looped) = &mut kind {
+                looped.forces_vectors |= pragma.forces_vectors();
+            }
             if let (true, StmtKind::Loop(looped)) = (pragma.is("scop private"), &mut kind) {
                 let mut mentions = Mentions::default();
                 mentions.visit_statement(&statement.node, &statement.span);
@@ -173,7 +176,7 @@ impl Typer<'_> {
         let (construct, tokens) = (directive.construct, self.tokens(statement.span));
         let mut mentions = Mentions::default();
         mentions.visit_statement(&statement.node, &statement.span);
-        let border = (construct != Construct::Lanes).then(|| self.border(directive, statement));
+        let mut border = (construct != Construct::Lanes).then(|| self.border(directive, statement));
         let loops: Vec<_> = nest(statement).take(directive.depth).filter(|_| construct.is_loop()).collect();
         let counters = loops.iter().copied().filter_map(outer_counter).filter(|_| construct != Construct::Lanes);
         let counters: Vec<_> = counters.filter(|name| !directive.last_private.contains(name)).collect();
@@ -217,7 +220,7 @@ impl Typer<'_> {
         start.extend(team_clause.map(|clause| refusal(format!("the clause `{clause}`"), CType::Void)));
         let bounds = (construct == Construct::TeamLoop).then(|| self.share_bounds(offset - 1));
         let (loops_before, mut kind) = (self.loops, self.under(rest, statement));
-        let mut before = Vec::from_iter(border.clone());
+        let mut before = Vec::new();
         match (&mut kind, loops.last()) {
             (StmtKind::Loop(looped), Some(innermost)) => {
                 let body = self.tokens(innermost.statement.span);
@@ -231,16 +234,21 @@ impl Typer<'_> {
                 match bounds
                     .map(|bounds| is_plain.then(|| self.narrow(looped, bounds, tokens.start..body.start)).flatten())
                 {
-                    Some(Some(effects)) => before.extend(effects),
+                    Some(Some(effects)) => {
+                        before.extend(effects);
+                        border.iter_mut().for_each(|border| self.trim_border(border, &mentions, loops[0], statement));
+                    }
                     Some(None) => self.threads.sealed.push(tokens.start..tokens.start + 1),
                     None => {}
                 }
+                looped.forces_vectors |= directive.is_simd;
                 looped.start.splice(0..0, start);
                 (looped.finish, looped.private) = (finish, [private, std::mem::take(&mut looped.private)].concat());
             }
             _ => before.extend(start),
         }
         let Some(border) = border else { return kind };
+        before.insert(0, border.clone());
         let is_parallel_loop = construct == Construct::ParallelLoop;
         self.threads.parallel_loops.extend(is_parallel_loop.then_some(tokens.start));
         self.threads.teams.push(tokens.start + usize::from(is_parallel_loop)..tokens.end);
@@ -258,6 +266,25 @@ impl Typer<'_> {
             assigns.retain(is_shared);
         }
         border
+    }
+
+    /// Takes what the body assigns out of the border of a loop that is typed as just the iterations of one thread. The
+    /// model then tells which of those variables are live, and its inner counters need no cells.
+    fn trim_border(&self, border: &mut Expr, mentions: &Mentions, looped: &ForStatement, statement: &Node<Statement>) {
+        let mut kept = Mentions::default();
+        kept.visit_for_initializer(&looped.initializer.node, &looped.initializer.span);
+        looped.condition.iter().chain(&looped.step).for_each(|part| kept.visit_expression(&part.node, &part.span));
+        kept.used.retain(|name| outer_counter(looped).is_none_or(|counter| counter != name));
+        let pragmas = self.environment.pragmas(self.tokens(statement.span));
+        kept.used.extend(pragmas.iter().flat_map(|pragma| &pragma.words).map(String::as_str));
+        if let ExprKind::Opaque { uses, assigns, .. } = &mut border.kind {
+            let stays = |object: &ObjectId| {
+                let name = self.objects[object.0].name.as_str();
+                kept.used.contains(name) || !mentions.assigned.contains(name)
+            };
+            uses.retain(stays);
+            assigns.retain(stays);
+        }
     }
 
     /// Makes a variable that the threads of a team share and assign a cell of memory.
