@@ -49,8 +49,8 @@ pub fn rewrite(call: &Call, source: &Source, text: &str, folder: &Path) -> Resul
         };
     }
     let output = folder.join("new.c");
-    let report = optimizer::run(call, &processor, Path::new(&source.path), &output)?;
-    let arguments = match report.is_changed() {
+    let (report, is_changed) = optimizer::run(call, &processor, Path::new(&source.path), &output)?;
+    let arguments = match is_changed {
         false => Vec::new(),
         true if is_clang => {
             let substitution = format!("{};{}", source.path, output.display());

@@ -62,13 +62,13 @@ pub fn rewrite(call: &Call, source: &Source, dump: Option<&Path>, folder: &Path)
     // The compiler names its outputs after its input.
     std::fs::create_dir(folder.join("new"))?;
     let output = folder.join("new").join(file_name(&source.path)).with_extension("ll");
-    let mut report = optimizer::run(call, &processor, &prepared, &output)?;
+    let (mut report, is_changed) = optimizer::run(call, &processor, &prepared, &output)?;
     if Audience::of(call).exists() {
         report.locate(&std::fs::read(&prepared)?, Path::new(&source.path));
     }
     let path = output.to_string_lossy().into_owned();
     let arguments = match &source.stated {
-        _ if !report.is_changed() => Vec::new(),
+        _ if !is_changed => Vec::new(),
         Some(language) => vec!["-x".into(), "ir".into(), path, "-x".into(), language.clone()],
         None => vec![path],
     };

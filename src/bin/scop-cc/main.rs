@@ -155,7 +155,7 @@ fn optimize(call: &Call, original: &mut Command, candidates: &[Candidate], scrat
         let as_written =
             call.with_replaced(|position| is_new(position).then(|| vec![call.sources[position].path.clone()]));
         status = compiler::command(call).args(as_written).arg("-w").status()?;
-        let changed = results.iter_mut().filter(|result| result.as_ref().is_ok_and(|it| it.report.is_changed()));
+        let changed = results.iter_mut().filter(|result| result.as_ref().is_ok_and(|it| !it.arguments.is_empty()));
         changed.for_each(|result| *result = Err(failure.clone()));
     }
     for (candidate, result) in candidates.iter().zip(results) {

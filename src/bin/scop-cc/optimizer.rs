@@ -7,6 +7,7 @@ use scop_expand::launcher::FileReport;
 
 use crate::call::Call;
 use crate::compiler::{self, Processor};
+use crate::remarks::Audience;
 use crate::{Refusal, Result};
 
 /// A source file after scop-expand has seen it.
@@ -27,21 +28,27 @@ pub fn has_fast_math(call: &Call) -> bool {
     scop_expand::rewrite::semantics(&call.settings(), true).reassociates
 }
 
-/// Optimizes `input` into `output`, whose extension tells the language of both.
-pub fn run(call: &Call, processor: &Processor, input: &Path, output: &Path) -> Result<FileReport> {
-    let (report, is_ir) = (output.with_extension("json"), output.extension().is_some_and(|it| it == "ll"));
+/// Optimizes `input` into `output`, whose extension tells the language of both, and tells whether there is new code.
+/// The report is empty unless somebody has asked for it, as it takes a fifth of the time.
+pub fn run(call: &Call, processor: &Processor, input: &Path, output: &Path) -> Result<(FileReport, bool)> {
+    let report = Audience::of(call).exists().then(|| output.with_extension("json"));
+    let is_ir = output.extension().is_some_and(|it| it == "ll");
     let language = if is_ir { "llvm" } else { "c" };
     let further = shlex::split(&std::env::var("SCOP_FLAGS").unwrap_or_default());
     let further = further.ok_or_else(|| Refusal::Failure("a quote in SCOP_FLAGS is never closed".into()))?;
     let mut command = Command::new(program());
     command.arg(input).args(["-O", "--selective", "--format", language, "--emit", language, "--target", processor.name(call)]);
     command.args((!call.has_openmp()).then_some("--serial")).args(further);
-    command.arg("-o").arg(output).arg("--report").arg(&report);
+    command.arg("-o").arg(output).args(report.iter().flat_map(|report| [Path::new("--report"), report]));
     if !is_ir {
         command.arg("--cc").arg(&call.compiler).args(call.settings());
     }
     compiler::output(command.env_remove("DEPENDENCIES_OUTPUT").env_remove("SUNPRO_DEPENDENCIES").env("NO_COLOR", "1"))?;
-    Ok(serde_json::from_slice(&std::fs::read(report)?).map_err(std::io::Error::from)?)
+    let report = match report {
+        Some(report) => serde_json::from_slice(&std::fs::read(report)?).map_err(std::io::Error::from)?,
+        None => FileReport::default(),
+    };
+    Ok((report, std::fs::read(input)? != std::fs::read(output)?))
 }
 
 /// The scop-expand that was installed with us, or else the one on the `PATH`.

@@ -29,7 +29,7 @@ macro_rules! runtime {
     };
 }
 
-fn runtime(may_use_threads: bool) -> &'static str {
+pub(crate) fn runtime(may_use_threads: bool) -> &'static str {
     if may_use_threads { runtime!("") } else { runtime!("#define SCOP_SERIAL\n") }
 }
 

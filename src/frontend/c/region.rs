@@ -48,7 +48,8 @@ impl Analysed<'_> {
             if run.tokens.start >= covered {
                 self.name_variables(run);
                 match self.region(run, regions.len() + 1, effort) {
-                    Ok(region) => {
+                    Ok(None) => {}
+                    Ok(Some(region)) => {
                         regions.push(region);
                         covered = run.tokens.end;
                     }
@@ -74,10 +75,10 @@ impl Analysed<'_> {
         }
     }
 
-    fn region(&self, run: &Run, number: usize, effort: Effort) -> Result<(Region, Site), Remark> {
+    fn region(&self, run: &Run, number: usize, effort: Effort) -> Result<Option<(Region, Site)>, Remark> {
         let (unit, tokens) = (&self.function.file.unit, self.function.absolute(&run.tokens));
         let unplaced = |cause| Remark::at(None, format!("the region is left alone: {cause}"));
-        let bytes = site::bytes(unit, &tokens).map_err(unplaced)?;
+        let bytes = site::bytes(unit, &tokens);
         let share = self.typer.threads.shares.iter().find(|share| share.tokens.start == run.tokens.start);
         let block = share.map(|share| ThreadBlock::of(unit, self.function.absolute(&share.tokens), share));
         let (block, threading) = (block.transpose().map_err(unplaced)?, self.threading(run));
@@ -111,12 +112,20 @@ impl Analysed<'_> {
         };
         let can_test_types = !self.function.file.build.is_exact;
         let candidate = Candidate { head, exit, visible: &visible, is_c: true, can_test_types, semantics };
-        let Extracted { mut region, trusts_types, .. } = extract(&self.ssa, &candidate, effort)?;
+        let Extracted { mut region, trusts_types, .. } = match extract(&self.ssa, &candidate, effort) {
+            // Nobody could act on a remark about a loop that a macro hides and that would have no model anyway.
+            Err(_) if bytes.is_err() && !self.function.file.is_marked && !unit.starts.contains_key(&tokens.start) => {
+                return Ok(None);
+            }
+            Err(remark) => return Err(bytes.map_or_else(unplaced, |_| remark)),
+ Ok(extracted) => extracted,
+        };
+        let bytes = bytes.map_err(unplaced)?;
         region.lines = Some((self.function.line(run.tokens.start), unit.source.line(bytes.end - 1)));
         (region.embedding.semantics, region.embedding.threading) = (semantics, threading);
         let (token, symbol, mut assumptions) = (tokens.start, self.symbol(number), self.assumptions(tokens.start));
         assumptions.conditions.extend(trusts_types.then(|| STRICT_ALIASING.to_owned()));
-        Ok((region, Site { bytes, token, function: self.start, symbol, assumptions, block }))
+        Ok(Some((region, Site { bytes, token, function: self.start, symbol, assumptions, block })))
     }
 
     fn threading(&self, run: &Run) -> Threading {

@@ -133,9 +133,13 @@ fn add_updates(facts: &Facts, block: BlockId, serial: &mut BTreeSet<ValueId>) {
         let formula = facts.evolution.at(address, block);
         let base = split_pointer(&formula)?.0;
         let is_private = matches!(ssa.function[base].op, Op::Alloca { .. });
+        // Compilers keep a thread's part of a reduction in a cell of its own.
+        let is_one = |&extent: &ValueId| ssa.constant(extent).and_then(|it| it.as_integer()) == Some(1);
+        let is_total = !area.holds(base)
+            && matches!(&ssa.function[base].op, Op::Alloca { extents, .. } if extents.iter().all(is_one));
         match depends_on_values(&formula) {
             true => (!(is_private && area.holds(base))).then_some((base, None)),
-            false => (is_fixed(&formula) && !is_private).then_some((base, Some(formula))),
+            false => (is_fixed(&formula) && (!is_private || is_total)).then_some((base, Some(formula))),
         }
     };
     let stored =

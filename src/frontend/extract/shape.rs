@@ -197,14 +197,15 @@ fn carry(
     Ok(None)
 }
 
-/// Where the rows start. That is at the fixed terms which all offsets share and no stride or loop bound mentions, as
+/// Where the rows start. That is at the fixed terms which all columns share and no stride or loop bound mentions, as
 /// in `a[start + i * n + j]`, and one further if the columns are counted from 1.
 fn origin(model: &mut Model, sites: &[Site], strides: &[Polynomial]) -> Result<Polynomial> {
     let mut bounds = strides.to_vec();
     for site in sites {
         bounds.extend(model.inputs.mentioned(&site.usage.reach.set)?);
     }
-    let offsets: Vec<_> = sites.iter().map(|site| site.address.offset()).collect();
+    // The `5 * first` of `(i - first) * (n + 5)` belongs to the row.
+    let offsets: Vec<_> = sites.iter().map(|site| split(site, strides, &0.into()).pop().unwrap_or(0.into())).collect();
     let foreign =
         |atom: &Atom| matches!(atom, Atom::Fixed(..)) && !bounds.iter().any(|bound| bound.any(&mut |own| own == atom));
     let shared = |factors: &[Atom], scale| offsets.iter().all(|offset| offset.coefficient(factors) == scale);

@@ -11,10 +11,10 @@ use indexmap::IndexSet;
 
 use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
-use crate::codegen::c::{Surroundings, Versioned, versioned};
+use crate::codegen::c::{Surroundings, Versioned, runtime, versioned};
 use crate::frontend::InputError;
 use crate::frontend::c::{Build, File, Preprocessor, Site, Source, identifiers};
-use crate::scop::{Region, Scop};
+use crate::scop::{Region, Remark, Scop};
 
 /// A C file that has been preprocessed.
 pub struct CFile {
@@ -88,10 +88,10 @@ impl CFile {
         if self.options.exact_flags { text } else { guard::conditional(tests, marker, &text) }
     }
 
-    /// Whether the program has one of the runtime's names, other than by holding the runtime already.
-    fn clashes_with(&self, runtime: &str) -> bool {
+    /// A name of the runtime that the program has, other than by holding the runtime already.
+    fn clash(&self) -> Option<&'static str> {
         let is_taken = |word: &&str| word.to_ascii_lowercase().starts_with("scop_") && self.taken.contains(*word);
-        !self.taken.contains(HAS_RUNTIME) && identifiers(runtime).iter().any(is_taken)
+        identifiers(runtime(self.options.threads)).into_iter().find(is_taken).filter(|_| !self.taken.contains(HAS_RUNTIME))
     }
 
     /// What goes at the top of the file.
@@ -140,7 +140,12 @@ impl Host for CFile {
     }
 
     fn regions(&self, function: usize) -> Found<Site> {
-        let (regions, remarks) = self.file.regions(function, self.options.effort());
+        let (mut regions, mut remarks) = self.file.regions(function, self.options.effort());
+        if let Some(name) = regions.first().and_then(|_| self.clash()) {
+            let cause = format!("the region is left alone: the file uses `{name}`, a name that new code needs");
+            remarks.extend(regions.drain(..).map(|(region, _)| Remark::at(region.lines.map(|lines| lines.0), &cause)));
+            remarks.sort_by_key(|remark| remark.line);
+        }
         Found { regions, remarks }
     }
 
@@ -163,9 +168,6 @@ impl Host for CFile {
             symbol: symbol.clone(),
         };
         let Versioned { runtime, mut functions, before, after } = versioned(program, &surroundings);
-        if self.clashes_with(runtime) {
-            return Insertions { runtime: "", pieces: Vec::new(), start: site.bytes.start };
-        }
         if tests_declarations {
             functions += &guard::declarations(assumptions, &declared);
         }
