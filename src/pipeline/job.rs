@@ -72,6 +72,12 @@ impl<'a> Job<'a> {
                 verdict.to_string().lines().map(|part| Remark::at(line, format!("{}: {part}", name.escape_debug()))),
             );
         }
+        if self.options.check.is_some() && outcome.changed {
+            let (name, facts) =
+                (outcome.region.scop.name.escape_debug(), check::premises(&outcome.region, &outcome.result)?);
+            let note = Remark::at(line, format!("{name}: assumed, and tested at run time: {}", facts.join("; ")));
+            product.notes.extend((!facts.is_empty()).then_some(note));
+        }
         if self.options.report || self.options.emit == Emit::Json {
             product.json.push(report::json(&outcome)?);
         }

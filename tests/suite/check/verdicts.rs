@@ -36,6 +36,25 @@ fn the_verdict_says_whether_the_interpreter_ran() {
 }
 
 #[test]
+fn the_verdict_names_the_facts_that_the_guard_supplies() {
+    let file = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    let text = "void abort(void);
+        void blend(int n, int m, double **rows, double *weights, int *pick, double *w) {
+          for (int i = 0; i < n; i++) {
+            if (pick[i] > 999) abort();
+            for (int j = 0; j < m; j++) w[j] = rows[i][j] * weights[pick[i]];
+            for (int j = 1; j < m; j++) rows[i][j] = rows[i][j - 1] / w[j];
+          }
+        }";
+    std::fs::write(&file, text).unwrap();
+    let notes = notes(file.path(), &["-O"]);
+    let facts = notes.lines().find(|line| line.contains("tested at run time")).expect(&notes);
+    for words in ["m >", "the rows of `rows` are apart", "is apart from", "subscripts from data", "no check on data"] {
+        assert!(facts.contains(words), "{facts}");
+    }
+}
+
+#[test]
 fn a_proof_past_its_budget_is_not_claimed() {
     let scop = region(&[A], &[("scan[i] : 1 <= i < N", "[i]", "A[i] += A[i - 1];")]);
     let verdict = check::check(&scop, &scop, &Options { budget: 1, ..Options::default() }).unwrap();
