@@ -88,11 +88,6 @@ impl FileReport {
         self.remarks.retain(|remark| is_users(&remark.file));
     }
 
-    /// Whether the file has new code.
-    pub fn is_changed(&self) -> bool {
-        self.scops.iter().any(|region| region.changed)
-    }
-
     /// The loops that changed and those that did not, by line. The other loops of a nest that changed are left out.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::from_iter(self.left_alone.iter().map(|cause| refusal(None, "file", cause)));

@@ -176,7 +176,8 @@ impl<'a> Job<'a> {
             _ => all.notes.extend(all.refusals),
         }
         all.notes.sort_by_key(|note| note.line);
-        all.notes.dedup();
+        let mut seen = IndexSet::new();
+        all.notes.retain(|note| seen.insert((note.line, note.to_string())));
         Ok(Output {
             bytes: all.texts.join("\n").into_bytes(),
             notes: all.notes,

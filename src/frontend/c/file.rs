@@ -88,7 +88,8 @@ impl File {
         };
         let offloading = unit.pragmas.iter().find(|pragma| pragma.offloads_functions() || has_variants(pragma));
         let offloaded_from = offloading.map(|pragma| pragma.token);
-        let (mut prefix, names) = ("scop".to_owned(), unit.names());
+        let mut prefix = "scop".to_owned();
+        let names: Vec<_> = unit.names().filter(|name| name.starts_with(&prefix)).collect();
         let is_taken = |rest: &str| rest.starts_with(|first: char| first == '_' || first.is_ascii_digit());
         while names.iter().any(|name| name.strip_prefix(&prefix).is_some_and(is_taken)) {
             prefix.push('x');
@@ -129,6 +130,10 @@ impl File {
     /// The regions of one of [`File::functions`], and a remark for each candidate that was left alone.
     pub fn regions(&self, function: usize, effort: Effort) -> (Vec<(Region, Site)>, Vec<Remark>) {
         let function = self.function(function);
+        if effort.is_selective && !self.is_marked && !self.has_promising_loop(function.tokens.clone()) {
+            let message = format!("`{}` is left alone: its loops compute too little to gain", function.name);
+            return (Vec::new(), vec![Remark::at(Some(function.line(0)), message)]);
+        }
         let mut remarks = Vec::new();
         let regions = function.analyse(&mut remarks, |analysed, remarks| analysed.regions(effort, remarks));
         remarks.sort_by_key(|remark| remark.line);

@@ -19,6 +19,7 @@ mod outline;
 mod pragma;
 mod preprocess;
 mod region;
+mod screen;
 mod site;
 mod source;
 mod syntax;

@@ -12,9 +12,10 @@ use super::site::{self, FunctionStart, Site, ThreadBlock};
 use super::tree::ObjectId;
 use super::typing::{Environment, Symbol, Typer};
 use super::unit::Macro;
+use crate::arith::Type;
 use crate::frontend::extract::{Candidate, Effort, Extracted, Named, extract};
 use crate::scop::{Region, Remark, Threading};
-use crate::ssa::Analyses;
+use crate::ssa::{Analyses, BlockId, ValueId};
 
 /// Holds if the compiler relies on types to keep objects apart, which no macro tells: only then does it know that a
 /// store through an unknown `float *` leaves an `int` as it was.
@@ -112,7 +113,7 @@ impl Analysed<'_> {
         };
         let can_test_types = !self.function.file.build.is_exact;
         let candidate = Candidate { head, exit, visible: &visible, is_c: true, can_test_types, semantics };
-        let Extracted { mut region, trusts_types, .. } = match extract(&self.ssa, &candidate, effort) {
+        let Extracted { mut region, trusts_types, blocks, .. } = match extract(&self.ssa, &candidate, effort) {
             // Nobody could act on a remark about a loop that a macro hides and that would have no model anyway.
             Err(_) if bytes.is_err() && !self.function.file.is_marked && !unit.starts.contains_key(&tokens.start) => {
                 return Ok(None);
@@ -121,11 +122,22 @@ impl Analysed<'_> {
  Ok(extracted) => extracted,
         };
         let bytes = bytes.map_err(unplaced)?;
+        if self.multiplies_complex_constants(&blocks) {
+            return Err(unplaced("gcc would round its product of two complex constants only once"));
+        }
         region.lines = Some((self.function.line(run.tokens.start), unit.source.line(bytes.end - 1)));
         (region.embedding.semantics, region.embedding.threading) = (semantics, threading);
         let (token, symbol, mut assumptions) = (tokens.start, self.symbol(number), self.assumptions(tokens.start));
         assumptions.conditions.extend(trusts_types.then(|| STRICT_ALIASING.to_owned()));
         Ok(Some((region, Site { bytes, token, function: self.start, symbol, assumptions, block })))
+    }
+
+    fn multiplies_complex_constants(&self, blocks: &[BlockId]) -> bool {
+        // A part that is zero leaves one term in each sum, and so one rounding.
+        let is_nonzero = |&part: &ValueId| {
+            self.ssa.constant(part).and_then(|it| it.convert(Type::F64)).is_some_and(|it| it.bits() << 1 != 0)
+        };
+        self.source.complex_products.iter().any(|(block, parts)| parts.iter().all(is_nonzero) && blocks.contains(block))
     }
 
     fn threading(&self, run: &Run) -> Threading {

@@ -228,11 +228,11 @@ impl Unit {
         reached
     }
 
-    /// Every identifier, before and after preprocessing, and the name of every macro.
-    pub fn names(&self) -> IndexSet<String> {
+    /// Every identifier, before and after preprocessing, and the name of every macro, with repeats.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
         let words = lex::words(&self.text, &self.tokens).chain(lex::words(&self.source.text, &self.source.tokens));
         let macros = self.macros.keys().chain(self.source.definitions.keys()).map(String::as_str);
-        words.chain(macros).collect::<IndexSet<_>>().into_iter().map(str::to_owned).collect()
+        words.chain(macros)
     }
 }
 

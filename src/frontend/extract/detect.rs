@@ -1,9 +1,10 @@
 //! The maximal regions of a function.
 //!
 //! From any block, the nearest post-dominator in the same loop ends a *segment* with one entry and one exit. A run of
-//! segments is tried as a whole; if that fails, its halves are, and what is inside a single segment that fails.
+//! segments is tried as a whole; if that fails, its halves are, and what is inside a single segment that fails. Nests
+//! on the two sides of a branch share no region, since what each assumes would multiply the cases of the other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::area::{admit, between, line_of};
 use super::{Candidate, Effort, Extracted, Stop, extract};
@@ -31,6 +32,8 @@ struct Detector<'a> {
     lengths: BTreeMap<BlockId, usize>,
     /// On the reversed graph, in which block 0 is the function's end and the others are numbered from 1.
     post_dominators: Dominators,
+    /// The blocks whose branch chooses between loops.
+    forks: Vec<BlockId>,
     /// The blocks whose terminators have been tried as the start of a segment, or are in a region.
     done: Vec<bool>,
     regions: Vec<Extracted>,
@@ -53,8 +56,9 @@ pub fn detect(ssa: &Analyses, semantics: Semantics, effort: Effort) -> (Vec<Extr
     }
     let (post_dominators, done) = (Dominators::new(&Graph::of(reversed)), vec![false; ssa.graph.size()]);
     let (allowance, regions, causes) = (ALLOWANCE * order.len(), Vec::new(), BTreeMap::new());
+    let forks = forks(ssa, &post_dominators);
     let mut detector =
-        Detector { ssa, semantics, effort, allowance, lengths: BTreeMap::new(), post_dominators, done, regions, causes };
+        Detector { ssa, semantics, effort, allowance, lengths: BTreeMap::new(), forks, post_dominators, done, regions, causes };
     for &block in order {
         let run = detector.run_from(block);
         detector.cover(&run);
@@ -65,6 +69,25 @@ pub fn detect(ssa: &Analyses, semantics: Semantics, effort: Effort) -> (Vec<Extr
     regions.iter().flat_map(|region| &region.blocks).for_each(|block| covered[block.0] = true);
     let left = order.iter().filter(|block| !covered[block.0]).filter_map(|&block| ssa.loops.headed_by(block));
     (regions, left.map(|id| remark(ssa, id, causes.get(&id))).collect())
+}
+
+/// The branches that have a loop on each side.
+fn forks(ssa: &Analyses, post_dominators: &Dominators) -> Vec<BlockId> {
+    // Each block that dominates a loop, with the loop around that one.
+    let mut leading = BTreeSet::new();
+    for id in ssa.loops.order().iter().filter_map(|&block| ssa.loops.headed_by(block)) {
+        let above = std::iter::successors(Some(ssa.loops[id].header), |&block| ssa.dominators.parent(block));
+        above.take_while(|&block| leading.insert((block, ssa.loops[id].parent))).for_each(drop);
+    }
+    let is_fork = |&block: &BlockId| {
+        let has_loop = |side: BlockId| {
+            ssa.dominators.parent(side) == Some(block)
+                && post_dominators.parent(BlockId(block.0 + 1)) != Some(BlockId(side.0 + 1))
+                && leading.contains(&(side, ssa.loops.innermost(block)))
+        };
+        ssa.branch(block).is_some_and(|(_, then, otherwise)| has_loop(then) && has_loop(otherwise))
+    };
+    ssa.loops.order().iter().copied().filter(is_fork).collect()
 }
 
 fn remark(ssa: &Analyses, id: LoopId, cause: Option<&Remark>) -> Remark {
@@ -103,6 +126,13 @@ impl Detector<'_> {
         let exit = std::iter::successors(after(&head), after)
             .find(outside)
             .filter(|&exit| ssa.loops.innermost(exit) == level)?;
+        let is_inside = |&fork: &BlockId| {
+            let is_later = exit != head && ssa.dominators.dominates(head, exit) && ssa.dominators.dominates(exit, fork);
+            ssa.loops.innermost(fork) == level && ssa.dominators.dominates(head, fork) && !is_later
+        };
+        if self.forks.iter().any(is_inside) {
+            return None;
+        }
         // Early returns nest segments that share their exit. One that is reached here is inside one that failed.
         let length = ssa.dominators.descendants(head)
             - if ssa.dominators.dominates(head, exit) && exit != head { ssa.dominators.descendants(exit) } else { 0 };

@@ -170,6 +170,9 @@ impl Model<'_> {
             _ => return Ok(factor),
         };
         let fails = self.inputs.outcomes(&condition, reach.axes.len())?.fails;
-        if self.exclude(&fails, &reach.set, Leave::Ordinary)? { self.simplify(usual, reach) } else { Ok(factor) }
+        // No size is negative in a run worth speeding up, so that is assumed outright and the context stays convex.
+        let is_size = matches!(factor.as_atom(), Some(Atom::Binary(..)));
+        let domain = if is_size { Set::universe(&reach.set.space()) } else { reach.set.clone() };
+        if self.exclude(&fails, &domain, Leave::Ordinary)? { self.simplify(usual, reach) } else { Ok(factor) }
     }
 }

@@ -5,7 +5,7 @@ mod guard;
 mod team;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 
@@ -21,7 +21,7 @@ pub struct CFile {
     file: File,
     options: HostOptions,
     /// The names that new code must avoid.
-    taken: Arc<IndexSet<String>>,
+    taken: OnceLock<Arc<IndexSet<String>>>,
     /// Whether new lines must not shift the numbers of the old ones.
     keeps_lines: bool,
 }
@@ -60,9 +60,15 @@ impl CFile {
         let build = Build { semantics: options.semantics, flags, is_exact: options.exact_flags };
         let file = File::read(bytes, &preprocessor(options), build, &options.functions)?;
         let keeps_lines = options.exact_flags || file.counts_lines();
-        let mut taken = file.unit.names();
-        taken.extend(["from", "to"].map(|bound| format!("{}_{bound}", file.prefix)));
-        Ok(CFile { taken: taken.into(), keeps_lines, file, options: options.clone() })
+        Ok(CFile { taken: OnceLock::new(), keeps_lines, file, options: options.clone() })
+    }
+
+    fn taken(&self) -> &Arc<IndexSet<String>> {
+        self.taken.get_or_init(|| {
+            let names: IndexSet<_> = self.file.unit.names().collect();
+            let bounds = ["from", "to"].map(|bound| format!("{}_{bound}", self.file.prefix));
+            Arc::new(names.into_iter().map(str::to_owned).chain(bounds).collect())
+        })
     }
 
     fn source(&self) -> &Source {
@@ -90,8 +96,8 @@ impl CFile {
 
     /// A name of the runtime that the program has, other than by holding the runtime already.
     fn clash(&self) -> Option<&'static str> {
-        let is_taken = |word: &&str| word.to_ascii_lowercase().starts_with("scop_") && self.taken.contains(*word);
-        identifiers(runtime(self.options.threads)).into_iter().find(is_taken).filter(|_| !self.taken.contains(HAS_RUNTIME))
+        let is_taken = |word: &&str| word.to_ascii_lowercase().starts_with("scop_") && self.taken().contains(*word);
+        identifiers(runtime(self.options.threads)).into_iter().find(is_taken).filter(|_| !self.taken().contains(HAS_RUNTIME))
     }
 
     /// What goes at the top of the file.
@@ -162,7 +168,7 @@ impl Host for CFile {
         let tests_declarations = !assumptions.declarations.is_empty();
         let conditions = [tests_macros.then(|| same.clone()), tests_declarations.then(|| format!("{declared}()"))];
         let surroundings = Surroundings {
-            taken: self.taken.clone(),
+            taken: self.taken().clone(),
             conditions: conditions.into_iter().flatten().collect(),
             indent: indent.clone(),
             symbol: symbol.clone(),

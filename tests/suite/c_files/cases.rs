@@ -107,3 +107,35 @@ fn loops_under_pragmas() {
 fn old_and_gnu_c() {
     check("dialects.c");
 }
+
+#[test]
+fn forms_from_simulation_codes() {
+    check("grids.c");
+}
+
+#[test]
+fn types_keep_a_table_of_counts_apart_only_where_the_compiler_relies_on_them() {
+    let text = r#"#include "case.h"
+static void tally(int n, const float *x, int *counts) {
+  for (int i = 0; i < n; i++) { /*original*/
+    counts[(int)(3 * sqrtf(x[i] / (1 + x[i] * x[i])))]++;
+  }
+}
+int main(void) {
+  float x[3000];
+  int counts[4] = {0};
+  for (int i = 0; i < 3000; i++) x[i] = i / 999.0f;
+  expect_new((tally(3000, x, counts), out[0][0] = counts[1]));
+}
+"#;
+    let folder = Folder::new();
+    let include = format!("-I{}", project("tests/c").display());
+    let new = rewritten(&folder.write("tally.c", text), &[&OPTIMIZE[..], &[&include]].concat()).0;
+    for compiler in ["gcc", CLANG] {
+        let (expected, _) = folder.build(text.as_bytes(), &[compiler, "-O2"]).run("", 2);
+        for (flag, is_new) in [("-fstrict-aliasing", true), ("-fno-strict-aliasing", false)] {
+            let (got, fell_back) = folder.build(&new, &[compiler, "-O2", "-fopenmp", flag]).run("", 2);
+            assert_eq!((got, fell_back.is_empty()), (expected.clone(), is_new), "{compiler} {flag}");
+        }
+    }
+}

@@ -112,3 +112,54 @@ fn several_fortran_sources_compile_and_link_in_one_call() {
     assert_eq!(build.printed("fast"), build.printed("plain"));
     assert_ne!(build.read("fast"), build.read("plain"));
 }
+
+#[test]
+fn a_sum_that_flang_regroups_keeps_its_bits() {
+    let build = Build::new();
+    let total = "subroutine total(n, a, s)
+  real(8) :: a(n, n), s, t
+  t = 0
+  do k = 1, n
+    !$omp simd reduction(+: t)
+    do i = 1, n
+      t = t + sqrt(a(i, k)) / (1 + a(i, k))
+    end do
+  end do
+  s = t
+end
+";
+    build.write("total.f90", total);
+    build.write("main.f90", "real(8) :: a(300, 300), s\na = 0.1d0\ncall total(300, a, s)\nprint '(z16)', s\nend\n");
+    build.run(&format!("flang-22 {FLAGS} total.f90 main.f90 -o plain"));
+    let remarks = build.run(&format!("scop-cc flang-22 {FLAGS} -Rpass-missed=scop total.f90 main.f90 -o fast"));
+    assert_eq!(build.printed("fast"), build.printed("plain"));
+    assert!(remarks.contains("regroup this floating-point sum"), "{remarks}");
+}
+
+#[test]
+fn nests_on_both_sides_of_a_branch_keep_their_rows() {
+    let build = Build::new();
+    let nest = |a: &str| {
+        format!("do j = 1, n\ns = 0\ndo i = 1, m\ns = {a} / (1 + s * s)\nc(i, j) = s\nend do\nend do\n")
+    };
+    let (plain, turned) = (nest("a(i, j)"), nest("a(j, i)"));
+    let head = "subroutine f(turn, m, n, a, lda, c, ldc)\nlogical turn\nreal(8) a(lda, *), c(ldc, *), s\n";
+    build.write("f.f90", &format!("{head}if (turn) then\n{turned}else\n{plain}end if\nend\n"));
+    let remarks = build.run(&format!("scop-cc flang-22 {FLAGS} -Rpass=scop -c f.f90"));
+    assert_eq!(remarks.matches("loop changed to threads").count(), 2, "{remarks}");
+}
+
+#[test]
+fn c_that_includes_omp_h_changes_and_its_plain_loops_do_not() {
+    let build = Build::new();
+    let text = "#include <omp.h>
+void smooth(int n, double a[n][n], double b[n][n]) {
+  for (int i = 0; i < n; i++) for (int k = 1; k < n; k++) a[i][k] /= 1 + a[i][k - 1];
+  for (int i = 0; i < n; i++) for (int k = 0; k < n; k++) b[i][k] = a[i][k];
+}
+";
+    build.write("smooth.c", text);
+    let remarks = build.run(&format!("scop-cc clang-22 {FLAGS} -Rpass=scop -Rpass-missed=scop -c smooth.c"));
+    let says = |place: &str, words: &str| remarks.lines().any(|line| line.starts_with(place) && line.contains(words));
+    assert!(says("smooth.c:3:", "loop changed") && says("smooth.c:4:", "too little to gain"), "{remarks}");
+}

@@ -42,6 +42,8 @@ pub struct Correspondence {
     pub namesakes: Vec<VariableId>,
     /// The helpers whose bodies stand in for calls.
     pub inlined: IndexSet<String>,
+    /// The block and the four parts of each product of two complex numbers.
+    pub complex_products: Vec<(BlockId, Vec<ValueId>)>,
 }
 
 impl Correspondence {
@@ -312,7 +314,9 @@ impl Lowerer<'_> {
         use std::mem::{replace, take};
         // A helper that is one expression, or that has no lines of its own, stays in the statement of its call.
         let is_expression = matches!(&helper.body.kind, StmtKind::Block(all) if matches!(all[..], [Stmt { kind: StmtKind::Return(_), .. }]));
-        let in_expression = is_expression || helper.name.contains(' ');
+        let is_product = helper.name.contains(' ');
+        let in_expression = is_expression || is_product;
+        self.source.complex_products.extend(is_product.then(|| (self.block, arguments.clone())));
         let outer =
             (self.call.replace(Vec::new()), replace(&mut self.in_expression, in_expression), take(&mut self.jumps));
         let place = (self.line, self.scope.clone(), replace(&mut self.crossings, helper.jumps.clone()));
