@@ -12,10 +12,9 @@ use super::site::{self, FunctionStart, Site, ThreadBlock};
 use super::tree::ObjectId;
 use super::typing::{Environment, Symbol, Typer};
 use super::unit::Macro;
-use crate::arith::Type;
 use crate::frontend::extract::{Candidate, Effort, Extracted, Named, extract};
 use crate::scop::{Region, Remark, Threading};
-use crate::ssa::{Analyses, BlockId, ValueId};
+use crate::ssa::{Analyses, BlockId, Op, ValueId};
 
 /// Holds if the compiler relies on types to keep objects apart, which no macro tells: only then does it know that a
 /// store through an unknown `float *` leaves an `int` as it was.
@@ -133,11 +132,21 @@ impl Analysed<'_> {
     }
 
     fn multiplies_complex_constants(&self, blocks: &[BlockId]) -> bool {
-        // A part that is zero leaves one term in each sum, and so one rounding.
-        let is_nonzero = |&part: &ValueId| {
-            self.ssa.constant(part).and_then(|it| it.convert(Type::F64)).is_some_and(|it| it.bits() << 1 != 0)
+        let are_constant = |parts: &[ValueId]| {
+            let (mut work, mut seen) = (parts.to_vec(), IndexSet::new());
+            while let Some(value) = work.pop() {
+                match &self.ssa.function[value].op {
+                    _ if self.ssa.constant(value).is_some() || !seen.insert(value) => {}
+                    op if op.is_pure() => work.extend(op.operands()),
+                    Op::Phi(incoming) if self.ssa.uses.block(value).is_some_and(|it| self.ssa.loops.headed_by(it).is_none()) => {
+                        work.extend(incoming.iter().filter(|edge| self.ssa.constants.runs(edge.0)).map(|edge| edge.1))
+                    }
+                    _ => return false,
+                }
+            }
+            true
         };
-        self.source.complex_products.iter().any(|(block, parts)| parts.iter().all(is_nonzero) && blocks.contains(block))
+        self.source.complex_products.iter().any(|(block, parts)| blocks.contains(block) && are_constant(parts))
     }
 
     fn threading(&self, run: &Run) -> Threading {

@@ -71,7 +71,7 @@ pub fn detect(ssa: &Analyses, semantics: Semantics, effort: Effort) -> (Vec<Extr
     (regions, left.map(|id| remark(ssa, id, causes.get(&id))).collect())
 }
 
-/// The branches that have a loop on each side.
+/// The branches that have a loop on each side, after a block at which a region could start.
 fn forks(ssa: &Analyses, post_dominators: &Dominators) -> Vec<BlockId> {
     // Each block that dominates a loop, with the loop around that one.
     let mut leading = BTreeSet::new();
@@ -82,6 +82,7 @@ fn forks(ssa: &Analyses, post_dominators: &Dominators) -> Vec<BlockId> {
     let is_fork = |&block: &BlockId| {
         let has_loop = |side: BlockId| {
             ssa.dominators.parent(side) == Some(block)
+                && ssa.loops.headed_by(side).is_none()
                 && post_dominators.parent(BlockId(block.0 + 1)) != Some(BlockId(side.0 + 1))
                 && leading.contains(&(side, ssa.loops.innermost(block)))
         };

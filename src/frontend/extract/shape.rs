@@ -78,6 +78,11 @@ impl Shape {
             let origin = if movable && guessed.contains(&strides) { origin(model, sites, strides)? } else { 0.into() };
             plans.push(Plan { strides: strides.clone(), origin, assumes: true });
         }
+        // A subscript from data that may leave its dimension need not cost the array its inner ones.
+        if let Some(finest) = lists.first().filter(|_| sites.iter().any(|site| has_data(&site.address.offset()))) {
+            let coarser = |first: usize| Plan { strides: finest[first..].to_vec(), origin: 0.into(), assumes: true };
+            plans.extend((1..finest.len() - 1).map(coarser));
+        }
         for plan in plans {
             let context = model.context.clone();
             match Shape::with(model, limits, sites, plan)? {

@@ -3,6 +3,7 @@
 mod assembly;
 mod attributes;
 mod detect;
+mod entries;
 mod function;
 mod site;
 
@@ -25,6 +26,8 @@ use crate::workers;
 /// A module of textual LLVM IR.
 pub struct Module {
     bytes: Vec<u8>,
+    /// What comes back if no region changes, where that is not `bytes`.
+    unchanged: Option<Vec<u8>>,
     text: String,
     outline: Outline,
     /// The selected functions, or else all that have a loop, each with its position in the module.
@@ -45,6 +48,23 @@ type Splice = (Range<usize>, String);
 impl Module {
     /// Reads a module. Of the options, those for the preprocessor do not count.
     pub fn parse(bytes: &[u8], options: &HostOptions) -> Result<Module, InputError> {
+        let module = Module::read(bytes, options)?;
+        if !options.selective {
+            return Ok(module);
+        }
+        // A build wants every loop that can gain, and does not need the text to stay as it is.
+        let prefix = module.fresh_prefix();
+        let usable = (0..module.candidates.len()).filter(|&candidate| module.obstacle(candidate).is_none());
+        let added = |it: usize| entries::added(&module.syntax(it), &module.candidates[it].1.function, &prefix);
+        let mut splices: Vec<_> = usable.flat_map(added).collect();
+        if splices.is_empty() {
+            return Ok(module);
+        }
+        let entered = Module::read(&spliced(bytes, 0..bytes.len(), &mut splices), options)?;
+        Ok(Module { unchanged: Some(module.bytes), ..entered })
+    }
+
+    fn read(bytes: &[u8], options: &HostOptions) -> Result<Module, InputError> {
         let text = llvm::text(bytes)?;
         let outline = Outline::parse(&text)?;
         let read = |position| {
@@ -55,7 +75,7 @@ impl Module {
         };
         let candidates = workers::map(outline.functions(), options.jobs, read);
         let candidates = candidates.into_iter().filter_map(Result::transpose).collect::<Result<_, InputError>>()?;
-        Ok(Module { bytes: bytes.to_vec(), text, outline, candidates, effort: options.effort(), jobs: options.jobs })
+        Ok(Module { bytes: bytes.to_vec(), unchanged: None, text, outline, candidates, effort: options.effort(), jobs: options.jobs })
     }
 
     fn syntax(&self, candidate: usize) -> Syntax<'_> {
@@ -174,7 +194,7 @@ impl Host for Module {
         let tail = printer.finish() + &groups;
         let tail = if self.outline.is_fortran { assembly::without_assembly(&tail) } else { tail };
         if tail.is_empty() && splices.is_empty() || !is_valid(tail.as_bytes()) {
-            return self.bytes.clone();
+            return self.unchanged.as_ref().unwrap_or(&self.bytes).clone();
         }
         // A summary describes the old functions. The compiler that reads the module writes a new one.
         splices.push((self.outline.summary.unwrap_or(self.bytes.len())..self.bytes.len(), tail));
