@@ -225,7 +225,13 @@ impl Function {
     /// Adds an empty block that ends in `Unreachable`.
     pub fn add_block(&mut self, name: impl Into<String>) -> BlockId {
         let terminator = Terminator::Unreachable;
-        self.blocks.push(Block { name: name.into(), instructions: Vec::new(), terminator, line: None, forces_vectors: false });
+        self.blocks.push(Block {
+            name: name.into(),
+            instructions: Vec::new(),
+            terminator,
+            line: None,
+            forces_vectors: false,
+        });
         BlockId(self.blocks.len() - 1)
     }
 

@@ -67,7 +67,8 @@ impl MemorySsa {
     /// state of a random stream then no longer reads the cell that the next draw overwrites.
     pub(super) fn forward_counters(&self, function: &mut Function) {
         for (&load, &state) in &self.before {
-            if let (&Op::Load(from), &MemoryAccess::Definition(block, store)) = (&function[load].op, &self.accesses[state])
+            if let (&Op::Load(from), &MemoryAccess::Definition(block, store)) =
+                (&function[load].op, &self.accesses[state])
                 && let Op::Store { address, value } = function[store].op
                 && address == from
                 && function[address].op == Op::External(Provenance::Global)

@@ -37,7 +37,16 @@ pub fn run(call: &Call, processor: &Processor, input: &Path, output: &Path) -> R
     let further = shlex::split(&std::env::var("SCOP_FLAGS").unwrap_or_default());
     let further = further.ok_or_else(|| Refusal::Failure("a quote in SCOP_FLAGS is never closed".into()))?;
     let mut command = Command::new(program());
-    command.arg(input).args(["-O", "--selective", "--format", language, "--emit", language, "--target", processor.name(call)]);
+    command.arg(input).args([
+        "-O",
+        "--selective",
+        "--format",
+        language,
+        "--emit",
+        language,
+        "--target",
+        processor.name(call),
+    ]);
     command.args((!call.has_openmp()).then_some("--serial")).args(further);
     command.arg("-o").arg(output).args(report.iter().flat_map(|report| [Path::new("--report"), report]));
     if !is_ir {

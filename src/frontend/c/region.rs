@@ -118,7 +118,7 @@ impl Analysed<'_> {
                 return Ok(None);
             }
             Err(remark) => return Err(bytes.map_or_else(unplaced, |_| remark)),
- Ok(extracted) => extracted,
+            Ok(extracted) => extracted,
         };
         let bytes = bytes.map_err(unplaced)?;
         if self.multiplies_complex_constants(&blocks) {
@@ -138,7 +138,9 @@ impl Analysed<'_> {
                 match &self.ssa.function[value].op {
                     _ if self.ssa.constant(value).is_some() || !seen.insert(value) => {}
                     op if op.is_pure() => work.extend(op.operands()),
-                    Op::Phi(incoming) if self.ssa.uses.block(value).is_some_and(|it| self.ssa.loops.headed_by(it).is_none()) => {
+                    Op::Phi(incoming)
+                        if self.ssa.uses.block(value).is_some_and(|it| self.ssa.loops.headed_by(it).is_none()) =>
+                    {
                         work.extend(incoming.iter().filter(|edge| self.ssa.constants.runs(edge.0)).map(|edge| edge.1))
                     }
                     _ => return false,

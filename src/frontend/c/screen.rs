@@ -18,7 +18,8 @@ impl File {
                 (before, next) => next == ">" && before != "-",
             };
             // The body of a `do` comes before its test.
-            let inside = if self.unit.word(start) == ";" { body.start..keyword } else { start..self.statement_end(start) };
+            let inside =
+                if self.unit.word(start) == ";" { body.start..keyword } else { start..self.statement_end(start) };
             (keyword + 1..start).any(compares) && self.has_work(inside, 0)
         })
     }
@@ -46,7 +47,8 @@ impl File {
         let File { unit, outline, .. } = self;
         tokens.into_iter().any(|token| match (unit.tokens[token].kind, unit.word(token + 1)) {
             (Kind::Symbol(b'*'), next) => {
-                let follows_operand = matches!(unit.tokens[token - 1].kind, Kind::Word | Kind::Literal | Kind::Symbol(b')' | b']'));
+                let follows_operand =
+                    matches!(unit.tokens[token - 1].kind, Kind::Word | Kind::Literal | Kind::Symbol(b')' | b']'));
                 follows_operand && next != ")"
             }
             (Kind::Symbol(b'/'), _) => true,

@@ -57,8 +57,18 @@ pub fn detect(ssa: &Analyses, semantics: Semantics, effort: Effort) -> (Vec<Extr
     let (post_dominators, done) = (Dominators::new(&Graph::of(reversed)), vec![false; ssa.graph.size()]);
     let (allowance, regions, causes) = (ALLOWANCE * order.len(), Vec::new(), BTreeMap::new());
     let forks = forks(ssa, &post_dominators);
-    let mut detector =
-        Detector { ssa, semantics, effort, allowance, lengths: BTreeMap::new(), forks, post_dominators, done, regions, causes };
+    let mut detector = Detector {
+        ssa,
+        semantics,
+        effort,
+        allowance,
+        lengths: BTreeMap::new(),
+        forks,
+        post_dominators,
+        done,
+        regions,
+        causes,
+    };
     for &block in order {
         let run = detector.run_from(block);
         detector.cover(&run);
@@ -165,7 +175,8 @@ impl Detector<'_> {
             head: run[first].head,
             exit: run[last].exit,
             visible: &|_| true,
-            is_c: false, can_test_types: false,
+            is_c: false,
+            can_test_types: false,
             semantics: self.semantics,
         };
         match extract(self.ssa, &candidate, self.effort) {

@@ -111,7 +111,8 @@ pub(super) fn overlaps(
                 }
                 _ if related => return refuse(other.line, format!("`{name}` is accessed with two types")),
                 _ if view.root.tables + other.root.tables == 0
-                    && (aliases.are_separate(typed(info), typed(other_info)) || aliases.assume_separate(typed(info), typed(other_info))) => {}
+                    && (aliases.are_separate(typed(info), typed(other_info))
+                        || aliases.assume_separate(typed(info), typed(other_info))) => {}
                 _ => {
                     let cause =
                         format!("`{name}` may overlap `{}`, and a subscript of one has no bound", other_info.name);

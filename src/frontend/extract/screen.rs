@@ -81,7 +81,11 @@ fn steering(area: &Area) -> BTreeSet<ValueId> {
     }
     while let Some(value) = work.pop() {
         let op = &ssa.function[value].op;
-        if (op.is_pure() || matches!(op, Op::Phi(_))) && area.holds(value) && !is_float(area, value) && found.insert(value) {
+        if (op.is_pure() || matches!(op, Op::Phi(_)))
+            && area.holds(value)
+            && !is_float(area, value)
+            && found.insert(value)
+        {
             work.extend(op.operands());
         }
     }

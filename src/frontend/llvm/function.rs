@@ -59,7 +59,8 @@ pub(super) fn translate(outline: &Outline, syntax: &Syntax) -> Result<Translatio
             reader.instruction(instruction)?;
             let Function { blocks, values, .. } = &mut reader.function;
             blocks[id].instructions[known..].iter().for_each(|value| values[value.0].line = line);
-            blocks[id].forces_vectors |= instruction.attachment("!llvm.loop").is_some_and(|it| outline.forces_vectors(it));
+            blocks[id].forces_vectors |=
+                instruction.attachment("!llvm.loop").is_some_and(|it| outline.forces_vectors(it));
             blocks[id].line = line.or(blocks[id].line);
         }
     }

@@ -161,11 +161,16 @@ impl<'a> Scan<'a> {
         let kind = cursor.take(Kind::Metadata, "metadata")?;
         let Some(number) = name.number() else { return Ok(()) };
         self.outline.debug.note(number, kind.text, cursor);
-        let (listed, has) = (|| cursor.rest().iter().filter(|it| it.kind == Kind::Metadata).filter_map(|it| it.number()), |text| cursor.rest().iter().any(|it| it.text == text));
+        let (listed, has) = (
+            || cursor.rest().iter().filter(|it| it.kind == Kind::Metadata).filter_map(|it| it.number()),
+            |text| cursor.rest().iter().any(|it| it.text == text),
+        );
         // The node of a loop starts with itself.
         if listed().next() == Some(number) {
             self.outline.loops.insert(number, listed().collect());
-        } else if has("\"llvm.loop.vectorize.enable\"") && has("true") || has("\"llvm.loop.vectorize.width\"") && !has("1") {
+        } else if has("\"llvm.loop.vectorize.enable\"") && has("true")
+            || has("\"llvm.loop.vectorize.width\"") && !has("1")
+        {
             self.outline.forcing.insert(number);
         }
         // The compiler names itself in a node with one string.

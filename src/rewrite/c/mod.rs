@@ -97,7 +97,10 @@ impl CFile {
     /// A name of the runtime that the program has, other than by holding the runtime already.
     fn clash(&self) -> Option<&'static str> {
         let is_taken = |word: &&str| word.to_ascii_lowercase().starts_with("scop_") && self.taken().contains(*word);
-        identifiers(runtime(self.options.threads)).into_iter().find(is_taken).filter(|_| !self.taken().contains(HAS_RUNTIME))
+        identifiers(runtime(self.options.threads))
+            .into_iter()
+            .find(is_taken)
+            .filter(|_| !self.taken().contains(HAS_RUNTIME))
     }
 
     /// What goes at the top of the file.

@@ -75,7 +75,15 @@ impl Module {
         };
         let candidates = workers::map(outline.functions(), options.jobs, read);
         let candidates = candidates.into_iter().filter_map(Result::transpose).collect::<Result<_, InputError>>()?;
-        Ok(Module { bytes: bytes.to_vec(), unchanged: None, text, outline, candidates, effort: options.effort(), jobs: options.jobs })
+        Ok(Module {
+            bytes: bytes.to_vec(),
+            unchanged: None,
+            text,
+            outline,
+            candidates,
+            effort: options.effort(),
+            jobs: options.jobs,
+        })
     }
 
     fn syntax(&self, candidate: usize) -> Syntax<'_> {

@@ -139,9 +139,8 @@ end
 #[test]
 fn nests_on_both_sides_of_a_branch_keep_their_rows() {
     let build = Build::new();
-    let nest = |a: &str| {
-        format!("do j = 1, n\ns = 0\ndo i = 1, m\ns = {a} / (1 + s * s)\nc(i, j) = s\nend do\nend do\n")
-    };
+    let nest =
+        |a: &str| format!("do j = 1, n\ns = 0\ndo i = 1, m\ns = {a} / (1 + s * s)\nc(i, j) = s\nend do\nend do\n");
     let (plain, turned) = (nest("a(i, j)"), nest("a(j, i)"));
     let head = "subroutine f(turn, m, n, a, lda, c, ldc)\nlogical turn\nreal(8) a(lda, *), c(ldc, *), s\n";
     build.write("f.f90", &format!("{head}if (turn) then\n{turned}else\n{plain}end if\nend\n"));
