@@ -9,7 +9,7 @@ fn at(matrix: &str, row: &str, column: &str) -> String {
     matrix.replacen('?', row, 1).replacen('?', column, 1)
 }
 
-fn shifted(counter: &str, offset: i8) -> String {
+pub(super) fn shifted(counter: &str, offset: i8) -> String {
     if offset == 0 { counter.into() } else { format!("{counter} {offset:+}") }
 }
 
@@ -52,12 +52,12 @@ impl Generator {
         if self.rng.u8(..8) == 0 { format!("{}{}", loops[1], loops[0]) } else { loops.concat() }
     }
 
-    fn offset(&mut self) -> i8 {
+    pub(super) fn offset(&mut self) -> i8 {
         self.pick(&[-2, -1, -1, -1, 0, 0, 0, 1, 1, 2])
     }
 
     /// Joins a few terms by operations whose order matters.
-    fn combined(&mut self, mut term: impl FnMut(&mut Self) -> String) -> String {
+    pub(super) fn combined(&mut self, mut term: impl FnMut(&mut Self) -> String) -> String {
         let mut value = term(self);
         for _ in 0..self.rng.u8(1..5) {
             let next = term(self);
@@ -132,6 +132,7 @@ impl Generator {
 
     /// Triangular nests on square matrices.
     fn factorization(&mut self, matrix: &str, other: &str) -> String {
+        self.most = self.most.map(|most| most.min(140));
         let nest = self.pick(&[
             "for (int z = 0; z < n; z++) for (int y = z + 1; y < n; y++) {\nt = Ayz / (9 + Azz);\nAyz = t;\n\
              for (int x = z + 1; x < n; x++) Ayx -= t * Azx;\n}\n",

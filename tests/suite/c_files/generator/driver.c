@@ -3,13 +3,14 @@
 
 #include <omp.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
-double trail[CELLS], packed[64], results[16], global;
+double trail[CELLS], packed[64], results[16], global, *edge, *absent;
 float singles[ROW];
 int counts[ROW], order[ROW], tally[16];
 unsigned char octets[ROW];
 
-static double pool[6 * CELLS], fresh_pool[6 * CELLS], zeros[CELLS];
+static double pool[6 * CELLS], fresh_pool[6 * CELLS], zeros[CELLS], *wall;
 static uint64_t state;
 static _Atomic int new_code_ran, starts;
 
@@ -43,11 +44,11 @@ static void restore(double *cells, const double *fresh, int count) {
 /* Arrays start `gap` cells apart, and rows of `flat` overlap if `slack` is below 4. The rows of the table are
  * `turn` rows apart, modulo their number. */
 static void call(const struct kernel *kernel, int n, int m, int gap, int slack, int turn) {
-  struct grid grid = {0, n, 1, (void *)(pool + 4 * gap)};
+  struct grid grid = {0, n, n * n / 4 + m, 1, (void *)(pool + 4 * gap)};
   double *table[ROW];
-  state = global = 1;
+  state = global = 1, edge = wall - n;
   for (int i = 0; i < ROW; i++) {
-    singles[i] = next(), counts[i] = 900 * next(), octets[i] = 127 * (next() + 1), order[i] = MOST / 2 * (next() + 1);
+    singles[i] = next(), counts[i] = 900 * next(), octets[i] = 127 * (next() + 1), order[i] = 30 * (next() + 1);
     grid.point[i].y = next(), table[i] = pool + 5 * gap + (turn < 0 ? ROW - 1 - i : i * turn % ROW) * ROW;
   }
   memset(packed, 0, sizeof packed), memset(results, 0, sizeof results), memset(tally, 0, sizeof tally);
@@ -63,14 +64,22 @@ static void call(const struct kernel *kernel, int n, int m, int gap, int slack, 
   fflush(stdout);
 }
 
+static void set_up(void) {
+  enum { PAGE = 65536 };
+  char *pages = mmap(0, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  wall = (double *)(pages + PAGE);
+  for (int i = 1; i <= MOST; i++) wall[-i] = next();
+  if (mprotect(pages, PAGE, PROT_READ) || mprotect(wall, PAGE, PROT_NONE)) abort();
+  for (int i = 0; i < 6 * CELLS; i++) pool[i] = fresh_pool[i] = next();
+}
+
 /* Standard error names the kernels whose new code ran. */
 void drive(const struct kernel *kernel) {
-  if (!pool[0])
-    for (int i = 0; i < 6 * CELLS; i++) pool[i] = fresh_pool[i] = next();
+  if (!wall) set_up();
   new_code_ran = 0;
   call(kernel, 9, 6, CELLS, 4, 1);
-  call(kernel, MOST, 9, CELLS, 4, 1);
-  call(kernel, 11, MOST, CELLS, 4, -1);
+  call(kernel, kernel->most_rows, 7, CELLS, 4, 1);
+  call(kernel, 11, kernel->most_columns, CELLS, 4, -1);
   call(kernel, 37, 34, CELLS, 4, 1);
   if (new_code_ran) fprintf(stderr, "%s\n", kernel->name);
   call(kernel, 0, 0, CELLS, 4, 1);

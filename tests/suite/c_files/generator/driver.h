@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST 70
+#define MOST 300
 #define ROW (MOST + 4)
 #define CELLS (ROW * ROW)
 #define THREE 3
@@ -19,7 +19,7 @@ enum { TWO = 2 };
 typedef double real;
 struct grid {
   char tag;
-  int rows;
+  int rows, length;
   double total, (*cell)[ROW];
   struct { float x; double y; } point[ROW];
 };
@@ -28,6 +28,8 @@ extern double trail[CELLS], packed[64], results[16], global;
 extern float singles[ROW];
 extern int counts[ROW], order[ROW], tally[16];
 extern unsigned char octets[ROW];
+/* `edge` has `n` cells that may only be read, and the next page cannot be. `absent` is null. */
+extern double *edge, *absent;
 static double scratch[ROW];
 
 void observe(double value);
@@ -47,8 +49,8 @@ static void ramp(int n, double *cells, double slope) {
   for (int k = 0; k < n; k++) cells[k] = k * slope;
 }
 
-static void smooth(int n, double *cells, double edge) {
-  scratch[0] = edge;
+static void smooth(int n, double *cells, double first) {
+  scratch[0] = first;
   for (int k = 0; k < n; k++) scratch[k + 1] = cells[k];
   for (int k = 0; k < n; k++) cells[k] = (scratch[k] + scratch[k + 1]) / 2;
 }
@@ -61,7 +63,8 @@ static double turned(double x, double y) {
 struct kernel {
   const char *name;
   void (*run)(int n, int m, int slack, double a[][ROW], double v[][m + 4], double *, double *, struct grid *, double **);
-  int may_overlap;
+  /* The greatest `n` and `m` at which it ends soon. */
+  int may_overlap, most_rows, most_columns;
 };
 
 void drive(const struct kernel *kernel);

@@ -86,7 +86,7 @@ impl Generator {
             cells.push(Cell::new(pattern, limits, class));
         }
         let outer = (std::mem::replace(&mut self.cells, cells), std::mem::take(&mut self.cursors));
-        self.counters.push(("r".into(), N));
+        self.enter("r", N);
         let block = self.block();
         let mut ending = match self.rng.u8(..3) {
             0 => format!("for (int x = 1; x < m; x++) line[x] = line[x - 1] / 3 + {};\n", own.replace('?', "x")),

@@ -5,6 +5,7 @@
 
 mod carried;
 mod free;
+mod long;
 mod statements;
 mod values;
 
@@ -76,7 +77,7 @@ const LOCALS: &str =
     "  double line[m + 4], spare[ROW], few[8] = {1, 2}, s = 0.5, t = 2, kept = 0, best = 0, *walker = trail;
   float f = 3;
   int k = 1, i0 = 0, i1 = 0, i2 = 0, previous = 2, running = 0, where = -1, width = m + slack, stride = 1 + n % 3;
-  long total = 0;
+  long total = 0, length = g->length;
   unsigned h = 7, bits = 1;
   uint8_t narrow = 250;
   memcpy(line, flat, (m + 4) * sizeof *line), memcpy(spare, row, sizeof spare);
@@ -95,6 +96,8 @@ pub struct Generator {
     names: usize,
     /// Whether OpenMP's threads share the current loop.
     is_shared: bool,
+    /// The greatest `n` and `m` at which the function ends soon.
+    most: [u32; 2],
 }
 
 impl Generator {
@@ -106,7 +109,7 @@ impl Generator {
         cells.extend(rng.choose_multiple(CELLS, 4).into_iter().map(cell));
         let restrict = if rng.bool() { "restrict" } else { "" };
         let cursors = vec!["running", "walker"];
-        let mut generator = Generator { rng, cells, counters: Vec::new(), cursors, names: 0, is_shared: false };
+        let mut generator = Generator { rng, cells, counters: Vec::new(), cursors, names: 0, is_shared: false, most: [300; 2] };
         let (start, end) = if marked { ("#pragma scop\n", "#pragma endscop\n") } else { ("", "") };
         let mut body = format!("{start}{}", generator.nest());
         match generator.rng.u8(..12) {
@@ -125,16 +128,25 @@ impl Generator {
 {LOCALS}{body}  observe(best), observe(where), observe(total), observe(bits);\n}}\n\n"
         );
         let may_overlap = restrict.is_empty() && !body.contains("omp parallel");
-        (function, format!("{{\"kernel{seed}\", kernel{seed}, {}}}", u8::from(may_overlap)))
+        let [rows, columns] = generator.most;
+        (function, format!("{{\"kernel{seed}\", kernel{seed}, {}, {rows}, {columns}}}", u8::from(may_overlap)))
     }
 
     fn nest(&mut self) -> String {
-        match self.rng.u8(..10) {
+        match self.rng.u8(..12) {
             0..=2 => self.looped(),
             3..=5 => self.free_loop(),
             6 => self.shared_loop(),
+            7 | 8 => self.long_loop(),
             _ => self.carrying_nest(),
         }
+    }
+
+    /// Starts a loop whose body can hold any statement.
+    fn enter(&mut self, counter: &str, limit: Limit) {
+        let is_quadratic = limit == N && self.counters.iter().any(|(_, outer)| *outer == N);
+        self.most = [self.most[0].min(if is_quadratic { 70 } else { 300 }), 70];
+        self.counters.push((counter.into(), limit));
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {

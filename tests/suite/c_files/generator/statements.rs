@@ -18,7 +18,7 @@ impl Generator {
         let i = if ty.is_empty() { format!("i{depth}") } else { self.fresh("j") };
         let (outer, step) = (self.counter(limit).unwrap_or("1".into()), self.rng.u8(2..4));
         let (is_signed, shape) = (!["size_t", "unsigned"].contains(&ty), self.rng.u8(..16));
-        self.counters.push((i.clone(), limit));
+        self.enter(&i, limit);
         let mut body = self.block();
         if depth > 0 && self.rng.u8(..8) == 0 {
             let exit = format!("if ({}) break;\n", self.condition());
@@ -59,7 +59,7 @@ impl Generator {
             3 => (Most, format!("{j} = order[{at}]; {j}; {j} >>= 1")),
             _ => (M, format!("{j} = 0; {j} < m && ({condition}); {j}++")),
         };
-        self.counters.push((j, limit));
+        self.enter(&j, limit);
         let body = self.block();
         self.counters.pop();
         format!("for (int {header}) {{\n{body}}}\n")
@@ -178,6 +178,9 @@ impl Generator {
                      for (int x = 0; x < 3; x++) {name} = {name} * CMPLX(0.5, row[x]) + conj({name});\n\
                      t = creal({name}) - cimag({name});\n"
                 )
+            }
+            28 if self.rng.u8(..3) == 0 => {
+                format!("if (counts[{}] > 2000) edge[{}] = t;\n", self.subscript(Most), self.subscript(N))
             }
             26 if self.counters.len() == 1 => self.rolling_rows(),
             27 => self

@@ -66,6 +66,22 @@ impl Generator {
         }
     }
 
+    /// `test ? value`, where the value traps unless the test holds.
+    fn protected(&mut self) -> String {
+        let (i, at) = (self.counter(Most).unwrap_or("m".into()), self.subscript(Most));
+        match self.rng.u8(..10) {
+            0 | 1 => format!("{i} + 1 < n ? edge[{i} + 1]"),
+            2 => format!("order[{at}] < n ? edge[order[{at}]]"),
+            3 => format!("octets[{at}] < 99 && {i} < n ? edge[{i}]"),
+            4 => format!("absent ? absent[{i}]"),
+            5 => format!("counts[{at}] > 2000 ? {}", self.pick(&["*absent", "edge[n]", "edge[m + MOST]"])),
+            6 => format!("counts[{at}] > 2000 ? 9 / (slack - 4)"),
+            7 => format!("{i} != 3 ? 99 % ((int){i} - 3)"),
+            8 => format!("{i} < 9 ? 1 << {i}"),
+            _ => "m > 2 ? n / (m - 2)".into(),
+        }
+    }
+
     pub(super) fn value(&mut self, class: Class, depth: u8) -> String {
         if depth == 0 || self.rng.u8(..5) == 0 {
             let cells: Vec<_> = self.cells.iter().filter(|cell| cell.class == class).cloned().collect();
@@ -77,7 +93,7 @@ impl Generator {
             };
         }
         let [x, y] = [(); 2].map(|()| self.value(class, depth - 1));
-        match (class, self.rng.u8(..15)) {
+        match (class, self.rng.u8(..17)) {
             (_, 0) => format!("({} ? {x} : {y})", self.condition()),
             (Float, 1) => format!("({x} + {})", self.value(Signed, 1)),
             (Float, 2) => format!("({x} * 0.5 - {} % 8)", self.value(Unsigned, 1)),
@@ -91,6 +107,7 @@ impl Generator {
             (Float, 9) => format!("ordered((struct pair){{{x}, {y}}}).{}", self.pick(&["low", "high"])),
             // gcc rounds a product of complex constants in a way of its own, so one operand is from memory.
             (Float, 10) => format!("turned({x}, row[2])"),
+            (Float, 13 | 14) => format!("({} : {x})", self.protected()),
             (Signed, 7) => format!("({x} ?: {y})"),
             (Signed, 1) => format!("({y} ? {x} / {y} : -1)"),
             (Signed, 2) => format!("abs({x})"),
