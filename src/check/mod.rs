@@ -43,6 +43,7 @@ mod shape;
 mod sources;
 mod trace;
 mod trials;
+mod unmoved;
 mod verdict;
 mod version;
 mod witness;

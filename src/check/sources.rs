@@ -4,10 +4,10 @@
 //! and the may-write `M[i]`. The result may keep `t` anywhere, but `R[i]` must have just those sources, and `M[i]` must
 //! still run after `S[i]`.
 
-use super::Fault;
 use super::flow::{Dataflow, Origin, Sources};
 use super::version::{AccessRef, Version, unnamed};
 use super::witness::{Proof, refute, tuple};
+use super::{Fault, unmoved};
 use crate::isl::{self, Dim, Map, Set};
 use crate::scop::{AccessKind, ArrayId};
 
@@ -34,15 +34,24 @@ pub(super) fn compare(before: &Version, after: &Version) -> Proof {
     counterparts().for_each(|(counterpart, id)| moved[counterpart] = id);
     let comparison = Comparison { before, after, moved };
     let (mut old, mut new) = (Dataflow::new(before), Dataflow::new(after));
+    let arrays = before.scop.arrays_by_id().map(|(id, _)| unmoved::keeps_sources(before, after, id));
+    let settled = arrays.collect::<isl::Result<Vec<_>>>()?;
+    let is_settled = |version: &Version, read: AccessRef| {
+        let mut pieces = version.footprints[read.statement].iter().filter(|piece| piece.access == read);
+        pieces.all(|piece| settled.get(piece.array.0) == Some(&true))
+    };
     for (counterpart, id) in counterparts() {
         let accesses = after.scop.statements[id].accesses.iter().enumerate();
         for (position, _) in accesses.filter(|(_, access)| !access.kind.writes()) {
             let read = AccessRef { statement: counterpart, position };
+            if is_settled(before, read) && is_settled(after, read.in_statement(id)) {
+                continue;
+            }
             comparison.agree(Reader::Access(read), &old.of_read(read)?, &new.of_read(read.in_statement(id))?)?;
         }
     }
     for (id, array) in before.scop.arrays_by_id() {
-        if array.live_out && (old.is_written(id) || new.is_written(id)) {
+        if array.live_out && !settled[id.0] && (old.is_written(id) || new.is_written(id)) {
             comparison.agree(Reader::Exit(id), &old.of_final(id)?, &new.of_final(id)?)?;
         }
     }

@@ -47,14 +47,21 @@ impl Generator {
             _ => format!("for (int x = {last}; x > 0; x--) {cells}[x] = {cells}[x - 1];\n{cells}[0] = {input};\n"),
         };
         let (first, output) = (self.rng.u8(..2), self.pick(&["trail[i]", "trail[i]", "flat[i]"]));
-        let sum = format!("t = 0;\nfor (int x = {first}; x <= {last}; x++) t += {cells}[x] * singles[x];\n{output} = t / 9;\n");
+        let sum = format!(
+            "t = 0;\nfor (int x = {first}; x <= {last}; x++) t += {cells}[x] * singles[x];\n{output} = t / 9;\n"
+        );
         if self.rng.bool() { shift + &sum } else { sum + &shift }
     }
 
     /// A row that is updated in place, from cells at a distance that data decides.
     fn knapsack(&mut self) -> String {
-        let header = self.pick(&["i = length; i >= weight; i--", "i = length; i >= weight; i--", "i = weight; i <= length; i++"]);
-        let update = self.pick(&["if (t > flat[i]) flat[i] = t;", "flat[i] = t > flat[i] ? t : flat[i];", "flat[i] += t / 2;"]);
+        let header = self.pick(&[
+            "i = length; i >= weight; i--",
+            "i = length; i >= weight; i--",
+            "i = weight; i <= length; i++",
+        ]);
+        let update =
+            self.pick(&["if (t > flat[i]) flat[i] = t;", "flat[i] = t > flat[i] ? t : flat[i];", "flat[i] += t / 2;"]);
         format!(
             "for (int y = 0; y < MIN(m, 9); y++) {{\nint weight = {};\n\
              for (int {header}) {{ t = flat[i - weight] + singles[y]; {update} }}\n}}\n",

@@ -109,7 +109,8 @@ impl Generator {
         cells.extend(rng.choose_multiple(CELLS, 4).into_iter().map(cell));
         let restrict = if rng.bool() { "restrict" } else { "" };
         let cursors = vec!["running", "walker"];
-        let mut generator = Generator { rng, cells, counters: Vec::new(), cursors, names: 0, is_shared: false, most: [300; 2] };
+        let mut generator =
+            Generator { rng, cells, counters: Vec::new(), cursors, names: 0, is_shared: false, most: [300; 2] };
         let (start, end) = if marked { ("#pragma scop\n", "#pragma endscop\n") } else { ("", "") };
         let mut body = format!("{start}{}", generator.nest());
         match generator.rng.u8(..12) {
