@@ -69,6 +69,8 @@ pub struct Target {
     pub(crate) forwarding: f64,
     /// The instructions that can wait at once, which lets the end of a short recurrence overlap the next one.
     pub(crate) window: f64,
+    /// A branch that goes the other way than the processor has guessed.
+    pub(crate) misprediction: f64,
     /// Counting and testing in one iteration of a loop, and entering one whose trip count is no constant.
     pub(crate) loop_overhead: [f64; 2],
     /// Entering and leaving a vector loop whose trip count is no constant.
@@ -119,6 +121,7 @@ impl Target {
             latency: [1.0, 3.0, 13.0],
             forwarding: 5.0,
             window: 64.0,
+            misprediction: 12.0,
             loop_overhead: [0.3, 3.0],
             ragged_loop: 10.0,
             cache_bytes: [32_768.0, 524_288.0],

@@ -5,6 +5,7 @@ use super::program::{accessed, number};
 use super::tree::{Generator, Level};
 use super::{Loop, Mode, Node, predicate};
 use crate::arith::{BinaryOp, Math, Type};
+use crate::scop::branch::CostlyBranch;
 use crate::scop::tree::{self, Span};
 use crate::scop::{ArrayId, Body, Expr, Local, LoopKind, Place, Step};
 
@@ -28,18 +29,19 @@ impl Generator<'_, '_> {
         }
         let negative_roots = self.state.negative_roots.filter(|_| is_strip);
         let has_form = predicate::has_vector_form(&looped, negative_roots.is_some() || !self.parts.program.sets_errno);
-        let vector = has_form.then(|| self.vectorized(looped.clone(), negative_roots));
+        let mut costly = looped.body.iter().enumerate().filter(|(_, node)| !matches!(node, Node::Declare(..)));
+        let costly = match (costly.next(), costly.next()) {
+            (Some((position, Node::Instance(body))), None) => body.costly_branch().map(|it| (position, body, it)),
+            _ => None,
+        };
+        let nodes = match costly {
+            _ if !has_form => vec![looped.clone().into()],
+            Some((position, body, branch)) => self.unless_sparse(&looped, (position, body), branch, negative_roots),
+            None => vec![self.vectorized(looped.clone(), negative_roots).into()],
+        };
         // What holds at the start of an iteration of a guarded loop may not hold once the flags have been stored.
         self.state.some_lane.take_if(|flag| accessed(&looped.body).get(flag).is_some_and(|usage| usage.stores));
-        let Some(vector) = vector else { return vec![looped.into()] };
-        let is_declaration = |node: &&Node| matches!(node, Node::Declare(..));
-        match &looped.body.iter().filter(|node| !is_declaration(node)).collect::<Vec<_>>()[..] {
-            [Node::Instance(body)] => match body.costly_branch() {
-                Some(branch) => self.unless_sparse(&looped, body, branch, vector),
-                None => vec![vector.into()],
-            },
-            _ => vec![vector.into()],
-        }
+        nodes
     }
 
     fn vectorized(&self, mut looped: Loop, negative_roots: Option<ArrayId>) -> Loop {
@@ -54,37 +56,39 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// Counts the lanes that take the costly branch of `body`, and runs `vector` only if they are many. With few, the
-    /// `plain` loop does no more than the original.
+    /// Counts the lanes that take the costly branch of the one instance in `plain`, which stands at this position. With
+    /// many the whole loop runs as vectors, and with none all but the branch. With few, `plain` does no more than the
+    /// original.
     fn unless_sparse(
         &mut self,
         plain: &Loop,
-        body: &Body<ArrayId>,
-        (position, taken): (usize, super::Value),
-        vector: Loop,
+        (instance, body): (usize, &Body<ArrayId>),
+        CostlyBranch { position, condition, cheap_side }: CostlyBranch<ArrayId>,
+        negative_roots: Option<ArrayId>,
     ) -> Vec<Node> {
         let target = self.variable("taking", Type::I32, None);
         let count = Expr::Load(Place { target, subscripts: Vec::new() }, Type::I32);
-        let add = Step::Store(
-            Place { target, subscripts: Vec::new() },
-            count.clone().binary(BinaryOp::Add, taken.convert(Type::I32)),
-        );
-        let counting = Body { locals: body.locals.clone(), steps: [&body.steps[..position], &[add]].concat() };
-        let counting = Loop { mode: Mode::Sum, body: vec![Node::Instance(counting)], ..plain.clone() };
-        let is_dense = count
-            .clone()
-            .convert(Type::I64)
-            .binary(BinaryOp::Mul, number(DENSE))
-            .binary(BinaryOp::Gt, iterations(plain));
-        let is_all = position + 1 == body.steps.len()
-            && matches!(&body.steps[position], Step::If(_, _, otherwise) if otherwise.is_empty());
-        let sparse = Node::branch(
-            if is_all { count.convert(Type::Bool) } else { Expr::Constant(true.into()) },
-            vec![plain.clone().into()],
-            Vec::new(),
-        );
-        let start = [Node::Declare(target, 1), Node::store(target, Vec::new(), Expr::integer(Type::I32, 0))];
-        start.into_iter().chain([counting.into(), Node::If(is_dense, vec![vector.into()], sparse)]).collect()
+        let add = count.clone().binary(BinaryOp::Add, condition.convert(Type::I32));
+        let (before, after) = (&body.steps[..position], &body.steps[position + 1..]);
+        let assignments = before.iter().filter(|step| matches!(step, Step::Assign(..))).cloned();
+        let steps = assignments.chain([Step::Store(Place { target, subscripts: Vec::new() }, add)]).collect();
+        let counting = Node::Instance(Body { locals: body.locals.clone(), steps });
+        let counting = Loop { mode: Mode::Sum, body: vec![counting], ..plain.clone() };
+
+        let (mut cheap, steps) = (plain.clone(), [before, &cheap_side, after].concat());
+        let is_idle = steps.iter().all(|step| matches!(step, Step::Assign(..)));
+        cheap.body[instance] = Node::Instance(Body { locals: body.locals.clone(), steps });
+        let cheap = Vec::from_iter((!is_idle).then(|| self.vectorized(cheap, negative_roots).into()));
+        let sparse = Node::If(count.clone().convert(Type::Bool), vec![plain.clone().into()], cheap);
+        let dense = self.vectorized(plain.clone(), negative_roots);
+        let is_dense =
+            count.convert(Type::I64).binary(BinaryOp::Mul, number(DENSE)).binary(BinaryOp::Gt, iterations(plain));
+        vec![
+            Node::Declare(target, 1),
+            Node::store(target, Vec::new(), Expr::integer(Type::I32, 0)),
+            counting.into(),
+            Node::If(is_dense, vec![dense.into()], vec![sparse]),
+        ]
     }
 
     /// The notes of a loop over strips, if it has a square root that must set `errno`.

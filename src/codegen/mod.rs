@@ -13,6 +13,7 @@ mod index;
 mod instance;
 mod lanes;
 pub(crate) mod llvm;
+mod merge;
 mod overlap;
 mod predicate;
 mod prefetch;

@@ -165,7 +165,11 @@ impl Converter<'_, '_> {
     /// `then` where a mask holds, and else `otherwise`. Both are evaluated.
     fn blend(&mut self, holds: &Value, then: Value, otherwise: Value) -> Value {
         let (then, otherwise) = (self.local("value", then), self.local("old", otherwise));
-        holds.clone().select(then, otherwise)
+        if then.ty() != Type::Bool {
+            return holds.clone().select(then, otherwise);
+        }
+        let fails = Expr::Unary(UnaryOp::Not, Box::new(holds.clone()));
+        holds.clone().binary(BinaryOp::And, then).binary(BinaryOp::Or, fails.binary(BinaryOp::And, otherwise))
     }
 
     /// Whether data decides all of a condition. Any other part of it may have narrowed the cells of an access.

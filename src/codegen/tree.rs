@@ -10,7 +10,7 @@ use super::index::{Sum, Translator, inside, loop_parameter};
 use super::instance::Prepared;
 use super::program::number;
 use super::storage::Placement;
-use super::{Loop, Mode, Node, Program};
+use super::{Loop, Mode, Node, Program, merge};
 use crate::arith::Type;
 use crate::isl::{self, AstExpr, AstNode, Budget, COUNTER, Dim, Id, Result, Set, syntax};
 use crate::scop::nesting::Nesting;
@@ -277,7 +277,7 @@ impl Generator<'_, '_> {
         let mut version = |known: &Set| -> Result<Vec<Node>> {
             self.state.some_lane = outer.some_lane;
             let nodes = if known.is_empty()? { Vec::new() } else { self.sequence(&level.looped.body, depth, known)? };
-            Ok(self.placement.declare(Some(level.id), nodes))
+            Ok(merge::guarded_runs(self.placement.declare(Some(level.id), nodes), &self.parts.program.arrays))
         };
         let mut nodes = match full {
             None => version(known)?,

@@ -198,6 +198,27 @@ impl<T: Clone> Expr<T> {
     }
 }
 
+impl<T: Clone> Step<T> {
+    /// The step with `in_value` applied to every subexpression and then `in_step` to every step, inner ones first.
+    pub(crate) fn rewrite(
+        &self,
+        in_value: &impl Fn(Expr<T>) -> Expr<T>,
+        in_step: &impl Fn(Step<T>) -> Step<T>,
+    ) -> Step<T> {
+        let value = |expr: &Expr<T>| expr.rewrite(in_value);
+        let list = |steps: &[Step<T>]| steps.iter().map(|step| step.rewrite(in_value, in_step)).collect();
+        in_step(match self {
+            Step::Assign(local, assigned) => Step::Assign(*local, value(assigned)),
+            Step::Store(Place { target, subscripts }, stored) => Step::Store(
+                Place { target: target.clone(), subscripts: subscripts.iter().map(value).collect() },
+                value(stored),
+            ),
+            Step::If(condition, then, otherwise) => Step::If(value(condition), list(then), list(otherwise)),
+            Step::While(condition, steps) => Step::While(value(condition), list(steps)),
+        })
+    }
+}
+
 impl<T> Step<T> {
     /// The expressions that the step itself evaluates, in order.
     pub fn operands(&self) -> Vec<&Expr<T>> {
@@ -241,53 +262,6 @@ impl<T> Body<T> {
                 visit(place);
             }
         });
-    }
-
-    /// A branch on data that is worth skipping when no vector lane takes it: the position of its step, and the condition
-    /// under which it runs. No step before it stores.
-    pub(crate) fn costly_branch(&self) -> Option<(usize, Expr<T>)>
-    where
-        T: Clone,
-    {
-        /// In plain operations; a division counts for several.
-        const COSTLY: usize = 24;
-        let weight = |expr: &Expr<T>| {
-            let mut weight = 0;
-            expr.visit(&mut |part| {
-                weight += match part {
-                    Expr::Binary(BinaryOp::Div, ..) => 8,
-                    Expr::Call(function, _) if function.name() == "sqrt" => 8,
-                    Expr::Binary(..) | Expr::Call(..) | Expr::Select(_) => 1,
-                    _ => 0,
-                }
-            });
-            weight
-        };
-        let of_steps = |steps: &[Step<T>]| {
-            let mut all = 0;
-            steps
-                .iter()
-                .for_each(|step| step.visit(&mut |step| all += step.operands().into_iter().map(weight).sum::<usize>()));
-            all
-        };
-        for (position, step) in self.steps.iter().enumerate() {
-            let sides = match step {
-                Step::If(condition, then, otherwise) => Some((condition, of_steps(then), of_steps(otherwise))),
-                Step::Assign(_, Expr::Select(parts)) | Step::Store(_, Expr::Select(parts)) => {
-                    Some((&parts[0], weight(&parts[1]), weight(&parts[2])))
-                }
-                _ => None,
-            };
-            match sides.filter(|sides| sides.0.depends_on_data() && sides.1.abs_diff(sides.2) >= COSTLY) {
-                Some((condition, then, otherwise)) if then > otherwise => return Some((position, condition.clone())),
-                Some((condition, ..)) => {
-                    return Some((position, Expr::Unary(UnaryOp::Not, Box::new(condition.clone()))));
-                }
-                None if matches!(step, Step::Assign(..)) => {}
-                None => break,
-            }
-        }
-        None
     }
 
     /// The body that stores to `to` what it loads from `from`.

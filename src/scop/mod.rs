@@ -3,6 +3,7 @@
 pub(crate) mod amount;
 mod array;
 mod body;
+pub(crate) mod branch;
 pub(crate) mod draft;
 mod embedding;
 pub(crate) mod extent;

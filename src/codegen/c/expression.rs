@@ -179,6 +179,11 @@ impl<'a> Scope<'a> {
                         type_name(ty.with_sign(true))
                     ))
                 }
+                [test @ Expr::Local(..), Expr::Load(place, ty), Expr::Constant(zero)]
+                    if self.in_lanes && zero.bits() == 0 && self.is_gather(place) =>
+                {
+                    Code::atom(format!("SCOP_GATHER({}, {}, {})", type_name(*ty), self.code(test).0, self.place(place)))
+                }
                 [test, then, Expr::Constant(otherwise)] if *otherwise == false.into() => {
                     self.binary(BinaryOp::And, test, then)
                 }
@@ -218,6 +223,14 @@ impl<'a> Scope<'a> {
                 Level::Sum,
             ),
         }
+    }
+
+    /// Whether the cells that the lanes load from `place` are not neighbours.
+    fn is_gather(&self, place: &Place<ArrayId>) -> bool {
+        let Some((lane, _)) = self.counters.last() else { return false };
+        let rows = &place.subscripts[..place.subscripts.len().saturating_sub(1)];
+        self.arrays[place.target.0].separate == 0
+            && (place.subscripts.iter().any(Expr::depends_on_data) || rows.iter().any(|row| row.mentions(*lane)))
     }
 
     fn constant(&self, constant: Constant) -> Code {
@@ -267,38 +280,37 @@ impl<'a> Scope<'a> {
     fn binary(&self, op: BinaryOp, left: &Value, right: &Value) -> Code {
         use BinaryOp::*;
         let ty = left.ty();
-        let (symbol, level) = match op {
-            Min | Max | FloorDiv => return self.helper(op, left, right),
-            // As `int`s, two `unsigned short`s could overflow.
-            Mul | Shl if ty == Type::U16 => {
-                return self
-                    .binary(op, &left.clone().convert(Type::U32), &right.clone().convert(Type::U32))
-                    .converted(ty);
-            }
-            And | Or if ty == Type::Bool && !(self.in_lanes && is_evaluated(right)) => {
-                if op == And {
-                    ("&&", Level::And)
-                } else {
-                    ("||", Level::Or)
+        let (symbol, level) =
+            match op {
+                Min | Max | FloorDiv => return self.helper(op, left, right),
+                // As `int`s, two `unsigned short`s could overflow.
+                Mul | Shl if ty == Type::U16 => {
+                    return self
+                        .binary(op, &left.clone().convert(Type::U32), &right.clone().convert(Type::U32))
+                        .converted(ty);
                 }
-            }
-            Add => ("+", Level::Sum),
-            Sub => ("-", Level::Sum),
-            Mul => ("*", Level::Product),
-            Div => ("/", Level::Product),
-            Rem => ("%", Level::Product),
-            Shl => ("<<", Level::Bits),
-            Shr => (">>", Level::Bits),
-            And => ("&", Level::Bits),
-            Or => ("|", Level::Bits),
-            Xor => ("^", Level::Bits),
-            Eq => ("==", Level::Comparison),
-            Ne => ("!=", Level::Comparison),
-            Lt => ("<", Level::Comparison),
-            Le => ("<=", Level::Comparison),
-            Gt => (">", Level::Comparison),
-            Ge => (">=", Level::Comparison),
-        };
+                And | Or
+                    if ty == Type::Bool && (!self.in_lanes || right.any(|part| matches!(part, Expr::Load(..)))) =>
+                {
+                    if op == And { ("&&", Level::And) } else { ("||", Level::Or) }
+                }
+                Add => ("+", Level::Sum),
+                Sub => ("-", Level::Sum),
+                Mul => ("*", Level::Product),
+                Div => ("/", Level::Product),
+                Rem => ("%", Level::Product),
+                Shl => ("<<", Level::Bits),
+                Shr => (">>", Level::Bits),
+                And => ("&", Level::Bits),
+                Or => ("|", Level::Bits),
+                Xor => ("^", Level::Bits),
+                Eq => ("==", Level::Comparison),
+                Ne => ("!=", Level::Comparison),
+                Lt => ("<", Level::Comparison),
+                Le => ("<=", Level::Comparison),
+                Gt => (">", Level::Comparison),
+                Ge => (">=", Level::Comparison),
+            };
         // A shift takes its type from its left operand alone.
         let [a, b] = match (unwidened(left), unwidened(right)) {
             _ if matches!(op, Shl | Shr) => [self.code(left), self.code(right)],

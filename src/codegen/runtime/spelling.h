@@ -8,6 +8,7 @@
 #define SCOP_LANES _Pragma("clang loop vectorize(assume_safety)")
 #define SCOP_SUM
 #define SCOP_BLEND(type, bits, test, a, b) ((test) ? (a) : (b))
+#define SCOP_GATHER(type, test, cell) ((test) ? (cell) : (type)0)
 #define SCOP_FMIN(f, a, b) __builtin_fmin##f(a, b)
 #define SCOP_FMAX(f, a, b) __builtin_fmax##f(a, b)
 #if __has_builtin(__builtin_elementwise_sqrt)
@@ -16,10 +17,12 @@
 #define SCOP_SQRT(f, bits, x) __builtin_sqrt##f(x)
 #endif
 #else
+/* These passes would put branches back into straight-line code before it is vectorized. */
+#define SCOP_PASSES "O3", "no-thread-jumps", "no-tree-pre", "no-tree-sink"
 #ifdef __FAST_MATH__
-#define SCOP_FUNCTION __attribute__((__noinline__, __optimize__("O3")))
+#define SCOP_FUNCTION __attribute__((__noinline__, __optimize__(SCOP_PASSES)))
 #else
-#define SCOP_FUNCTION __attribute__((__noinline__, __optimize__("O3", "fp-contract=off")))
+#define SCOP_FUNCTION __attribute__((__noinline__, __optimize__(SCOP_PASSES, "fp-contract=off")))
 #endif
 #ifdef _OPENMP
 #define SCOP_LANES _Pragma("omp simd")
@@ -35,6 +38,10 @@
     scop_a.scop_bits = (bits)((scop_a.scop_bits & -(bits)(test)) | (scop_b.scop_bits & ~-(bits)(test)));          \
     scop_a.scop_value;                                                                                            \
   })
+/* gcc gathers only without a mask, so the idle lanes load a zero from elsewhere. */
+static const long scop_zero __attribute__((__unused__));
+#define SCOP_GATHER(type, test, cell)                                                                             \
+  (*(__typeof__(&(cell)))SCOP_BLEND(unsigned long, long, test, (unsigned long)&(cell), (unsigned long)&scop_zero))
 #if defined(__x86_64__) && defined(__gnu_linux__)
 /* What glibc computes. As calls they would keep a loop scalar. */
 #define SCOP_FMIN(f, a, b) ((b) != (b) ? (a) : SCOP_MIN(a, b))

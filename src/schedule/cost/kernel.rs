@@ -96,8 +96,11 @@ impl Model<'_> {
             _ => {
                 let instructions: f64 =
                     kernel.instances().map(|(id, copies)| copies * (self.profile.work[&id].instructions() + 1.0)).sum();
-                let waiting = trips.clone().excess(target.window / instructions) * self.recurrence(looped);
-                ((beyond_cache + scalar) * trips).max(waiting)
+                // The end of a loop on data is not foreseen, so the next run of it cannot start early.
+                let (overlap, exit) =
+                    if looped.has_exit() { (0.0, target.misprediction) } else { (target.window / instructions, 0.0) };
+                let waiting = trips.clone().excess(overlap) * self.recurrence(looped);
+                ((beyond_cache + scalar) * trips).max(waiting) + exit
             }
         };
         let is_constant = looped.counter.span != Span::Whole || self.trips(looped.source()).is_constant();
@@ -245,12 +248,13 @@ impl Model<'_> {
             memory += it.count
                 * match it.stride {
                     // Compilers make no vector code of these.
-                    Stride::Far | Stride::Random if is_masked => {
+                    Stride::Far | Stride::Random if is_masked && nesting.writes(it.id) => {
                         return 1.2 * self.scalar_iteration(kernel, traffic) + target.lane_access;
                     }
-                    Stride::Unit if is_masked && !target.has_masks => {
+                    Stride::Unit | Stride::Far | Stride::Random if is_masked && !target.has_masks => {
                         return 1.2 * self.scalar_iteration(kernel, traffic);
                     }
+                    Stride::Far | Stride::Random if is_masked => 2.0 * target.lane_access,
                     Stride::Invariant if is_sunk => target.access[0] / width,
                     Stride::Invariant => 0.0,
                     Stride::Unit if in_registers && stays(&it) => 0.0,

@@ -24,6 +24,8 @@ pub(in crate::schedule) struct Trips {
     pub count: Amount,
     /// The most that it can be, if that is a constant.
     pub bound: Option<i64>,
+    /// Whether its bounds are the same in all iterations of the loops around it.
+    pub is_rectangular: bool,
     /// The distance between two values of the counter.
     pub step: i64,
     /// The counter's midpoint.
@@ -54,6 +56,7 @@ impl Trips {
         }
         let (constant, varying): (Vec<_>, Vec<_>) = lengths.into_iter().partition(|it| it[..last] == zero[..last]);
         let constant = constant.iter().map(|length| length[last].max(1.0)).reduce(f64::min);
+        let is_rectangular = values.is_product(depth)?;
         let mut middle = lower.first().unwrap_or(&zero).clone();
         let count = if looped.has_exit() {
             middle[last] += UNTIL_EXIT / 2.0;
@@ -61,7 +64,7 @@ impl Trips {
         } else {
             middle = plus(&middle, 0.5, &plus(upper.first().unwrap_or(&middle), -1.0, &middle));
             let least = |a: Expr<ArrayId>, b| a.binary(BinaryOp::Min, b);
-            let typical = TYPICAL[depth.min(1)] / if values.is_product(depth)? { 1.0 } else { 2.0 };
+            let typical = TYPICAL[depth.min(1)] / if is_rectangular { 1.0 } else { 2.0 };
             match varying.iter().map(|length| expression(scop, length)).reduce(least) {
                 Some(count) if constant.is_none() => {
                     let count = count.binary(BinaryOp::Max, Expr::integer(Type::I64, 1));
@@ -70,7 +73,7 @@ impl Trips {
                 _ => constant.unwrap_or(1.0).into(),
             }
         };
-        Ok(Trips { count, bound, step, middle })
+        Ok(Trips { count, bound, is_rectangular, step, middle })
     }
 }
 

@@ -134,7 +134,7 @@ pub(super) fn recurrence(
                 });
                 timer.cells.insert(flow.nesting.references[read].access, ready.fold(0.0, f64::max));
             }
-            scop.statements[id].body.iter().for_each(|body| timer.steps(&body.steps));
+            scop.statements[id].body.iter().for_each(|body| timer.steps(&body.steps, 0.0));
             for write in references.iter().filter(|&write| flow.nesting.writes(write)) {
                 written.insert(write, timer.cells[&flow.nesting.references[write].access]);
             }
@@ -144,7 +144,8 @@ pub(super) fn recurrence(
     ends[2].iter().zip(&ends[1]).map(|(later, earlier)| later - earlier).fold(0.0, f64::max)
 }
 
-/// When each value of one instance is ready. Branches are taken to be predicted.
+/// When each value of one instance is ready. A branch is taken to be predicted, unless both its sides
+/// store, as in a bisection.
 struct Timer<'a> {
     target: &'a Target,
     /// By access.
@@ -153,12 +154,18 @@ struct Timer<'a> {
 }
 
 impl Timer<'_> {
-    fn steps(&mut self, steps: &[Step<AccessId>]) {
+    /// `decided` is when it is known that `steps` run.
+    fn steps(&mut self, steps: &[Step<AccessId>], decided: f64) {
         for step in steps {
             match step {
                 Step::Assign(local, value) => _ = self.locals.insert(*local, self.ready(value)),
-                Step::Store(place, value) => _ = self.cells.insert(place.target.0, self.ready(value)),
-                Step::If(_, then, otherwise) => [then, otherwise].into_iter().for_each(|steps| self.steps(steps)),
+                Step::Store(place, value) => _ = self.cells.insert(place.target.0, self.ready(value).max(decided)),
+                Step::If(condition, then, otherwise) => {
+                    let stores = |steps: &[Step<AccessId>]| steps.iter().any(|step| matches!(step, Step::Store(..)));
+                    let is_choice = stores(then) && stores(otherwise);
+                    let decided = if is_choice { decided.max(self.ready(condition)) } else { decided };
+                    [then, otherwise].into_iter().for_each(|steps| self.steps(steps, decided));
+                }
                 Step::While(..) => {}
             }
         }

@@ -120,11 +120,11 @@ impl Sinking<'_> {
         // A costly branch gets a loop of its own, which generated code can pass by.
         let is_plain = |node: &Node| match node {
             Node::Statement(id) => !self.model.scop.statements[*id].has_costly_branch(),
-            Node::Loop(_) => self.copies(node).is_some(),
+            Node::Loop(inner) => self.is_unrolled(inner),
         };
         let runs = nodes.chunk_by(|a, b| is_plain(a) && is_plain(b));
         let each = |run: &[Node]| match run {
-            [node @ Node::Loop(inner)] if self.copies(node).is_none() => self.inner_loop(inner).into(),
+            [Node::Loop(inner)] if !self.is_unrolled(inner) => self.inner_loop(inner).into(),
             _ => {
                 let mut body = run.to_vec();
                 body.iter_mut().for_each(|node| node.visit_mut(&mut |short| short.kind = LoopKind::Unrolled));
@@ -134,10 +134,15 @@ impl Sinking<'_> {
         runs.map(each).collect()
     }
 
-    /// The copies of each statement that unrolling `node` makes, if that is few.
-    fn copies(&self, node: &Node) -> Option<i64> {
-        let Node::Loop(looped) = node else { return Some(1) };
-        let inner = looped.body.iter().try_fold(1, |most, node| Some(self.copies(node)?.max(most)))?;
+    /// Whether a loop becomes straight-line code inside the lanes.
+    fn is_unrolled(&self, looped: &Loop) -> bool {
+        self.model.profile.trips[&looped.source()].is_rectangular && self.copies(looped).is_some()
+    }
+
+    /// The copies of each statement that unrolling a loop makes, if that is few.
+    fn copies(&self, looped: &Loop) -> Option<i64> {
+        let mut inner = looped.body.iter().filter_map(Node::as_loop);
+        let inner = inner.try_fold(1, |most, inner| Some(self.copies(inner)?.max(most)))?;
         let copies = self.model.profile.trips[&looped.source()].bound?.checked_mul(inner)?;
         (copies <= MAX_COPIES || self.unrolls_all && !looped.has_exit()).then_some(copies)
     }
