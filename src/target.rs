@@ -134,7 +134,7 @@ impl Target {
             thread_work: 60_000,
             job: 8_000.0,
             thread_yield: 0.6,
-            threads: 16.0,
+            threads: 8.0,
         }
     }
 

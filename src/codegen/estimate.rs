@@ -165,6 +165,11 @@ impl<'a> Estimator<'a> {
         }
         let value = match &factor.formula {
             Formula::Given(name, value) => self.define(name, value.clone().convert(Type::U64)),
+            Formula::ScalarRecurrences => {
+                let name = self.names.fresh("scalar_recurrences");
+                self.setup.push(Setup::ScalarRecurrences { name: name.clone() });
+                Expr::Input(name, Type::U64)
+            }
             Formula::Whole(amount) => self.named("part", amount),
             Formula::Team(work) => {
                 let work = self.named("shared_cycles", work);

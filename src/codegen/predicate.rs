@@ -299,7 +299,10 @@ impl Converter<'_, '_> {
                 }
             }
             (Expr::Select(operands), _) => self.select(operands, mask),
-            _ if expr.operands().is_empty() || !(expr.depends_on_data() || expr.any(|part| part.ty().is_float())) => {
+            _ if expr.operands().is_empty() => (expr.clone(), None),
+            _ if !expr.depends_on_data()
+                && !expr.any(|part| part.ty().is_float() || mask.is_some() && can_be_undefined(part)) =>
+            {
                 (expr.clone(), None)
             }
             _ => {
@@ -361,6 +364,9 @@ impl Converter<'_, '_> {
                 }
             }
             idle = known(&operands);
+        } else if let Some(mask) = mask.filter(|_| can_trap(expr)) {
+            let divisor = self.blend(&mask.holds, operands[1].0.clone(), Expr::integer(expr.ty(), 1));
+            operands[1].0 = self.local("divisor", divisor);
         } else if let Expr::Unary(UnaryOp::Neg, _) = expr {
             idle = operands[0].1.map(|value| -value).filter(|_| is_float);
         }
@@ -389,6 +395,22 @@ impl Converter<'_, '_> {
             self.body.steps.push(Step::Store(place.clone(), Expr::Load(place, ty).binary(BinaryOp::Or, is_negative)));
         }
     }
+}
+
+/// Whether an operation on counters and sizes may be undefined in a lane that its mask excludes.
+fn can_be_undefined(expr: &Value) -> bool {
+    match expr {
+        Expr::Binary(BinaryOp::Shl | BinaryOp::Shr, _, count) => count.as_constant().is_none(),
+        Expr::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, ..) => expr.ty() == Type::I32,
+        _ => can_trap(expr),
+    }
+}
+
+/// Whether it is a division of integers that traps for some operands.
+fn can_trap(expr: &Value) -> bool {
+    let Expr::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) = expr else { return false };
+    !divisor.ty().is_float()
+        && divisor.as_constant().and_then(Constant::as_integer).is_none_or(|it| it == 0 || it == -1)
 }
 
 /// Whether an operation on floating-point operands can raise an exception.

@@ -60,6 +60,8 @@ pub enum Setup {
     Run { name: String, body: Body<ArrayId> },
     /// Names, as an `I64`, the threads that are to be had for `cycles` of work if each needs the `least` cycles.
     Threads { name: String, cycles: Value, least: u64 },
+    /// Names a `U64`: 1 if the compiler does not vectorize first-order recurrences, and else 0.
+    ScalarRecurrences { name: String },
     /// Unless this `Bool` holds, the original code runs.
     Require(Value),
 }
@@ -72,6 +74,7 @@ impl Setup {
             | Setup::Let { name, .. }
             | Setup::Load { name, .. }
             | Setup::Run { name, .. }
+            | Setup::ScalarRecurrences { name }
             | Setup::Threads { name, .. } => Some(name),
             Setup::Require(_) => None,
         }
@@ -80,7 +83,7 @@ impl Setup {
     /// Visits every subexpression.
     pub fn visit_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Value)) {
         match self {
-            Setup::Host { .. } => {}
+            Setup::Host { .. } | Setup::ScalarRecurrences { .. } => {}
             Setup::Let { value, .. } | Setup::Require(value) | Setup::Threads { cycles: value, .. } => {
                 value.visit(visit)
             }

@@ -47,6 +47,8 @@ pub(super) struct Generator<'a, 'o> {
 pub(super) struct State {
     /// Whether a loop may still get threads.
     threads: bool,
+    /// Whether the nest has time tiles.
+    in_fronts: bool,
     /// See [`predicate::Surroundings`].
     pub some_lane: Option<ArrayId>,
     pub negative_roots: Option<ArrayId>,
@@ -74,8 +76,8 @@ pub(super) fn generate<'a>(
     threads: bool,
     parts: Parts<'a, '_>,
 ) -> Result<Vec<Node>> {
-    let state = State { threads, some_lane: None, negative_roots: None, one_lane: None };
-    let (prepared, values, defers_errno) = (IndexMap::new(), IndexMap::new(), !scop.orders_errno());
+    let state = State { threads, in_fronts: false, some_lane: None, negative_roots: None, one_lane: None };
+    let (prepared, values, defers_errno) = (IndexMap::new(), IndexMap::new(), false);
     let mut generator = Generator { scop, nesting, placement, budget, parts, prepared, values, state, defers_errno };
     let mut nodes = Vec::new();
     for nest in scop.tree() {
@@ -92,6 +94,8 @@ impl Generator<'_, '_> {
         let prepare =
             |id| Ok((id, self.step(|| Prepared::new(&self.scop.statements[id], self.nesting.statement(id)))?));
         self.prepared = nest.statements().into_iter().map(prepare).collect::<Result<_>>()?;
+        self.state.in_fronts = false;
+        self.defers_errno = !self.scop.orders_errno(nest);
         self.sequence(std::slice::from_ref(nest), 0, &self.nesting.facts)
     }
 
@@ -141,7 +145,13 @@ impl Generator<'_, '_> {
             LoopKind::Lanes if self.placement.has_heap_inside(id) => LoopKind::Serial,
             kind => kind,
         };
-        let values = self.values.entry(id).or_insert_with(|| inside(&self.nesting.iterations(id), depth + 1).params());
+        self.state.in_fronts |= looped.tiles.is_some();
+        let values = self.values.entry(id).or_insert_with(|| {
+            // A few empty tiles cost less than the exact bounds of those that lean.
+            let is_loose = self.state.in_fronts && (looped.tiles.is_some() || matches!(looped.counter.span, Span::Strips(_)) || kind == LoopKind::Threads);
+            let exact = self.nesting.iterations(id);
+            inside(&if is_loose { exact.remove_divs().coalesce() } else { exact }, depth + 1).params()
+        });
         let all = values.intersect(known).coalesce();
         if all.is_empty()? {
             return Ok(Vec::new());
@@ -156,6 +166,13 @@ impl Generator<'_, '_> {
         }
         let versions = if looped.is_innermost() && kind != LoopKind::Threads {
             self.versions(all, &statements)?
+        } else if looped.counter.span == Span::Whole
+            && kind == LoopKind::Serial
+            && looped.guard.is_none()
+            && let Some(full) = self.full_strips(looped, depth, &all)?
+            && full.involves_dims(Dim::Param, full.find_parameter(&loop_parameter(depth)), 1)?
+        {
+            vec![all.intersect(&full).coalesce(), all.subtract(&full).coalesce()]
         } else {
             vec![all]
         };
@@ -272,7 +289,9 @@ impl Generator<'_, '_> {
     fn iteration(&mut self, level: &Level, known: &Set) -> Result<Vec<Node>> {
         let (depth, counter, outer) = (level.depth + 1, self.parts.translator.bound(&Id::new(COUNTER)), self.state);
         self.state.threads &= level.kind != LoopKind::Threads;
-        let (full, roots) = (self.full_strip(level), self.roots_of_strip(level));
+        let is_strips = matches!(level.looped.counter.span, Span::Strips(_));
+        let full = if is_strips { self.full_strips(level.looped, level.depth, known)? } else { None };
+        let roots = self.roots_of_strip(level);
         self.state.negative_roots = roots.map(|roots| roots.0).or(outer.negative_roots);
         let mut version = |known: &Set| -> Result<Vec<Node>> {
             self.state.some_lane = outer.some_lane;
@@ -296,27 +315,52 @@ impl Generator<'_, '_> {
         Ok(nodes)
     }
 
-    /// For a loop over strips that become lanes or are unrolled: the iterations in which the strip is full.
-    fn full_strip(&self, level: &Level) -> Option<Set> {
-        let (counter, depth) = (&level.looped.counter, level.depth + 1);
-        let is_strip = |inner: &&tree::Loop| match (counter.span, inner.counter.span) {
-            _ if inner.kind == LoopKind::Serial => false,
-            (Span::Strips(width), Span::Strip(own)) => {
-                own == width && inner.counter.sources.first() == counter.sources.first()
-            }
-            // A wave is full once all the rows of its strip have started.
-            (Span::Whole, Span::Strip(_)) => !counter.skew.is_empty(),
-            _ => false,
+    /// The iterations of a loop in which the strips that become lanes or are unrolled further in are full, if they are
+    /// in some of those that are `known` to run and not in all.
+    fn full_strips(&self, looped: &tree::Loop, depth: usize, known: &Set) -> Result<Option<Set>> {
+        let inside_it = tree::loops(&looped.body);
+        let is_cut_outside = |strip: &tree::Loop, width| {
+            let cuts = |it: &&tree::Loop| {
+                it.counter.span == Span::Strips(width) && it.counter.sources == strip.counter.sources
+            };
+            !inside_it.iter().any(cuts)
         };
-        let strip = tree::loops(&level.looped.body).into_iter().find(is_strip)?;
-        let Span::Strip(width) = strip.counter.span else { return None };
-        let statement =
-            strip.statements().into_iter().find(|&id| self.scop.statements[id].role == crate::scop::Role::Source)?;
-        let info = self.nesting.statement(statement);
-        let lane = info.loops.iter().position(|&id| self.nesting.loops[id].dim == strip.dim)?;
-        let with = |value: i64| info.iterations.fix(Dim::Out, lane, value.into()).truncate(depth);
+        let strips = inside_it.iter().filter_map(|strip| match strip.counter.span {
+            Span::Strip(width) if strip.kind != LoopKind::Serial && is_cut_outside(strip, width) => {
+                Some((*strip, width))
+            }
+            _ => None,
+        });
+        let strips = Vec::from_iter(strips);
+        let is_own = |strip: &(&tree::Loop, i64)| {
+            looped.counter.span == Span::Whole
+                || (looped.counter.span, looped.counter.sources.first())
+                    == (Span::Strips(strip.1), strip.0.counter.sources.first())
+        };
+        // The deepest statement has most of the work.
+        let statements = strips.iter().filter(|it| is_own(it)).flat_map(|strip| strip.0.statements());
+        let statements = statements.filter(|&id| self.scop.statements[id].role == crate::scop::Role::Source);
+        let Some(statement) = statements.rev().max_by_key(|&id| self.nesting.statement(id).loops.len()) else {
+            return Ok(None);
+        };
+        let (info, depth) = (self.nesting.statement(statement), depth + 1);
+        let around = Vec::from_iter(strips.iter().filter(|strip| strip.0.statements().contains(&statement)));
         let started = inside(&info.iterations.truncate(depth), depth).params();
-        Some(inside(&with(0).intersect(&with(width - 1)), depth).params().gist_params(&started))
+        let with_corners = |strips: &[&(&tree::Loop, i64)]| {
+            let mut corners = vec![info.iterations.clone()];
+            for &(strip, width) in strips {
+                let lane = info.loops.iter().position(|&id| self.nesting.loops[id].dim == strip.dim).unwrap_or(depth);
+                let ends = |corner: &Set| [0, width - 1].map(|end| corner.fix(Dim::Out, lane, end.into()));
+                corners = corners.iter().flat_map(ends).collect();
+            }
+            let all = corners.iter().map(|corner| corner.truncate(depth)).reduce(|all, one| all.intersect(&one));
+            inside(&all.expect("there is a corner"), depth).params().gist_params(&started)
+        };
+        let mut full = with_corners(&around);
+        if around.len() > 1 && full.is_disjoint(known)? {
+            full = with_corners(&Vec::from_iter(around.iter().copied().filter(|it| is_own(it))));
+        }
+        Ok((!full.is_disjoint(known)? && !known.is_subset(&full)?).then_some(full))
     }
 }
 

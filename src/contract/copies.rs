@@ -2,11 +2,9 @@
 
 use indexmap::IndexMap;
 
-use crate::isl::Dim;
-use crate::scop::draft::with_constant;
 use crate::scop::nesting::Nesting;
-use crate::scop::tree::{Loop, Node};
-use crate::scop::{LoopId, LoopKind, Role, Statement, StatementId};
+use crate::scop::tree::Node;
+use crate::scop::{LoopId, Role, StatementId};
 
 /// Where the copies of a buffer go.
 #[derive(Clone, Copy)]
@@ -61,29 +59,5 @@ impl Copies {
 
     fn take(&mut self, anchor: Anchor) -> Vec<Node> {
         self.0.swap_remove(&anchor).unwrap_or_default()
-    }
-}
-
-/// Completes the times of the statements in `nodes`, which so far are the counters of their loops. The even dimensions
-/// of a time become positions in the lists of the tree. `around` holds the position and the kind of each enclosing loop.
-pub(super) fn assign_times(nodes: &mut [Node], statements: &mut [Statement], around: &mut Vec<(usize, LoopKind)>) {
-    for (position, node) in nodes.iter_mut().enumerate() {
-        match node {
-            Node::Loop(looped) => {
-                let Loop { dim, kind, body, .. } = &mut **looped;
-                *dim = 2 * around.len() + 1;
-                around.push((position, *kind));
-                assign_times(body, statements, around);
-                around.pop();
-            }
-            Node::Statement(id) => {
-                let statement = &mut statements[id.0];
-                debug_assert_eq!(statement.schedule.dim(Dim::Out), around.len());
-                for (depth, position) in around.iter().map(|outer| outer.0).chain([position]).enumerate() {
-                    statement.schedule = with_constant(&statement.schedule, 2 * depth, position as i64);
-                }
-                statement.loops = around.iter().flat_map(|outer| [LoopKind::Serial, outer.1]).collect();
-            }
-        }
     }
 }

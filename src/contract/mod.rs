@@ -21,7 +21,7 @@ pub(crate) mod times;
 mod window;
 
 use buffer::Pool;
-use copies::{Copies, assign_times};
+use copies::Copies;
 use indexmap::IndexMap;
 use order::Reordering;
 use part::{Part, Storage};
@@ -29,7 +29,7 @@ use times::Counters;
 
 use crate::dataflow::Analysis;
 use crate::isl::{self, Dim, Map};
-use crate::scop::draft::{Draft, with_constant};
+use crate::scop::draft::{Draft, assign_times, with_constant};
 use crate::scop::nesting::Nesting;
 use crate::scop::tree::{self, Node, Packing};
 use crate::scop::{Invalid, LoopKind, Parts, ReferenceId, Role, Scop, ScopArrayInfo, StatementId};

@@ -205,6 +205,7 @@ impl<'a> Reordering<'a> {
             let is_alike = |class: &&mut [ReferenceId; 2]| {
                 let (a, b) = (&self.before.references[class[0]], &self.before.references[id]);
                 a.kind == b.kind
+                    && a.may_meet(b)
                     && self.before.around(class[0]) == self.before.around(id)
                     && self.new_loops(class[0]) == self.new_loops(id)
                     && self.motion(class[0]).coordinates == self.motion(id).coordinates

@@ -61,13 +61,22 @@ impl<'a> Walk<'a> {
     /// What a counter steps through before it is cut into strips, as a function of the statement's old iteration.
     fn number(&mut self, statement: StatementId, counter: &Counter) -> Result<Aff> {
         let (info, depth) = (self.nesting.statement(statement), self.nesting.loops[counter.sources[0]].depth);
-        let (space, source) = (info.iterations.space(), info.loops[depth]);
-        if counter.span == Span::Whole || !counter.skew.is_empty() {
-            let term = |&(outer, factor): &(usize, i64)| Aff::variable(&space, outer).scale(factor.into());
-            return Ok(counter.skew.iter().map(term).fold(Aff::variable(&space, depth), |sum, term| sum.add(&term)));
+        let space = info.iterations.space();
+        if let Some(numbers) = &counter.numbers {
+            return Ok(numbers.0[&statement].align_params(&space));
+        } else if counter.span == Span::Whole {
+            return Ok(Aff::variable(&space, depth));
         }
+        let source = info.loops[depth];
         if !self.numberings.contains_key(&source) {
-            self.numberings.insert(source, numbering(self.nesting, source)?);
+            // Strips that start where a loop further in says would not line up.
+            let outside = self.around.iter().take_while(|outer| outer.sources[0] != source || outer.numbers.is_some());
+            let is_strips = |outer: &&&Counter| matches!(outer.span, Span::Strips(_));
+            let settled = outside.filter(|outer| !is_strips(outer)).map(|it| self.nesting.loops[it.sources[0]].depth);
+            let (settled, number) = (Vec::from_iter(settled), numbering(self.nesting, source)?);
+            let waits = |outer| !settled.contains(&outer) && number.involves_dims(Dim::In, outer, 1) != Ok(false);
+            let plain = || Aff::variable(&self.nesting.iterations(source).space(), depth);
+            self.numberings.insert(source, if (0..depth).any(waits) { plain() } else { number.clone() });
         }
         Ok(self.numberings[&source].add_dims(Dim::In, info.loops.len() - depth - 1).align_params(&space))
     }
@@ -111,7 +120,7 @@ fn value(counter: &Counter, number: &Aff) -> Aff {
 }
 
 /// Numbers the iterations of a loop in order, from 0 and without gaps where an affine function can.
-fn numbering(nesting: &Nesting, id: LoopId) -> Result<Aff> {
+pub(crate) fn numbering(nesting: &Nesting, id: LoopId) -> Result<Aff> {
     let (depth, values) = (nesting.loops[id].depth, nesting.iterations(id));
     let variable = Aff::variable(&values.space(), depth);
     let by_outer = Map::from_domain(&values).move_dims(Dim::Out, 0, Dim::In, depth, 1);

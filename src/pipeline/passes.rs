@@ -2,8 +2,10 @@
 
 use super::Options;
 use crate::codegen::{self, Program};
+use crate::dataflow::Analysis;
 use crate::isl::Result;
 use crate::report::Outcome;
+use crate::schedule::Effort;
 use crate::scop::{Region, Remark};
 use crate::{expand, schedule};
 
@@ -22,17 +24,7 @@ pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Re
         }
         Some(optimize) => {
             let analysis = schedule::analyse_for_speed(&region.scop, &options.expand)?;
-            let schedule::Optimized { scop, loops, remarks } = match tie_of_zeros(&region, &analysis) {
-                Some(remark) => schedule::Optimized {
-                    scop: region.scop.clone(),
-                    loops: vec![String::new(); analysis.flow.nesting.loops.len()],
-                    remarks: vec![remark],
-                },
-                None => schedule::optimize_in(&analysis, optimize, &region.embedding),
-            };
-            let remarks = [analysis.left_alone.clone(), remarks].concat();
-            let changed = loops.iter().any(|became| !became.is_empty());
-            Outcome { region, result: scop, remarks, analysis, became: Some(loops), changed }
+            optimized(region, analysis, optimize, Effort::Full)
         }
     };
     if !outcome.changed || !(needs_code || options.optimize.is_some()) {
@@ -41,7 +33,7 @@ pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Re
     let first_line = outcome.region.lines.map(|lines| lines.0);
     let generated = match tie_of_zeros(&outcome.region, &outcome.analysis) {
         Some(remark) => Err(remark),
-        None => match codegen::program(&outcome.region, &outcome.result, &options.codegen) {
+        None => match generate(&mut outcome, options) {
             Err(codegen::Error::NoBody { .. }) => return Ok((outcome, None)),
             generated => generated.map_err(|error| error.remark(first_line)),
         },
@@ -51,10 +43,38 @@ pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Re
 }
 
 /// The remark for a region of a program whose results new code could give with another sign of zero.
-fn tie_of_zeros(region: &Region, analysis: &expand::Analysis) -> Option<Remark> {
+fn tie_of_zeros(region: &Region, analysis: &Analysis) -> Option<Remark> {
     let keeps_signs = region.lines.is_some() && !region.embedding.semantics.reassociates;
     let statement = keeps_signs.then(|| analysis.tie_of_zeros())??;
     Some(Remark::at(region.scop.statements[statement].line, TIE_OF_ZEROS))
+}
+
+fn optimized(region: Region, analysis: Analysis, options: &schedule::Options, effort: Effort) -> Outcome {
+    let schedule::Optimized { scop, loops, remarks } = match tie_of_zeros(&region, &analysis) {
+        Some(remark) => schedule::Optimized {
+            scop: region.scop.clone(),
+            loops: vec![String::new(); analysis.flow.nesting.loops.len()],
+            remarks: vec![remark],
+        },
+        None => schedule::optimize_in(&analysis, options, &region.embedding, effort),
+    };
+    let remarks = [analysis.left_alone.clone(), remarks].concat();
+    let changed = loops.iter().any(|became| !became.is_empty());
+    Outcome { region, result: scop, remarks, analysis, became: Some(loops), changed }
+}
+
+/// The code of an outcome. If that cannot be had for its plan, the outcome becomes that of a plainer one.
+fn generate(outcome: &mut Outcome, options: &Options) -> std::result::Result<Program, codegen::Error> {
+    let generated = codegen::program(&outcome.region, &outcome.result, &options.codegen);
+    let (Err(codegen::Error::Infeasible(_)), Some(optimize)) = (&generated, &options.optimize) else {
+        return generated;
+    };
+    let plain = optimized(outcome.region.clone(), outcome.analysis.clone(), optimize, Effort::Plain);
+    if !plain.changed || plain.became == outcome.became {
+        return generated;
+    }
+    *outcome = plain;
+    codegen::program(&outcome.region, &outcome.result, &options.codegen)
 }
 
 /// Takes back what the passes made of a region that gets no code.

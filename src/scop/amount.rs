@@ -29,6 +29,8 @@ pub(crate) enum Formula {
     Given(String, Expr<ArrayId>),
     /// The threads that are started for this many cycles of work.
     Team(Amount),
+    /// 1 if the compiler leaves a loop scalar that passes a value from each iteration to the next, and else 0.
+    ScalarRecurrences,
     /// An amount that is computed once, and not multiplied out.
     Whole(Amount),
     Binary(Operation, Amount, Amount),

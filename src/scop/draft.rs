@@ -24,11 +24,11 @@ impl Draft {
 
     /// Adds scratch storage for values of `origin`.
     pub(crate) fn add_array(&mut self, name: &str, origin: ArrayId, sizes: Vec<PwAff>, private: usize) -> ArrayId {
-        let element = self.parts.arrays[origin.0].element;
+        let ScopArrayInfo { element, expands, .. } = self.parts.arrays[origin.0];
         let array =
             ScopArrayInfo::new(&self.names.fresh(name), Kind::Array, element, sizes.into_iter().map(Some).collect());
         let storage = Storage::Scratch { private };
-        self.parts.arrays.push(ScopArrayInfo { live_out: false, storage, expands: Some(origin), ..array });
+        self.parts.arrays.push(ScopArrayInfo { live_out: false, storage, expands: expands.or(Some(origin)), ..array });
         ArrayId(self.parts.arrays.len() - 1)
     }
 
@@ -57,6 +57,18 @@ impl Draft {
         let statement = Statement::new(points.with_tuple(&name), time.with_tuple(Dim::In, &name), accesses);
         let body = Some(Body::copy(AccessId(0), AccessId(1), self.parts.arrays[scratch.0].element));
         self.parts.statements.push(Statement { body, role, ..statement });
+        StatementId(self.parts.statements.len() - 1)
+    }
+
+    /// Adds a statement under a new name that is like its own.
+    pub(crate) fn add_renamed(&mut self, mut statement: Statement) -> StatementId {
+        let name = Id::new(&self.names.fresh(&statement.name()));
+        statement.domain = statement.domain.with_tuple(&name);
+        let pieces = statement.accesses.iter_mut().flat_map(|access| &mut access.pieces);
+        for map in pieces.map(|piece| &mut piece.relation).chain([&mut statement.schedule]) {
+            *map = map.with_tuple(Dim::In, &name);
+        }
+        self.parts.statements.push(statement);
         StatementId(self.parts.statements.len() - 1)
     }
 
@@ -89,4 +101,28 @@ pub(crate) fn copy_nest(copy: StatementId, dims: std::ops::Range<usize>, last: L
 /// `time` with a constant dimension at `position`.
 pub(crate) fn with_constant(time: &Map, position: usize, value: i64) -> Map {
     time.insert_dims(Dim::Out, position, 1).fix(Dim::Out, position, value.into())
+}
+
+/// Completes the times of the statements in `nodes`, which so far are the counters of their loops. The even dimensions
+/// of a time become positions in the lists of the tree. `around` holds the position and the kind of each enclosing loop.
+pub(crate) fn assign_times(nodes: &mut [Node], statements: &mut [Statement], around: &mut Vec<(usize, LoopKind)>) {
+    for (position, node) in nodes.iter_mut().enumerate() {
+        match node {
+            Node::Loop(looped) => {
+                let Loop { dim, kind, body, .. } = &mut **looped;
+                *dim = 2 * around.len() + 1;
+                around.push((position, *kind));
+                assign_times(body, statements, around);
+                around.pop();
+            }
+            Node::Statement(id) => {
+                let statement = &mut statements[id.0];
+                debug_assert_eq!(statement.schedule.dim(Dim::Out), around.len());
+                for (depth, position) in around.iter().map(|outer| outer.0).chain([position]).enumerate() {
+                    statement.schedule = with_constant(&statement.schedule, 2 * depth, position as i64);
+                }
+                statement.loops = around.iter().flat_map(|outer| [LoopKind::Serial, outer.1]).collect();
+            }
+        }
+    }
 }

@@ -89,6 +89,16 @@ pub struct Scop {
     pub(crate) estimate: Option<amount::Estimate>,
     /// Another result for the same input, whose code runs where it is the faster. Its arrays start with these.
     pub(crate) alternative: Option<Box<Scop>>,
+    /// What it was made from, if that is not its input itself.
+    pub(crate) rewriting: Option<std::rc::Rc<Rewriting>>,
+}
+
+/// A region that runs the instances of another in the same order, in other loops or on other storage.
+#[derive(Debug)]
+pub(crate) struct Rewriting {
+    pub scop: Scop,
+    /// For each statement, the one of the other region that it is a part of; `None` for an added copy.
+    pub origins: Vec<Option<StatementId>>,
 }
 
 impl Scop {
@@ -118,7 +128,7 @@ impl Scop {
 
     fn assemble(parts: Parts, tree: Vec<Node>) -> Scop {
         let names = parts.arrays.iter().enumerate().map(|(id, array)| (array.name.clone(), ArrayId(id))).collect();
-        Scop { tree, names, parts, estimate: None, alternative: None }
+        Scop { tree, names, parts, estimate: None, alternative: None, rewriting: None }
     }
 
     /// The region for fewer values of its parameters.
@@ -154,12 +164,12 @@ impl Scop {
         std::iter::successors(Some(self), |scop| scop.alternative.as_deref())
     }
 
-    /// Whether the order of its math calls can decide what `errno` ends as, because they report different errors.
-    pub(crate) fn orders_errno(&self) -> bool {
+    /// Whether the order of the math calls in a nest can decide what `errno` ends as, because they report different errors.
+    pub(crate) fn orders_errno(&self, nest: &Node) -> bool {
         const DOMAIN: &str = "sqrt sin cos tan asin acos acosh fmod remainder log log2 log10 log1p pow atanh tgamma";
         const RANGE: &str = "exp exp2 expm1 sinh cosh hypot erfc atan2 fdim log log2 log10 log1p pow atanh tgamma";
         let mut called = BTreeSet::new();
-        for body in self.statements.iter().flat_map(|statement| &statement.body) {
+        for body in nest.statements().iter().flat_map(|&id| &self.statements[id].body) {
             body.visit_exprs(&mut |expr| {
                 called.extend(if let Expr::Call(f, _) = expr { Some(f.name()) } else { None })
             });

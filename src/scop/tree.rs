@@ -16,10 +16,13 @@
 //! make trees from trees, and the times follow from the tree.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
 
 use super::amount::Amount;
 use super::{LoopId, LoopKind, ReferenceId, Statement, StatementId};
-use crate::isl::{Dim, Result};
+use crate::isl::{Aff, Dim, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Node {
@@ -39,6 +42,10 @@ pub(crate) struct Loop {
     pub packings: Vec<Packing>,
     /// For a loop of threads: the cycles of one run of it on one thread.
     pub cycles: Option<Amount>,
+    /// For a loop whose iterations each run one tile of the sweeps in it: the tiles of a sweep.
+    pub tiles: Option<Amount>,
+    /// Whether all that it carries is known to point forward in its text, so that compilers vectorize it as it is.
+    pub is_forward: bool,
 }
 
 /// What a loop counts, in terms of the input.
@@ -50,10 +57,25 @@ pub(crate) struct Counter {
     pub descends: bool,
     /// The loop of the input, or several of one depth that are fused. Empty if it comes from none.
     pub sources: Vec<LoopId>,
-    /// Multiples of the input's loops around the statement, by their depth, that are added to the source. Twice the
-    /// source's own negative reverses it; an outer loop skews it.
-    pub skew: Vec<(usize, i64)>,
+    /// What it steps through, if not the source's own counter.
+    pub numbers: Option<Numbers>,
     pub span: Span,
+}
+
+/// For each statement in a loop, the loop's counter as a function of the statement's iteration in the input.
+#[derive(Clone, Debug)]
+pub(crate) struct Numbers(pub Rc<IndexMap<StatementId, Aff>>);
+
+impl Numbers {
+    pub(crate) fn new(functions: IndexMap<StatementId, Aff>) -> Numbers {
+        Numbers(Rc::new(functions))
+    }
+}
+
+impl PartialEq for Numbers {
+    fn eq(&self, other: &Numbers) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
 }
 
 /// Which iterations of its source a loop steps through.
@@ -81,14 +103,14 @@ pub(crate) struct Guard {
 #[derive(Clone, Debug)]
 pub(crate) struct Packing {
     pub lanes: LoopId,
-    /// All of one array. If one writes, they are all of that array's in the loop.
+    /// All of one array. No other reference in the loop writes that array, or reads what these write there.
     pub references: Vec<ReferenceId>,
 }
 
 impl Counter {
     /// One that comes from no loop of the input.
     pub(crate) fn named(name: &str) -> Counter {
-        Counter { name: name.into(), descends: false, sources: Vec::new(), skew: Vec::new(), span: Span::Whole }
+        Counter { name: name.into(), descends: false, sources: Vec::new(), numbers: None, span: Span::Whole }
     }
 
     /// Reads the name and the direction off the first statement whose iterators a dimension of time follows.
@@ -111,14 +133,24 @@ impl Counter {
 
 impl Loop {
     pub(crate) fn new(counter: Counter, kind: LoopKind, body: Vec<Node>) -> Loop {
-        Loop { counter, kind, body, dim: 0, guard: None, packings: Vec::new(), cycles: None }
+        Loop {
+            counter,
+            kind,
+            body,
+            dim: 0,
+            guard: None,
+            packings: Vec::new(),
+            cycles: None,
+            tiles: None,
+            is_forward: false,
+        }
     }
 
     /// The same loop around another body.
     pub(crate) fn around(&self, body: Vec<Node>) -> Loop {
-        let Loop { counter, kind, dim, guard, packings, cycles, .. } = self;
-        let (counter, packings, cycles) = (counter.clone(), packings.clone(), cycles.clone());
-        Loop { counter, kind: *kind, body, dim: *dim, guard: *guard, packings, cycles }
+        let Loop { counter, packings, cycles, tiles, .. } = self;
+        let (counter, packings, cycles, tiles) = (counter.clone(), packings.clone(), cycles.clone(), tiles.clone());
+        Loop { counter, body, packings, cycles, tiles, ..*self }
     }
 
     /// A plain loop over other iterations of the same source.

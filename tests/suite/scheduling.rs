@@ -108,7 +108,7 @@ fn a_nest_with_no_free_loop_gets_a_wavefront() {
     let (loops, _) = plan(
         "for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) a[i][j] = (a[i - 1][j] + a[i][j - 1]) / (2 + b[i][j]);",
     );
-    assert!(loops[0].contains("skewed"), "{loops:?}");
+    assert!(loops[1].contains("skewed"), "{loops:?}");
 }
 
 #[test]

@@ -144,7 +144,7 @@ pub(super) fn function(&Standalone { input, original, result }: &Standalone) -> 
     }
     let mut printer = Printer::new(scope, lines, &original.arrays, &is_free);
     if is_in_place {
-        printer.nodes(&original.versions[0].body);
+        printer.code(&original.versions[0].body);
     }
     printer.lines.line(if is_in_place { "return 0;" } else { "return -1;" });
 

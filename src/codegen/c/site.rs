@@ -159,6 +159,7 @@ fn guard(printer: &mut Printer, mut pending: Vec<String>, setup: &[(&Setup, Stri
             Setup::Host { ty: Type::Ptr, text, .. } => (Type::Ptr, Code::cast(Type::Ptr, text).as_str().to_owned()),
             Setup::Host { ty, text, .. } => (*ty, text.clone()),
             Setup::Let { value, .. } => (value.ty(), scope.text(value)),
+            Setup::ScalarRecurrences { .. } => (Type::U64, "SCOP_SCALAR_RECURRENCES".into()),
             Setup::Threads { cycles, least, .. } => {
                 (Type::I64, format!("scop_threads({}, {least})", scope.text(cycles)))
             }

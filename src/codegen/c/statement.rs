@@ -1,6 +1,6 @@
 //! The loop tree as C statements.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::expression::{Scope, declaration};
 use super::names::ordinary;
@@ -47,6 +47,8 @@ pub(super) struct Printer<'a> {
     arrays: &'a [ScopArrayInfo],
     /// Whether a counter or a local may be called so.
     is_free: &'a dyn Fn(&str) -> bool,
+    /// The names that its loops count with.
+    counters: IndexSet<String>,
     /// Without it, loops of threads run in order.
     pub share: Option<&'a mut Share<'a>>,
 }
@@ -58,7 +60,7 @@ impl<'a> Printer<'a> {
         arrays: &'a [ScopArrayInfo],
         is_free: &'a dyn Fn(&str) -> bool,
     ) -> Self {
-        Printer { scope, lines, arrays, is_free, share: None }
+        Printer { scope, lines, arrays, is_free, counters: IndexSet::new(), share: None }
     }
 
     fn fresh(&self, wanted: &str) -> String {
@@ -69,7 +71,18 @@ impl<'a> Printer<'a> {
         candidates.into_iter().find(|name| (self.is_free)(name) && !in_scope(name)).unwrap_or_default()
     }
 
-    pub(super) fn nodes(&mut self, nodes: &[Node]) {
+    /// Prints `nodes` after the declaration of their counters, which C89 does not allow in a `for`.
+    pub(super) fn code(&mut self, nodes: &[Node]) {
+        let start = self.lines.text.len();
+        self.nodes(nodes);
+        let (loops, counters) = (self.lines.text.split_off(start), Vec::from_iter(self.counters.drain(..)));
+        if !counters.is_empty() {
+            self.lines.line(format!("long {};", counters.join(", ")));
+        }
+        self.lines.text += &loops;
+    }
+
+    fn nodes(&mut self, nodes: &[Node]) {
         let declares = nodes.iter().any(|node| matches!(node, Node::Declare(..)));
         let uses = if declares { accessed(nodes) } else { IndexMap::new() };
         let mut rest = nodes;
@@ -142,7 +155,8 @@ impl<'a> Printer<'a> {
             if looped.step.abs() == 1 { format!("{sign}{sign}") } else { format!(" {sign}= {}", looped.step.abs()) };
         let (first, end) = (self.scope.text(&looped.first), self.scope.bound(&looped.end));
         let condition = looped.condition.as_ref().map_or(String::new(), |it| format!(" && {}", self.scope.bound(it)));
-        self.lines.open(&format!("for (long {name} = {first}; {name} {comparison} {end}{condition}; {name}{step})"));
+        self.lines.open(&format!("for ({name} = {first}; {name} {comparison} {end}{condition}; {name}{step})"));
+        self.counters.insert(name.clone());
         self.scope.counters.insert(looped.counter, name);
         self.scope.in_lanes = matches!(looped.mode, Mode::Lanes(_));
         self.nodes(&looped.body);

@@ -153,7 +153,7 @@ impl<'a> Tasks<'a> {
         let mut printer = Printer::new(scope, lines, &program.arrays, &is_free);
         let mut share = |scope: &Scope, looped: &Loop, cycles: &Value| self.share(version, scope, looped, cycles);
         printer.share = Some(&mut share);
-        printer.nodes(&task.body);
+        printer.code(&task.body);
         after.iter().for_each(|line| printer.lines.line(line));
         let (body, vectors) =
             (printer.lines.text, extension(program.vectors).map_or(String::new(), |it| format!(" {}", it[0])));

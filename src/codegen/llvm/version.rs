@@ -73,6 +73,7 @@ impl Generator<'_> {
                     (name, value)
                 }
                 Setup::Run { name, body } => (name, self.procedure(body)),
+                Setup::ScalarRecurrences { name } => (name, self.builder.integer(Type::U64, 0)),
                 Setup::Threads { name, cycles, least } => {
                     let arguments = [self.value(cycles), self.builder.integer(Type::U64, *least)];
                     (name, self.builder.call(THREADS, &arguments, Type::I64))

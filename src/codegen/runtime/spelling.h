@@ -56,6 +56,12 @@ __extension__ extern _Float64 __builtin_sqrtf64(_Float64) __attribute__((__const
 #define SCOP_SQRT(f, bits, x) __builtin_sqrtf##bits(x)
 #endif
 
+#if defined(__clang__) || __GNUC__ >= 13
+#define SCOP_SCALAR_RECURRENCES 0
+#else
+#define SCOP_SCALAR_RECURRENCES 1
+#endif
+
 /* Loops get the vectors that they were planned for, whatever the file is compiled for, and run where the processor has
  * them. The multiply-add that comes with those must not be used if the original had none. */
 #if defined(__x86_64__) && !defined(__AVX512VL__)

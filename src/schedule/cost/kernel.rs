@@ -1,10 +1,9 @@
 //! The cycles of a *kernel*: a loop that is innermost once its short constant loops are written out.
 
-use super::{Model, Place, Stride};
-use crate::arith::BinaryOp;
+use super::{Model, Place, Stride, Vectorized};
 use crate::scop::amount::Amount;
 use crate::scop::tree::{Loop, Node, Span};
-use crate::scop::{Expr, LoopId, LoopKind, ReferenceId, StatementId};
+use crate::scop::{LoopId, LoopKind, ReferenceId, StatementId};
 
 /// The most statement instances that a compiler makes by unrolling without being asked.
 const COMPILER_UNROLLS: f64 = 24.0;
@@ -23,6 +22,8 @@ struct Traffic {
     stride: Stride,
     /// Whether its storage is new, and laid out by the lanes.
     is_laid_out: bool,
+    /// Whether it is of a scalar that goes from one stage of an outer loop to another, through a large buffer.
+    is_handed_on: bool,
     bytes: f64,
 }
 
@@ -82,16 +83,29 @@ impl Model<'_> {
             .filter(|it| it.is_laid_out && it.stride != Stride::Invariant)
             .map(|it| it.count * it.bytes)
             .sum();
-        let beyond_cache = outside.layout.map_or(Amount::default(), |layout| layout.byte_cost.clone() * spilled);
+        let handed_on: f64 = traffic.iter().filter(|it| it.is_handed_on).map(|it| it.count * it.bytes).sum();
+        let beyond_cache = outside.layout.map_or(Amount::default(), |layout| layout.byte_cost.clone() * spilled)
+            + 2.0 * handed_on * target.byte_beyond_cache[1];
         let scalar = self.scalar_iteration(kernel, &traffic);
-        let vector =
-            self.lanes_of(kernel).map(|lanes| (lanes, self.vector_iteration(kernel, &traffic, lanes, outside)));
+        let vector = self
+            .lanes_of(kernel)
+            .map(|(lanes, how)| (lanes, how, self.vector_iteration(kernel, &traffic, lanes, outside)));
+        // A statement at the edge of a wave runs in one of its rows at most.
+        let depth = self.flow.nesting.loops[looped.source()].depth;
+        if outside.is_skewed && self.flow.nesting.statement(kernel.statements[0].0).loops.len() == depth + 1 {
+            return entries * target.loop_overhead[0];
+        }
         let cycles = match vector {
-            Some((lanes, vector)) if looped.kind == LoopKind::Lanes || vector < scalar => {
+            Some((lanes, how, vector)) if looped.kind == LoopKind::Lanes || vector < scalar => {
                 // The last iterations do not fill a vector, and the last strip is of no constant length.
                 let is_even = trips.is_constant() && trips.typical() % lanes == 0.0;
                 let ragged = trips.clone().min(lanes.min(8.0) / 2.0) * scalar + target.ragged_loop;
-                (beyond_cache + vector) * trips + if is_even { Amount::default() } else { ragged }
+                let missed = if how == Vectorized::Recurrences {
+                    self.older_compiler.clone() * (scalar - vector)
+                } else {
+                    Amount::default()
+                };
+                (beyond_cache + vector + missed) * trips + if is_even { Amount::default() } else { ragged }
             }
             _ => {
                 let instructions: f64 =
@@ -132,7 +146,14 @@ impl Model<'_> {
                 let moves = |inner: &LoopId| self.profile.stride(id, nesting.loops[*inner].depth) != Stride::Invariant;
                 let layout = place.layout.filter(|layout| layout.references.contains(&id));
                 let array = &self.scop[nesting.references[id].array];
-                let stride = match (self.profile.stride(id, depth), layout) {
+                let columns = (place.is_skewed && nesting.around(id).len() > depth + 1)
+                    .then(|| self.profile.stride(id, depth + 1));
+                let own = match (self.profile.stride(id, depth), columns) {
+                    (Stride::Unit, Some(Stride::Unit)) => Stride::Far,
+                    (Stride::Invariant, Some(_)) if array.rank() == 0 && nesting.writes(id) => Stride::Unit,
+                    (own, columns) => own.max(columns.unwrap_or(own)),
+                };
+                let stride = match (own, layout) {
                     (Stride::Random, _) => Stride::Random,
                     (Stride::Invariant, _) if leaves(id) => Stride::Unit,
                     (Stride::Invariant, _) if array.rank() == 0 => Stride::Invariant,
@@ -146,6 +167,7 @@ impl Model<'_> {
                     count,
                     stride,
                     is_laid_out: layout.is_some(),
+                    is_handed_on: array.rank() == 0 && kernel.looped.counter.span == Span::Whole && leaves(id),
                     bytes: array.element.bytes() as f64,
                 });
             }
@@ -181,7 +203,7 @@ impl Model<'_> {
     }
 
     /// The lanes of its vectors, if it is marked for them or its compiler finds them.
-    fn lanes_of(&self, kernel: &Kernel) -> Option<f64> {
+    fn lanes_of(&self, kernel: &Kernel) -> Option<(f64, Vectorized)> {
         let (looped, work) = (kernel.looped, || kernel.instances().map(|(id, _)| &self.profile.work[&id]));
         let keeps_roots =
             self.semantics.sets_errno && (looped.kind != LoopKind::Lanes || self.freedom.keeps_call_order);
@@ -195,41 +217,19 @@ impl Model<'_> {
         };
         let is_simple =
             |private: Vec<_>| private.iter().all(|&array| self.scop[array].rank() == 0 || !looped.is_innermost());
-        if looped.kind == LoopKind::Lanes || self.freedom.private(looped).is_some_and(is_simple) {
-            lanes(work().map(|work| work.bytes[1]).max())
-        } else {
+        let how = match () {
+            () if looped.counter.numbers.is_some() => Vectorized::Never,
+            () if looped.kind == LoopKind::Lanes || looped.is_forward => Vectorized::Forward,
+            () if self.freedom.private(looped).is_some_and(is_simple) => Vectorized::Forward,
+            () => self.vectorized(looped.source(), looped.statements()),
+        };
+        let bytes = match how {
+            Vectorized::Never => None,
             // Compilers have special instructions for sums of narrow integers.
-            lanes(work().map(|work| work.bytes[0]).min().filter(|_| self.carries_only_reductions(looped)))
-        }
-    }
-
-    /// Whether all that a loop carries are sums and the like, which its compiler may regroup.
-    fn carries_only_reductions(&self, looped: &Loop) -> bool {
-        let (nesting, depth) = (&self.flow.nesting, self.flow.nesting.loops[looped.source()].depth);
-        let is_reduction = |read: ReferenceId| {
-            let reference = &nesting.references[read];
-            let is_it = |expr: &Expr<_>| matches!(expr, Expr::Load(place, _) if place.target == crate::scop::AccessId(reference.access));
-            let mut is_scaled = false;
-            if let Some(body) = &self.scop.statements[reference.statement].body {
-                body.visit_exprs(&mut |expr| {
-                    let scales = matches!(
-                        expr,
-                        Expr::Binary(BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shl | BinaryOp::Shr, ..)
-                    );
-                    is_scaled |= scales && expr.any(is_it);
-                });
-            }
-            let regroups = self.semantics.reassociates || !self.scop[reference.array].element.is_float();
-            regroups && !is_scaled && self.profile.stride(read, depth) == Stride::Invariant
+            Vectorized::Reductions => work().map(|work| work.bytes[0]).min(),
+            Vectorized::Forward | Vectorized::Recurrences => work().map(|work| work.bytes[1]).max(),
         };
-        let references = nesting.references_in(&looped.statements());
-        let is_carried = |&&read: &&ReferenceId| {
-            self.flow
-                .edges_into(read)
-                .any(|edge| edge.carried && edge.shared == depth && references.binary_search(&edge.source).is_ok())
-        };
-        let is_scatter = |&id: &ReferenceId| nesting.writes(id) && self.profile.stride(id, depth) == Stride::Random;
-        !references.iter().any(is_scatter) && references.iter().filter(is_carried).all(|&read| is_reduction(read))
+        Some((lanes(bytes)?, how))
     }
 
     fn vector_iteration(&self, kernel: &Kernel, traffic: &[Traffic], lanes: f64, place: &Place) -> f64 {

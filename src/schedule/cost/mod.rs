@@ -8,20 +8,25 @@
 //! A loop over strips multiplies nothing by itself: the loop over one strip, further in, counts all the iterations of
 //! its source. In between, the strips are *open*, and what is paid once for each strip is multiplied by their number.
 
+mod compiler;
 mod kernel;
 mod profile;
 mod trips;
 mod work;
 
+use std::cell::RefCell;
+
+pub(super) use compiler::Vectorized;
 use indexmap::{IndexMap, IndexSet};
 pub(super) use profile::{Profile, Stride};
+pub(super) use trips::Sizes;
 
 use super::freedom::Freedom;
 use crate::Target;
 use crate::dataflow::Dataflow;
 use crate::scop::amount::{Amount, Operation};
 use crate::scop::tree::{self, Loop, Node, Span};
-use crate::scop::{LoopId, LoopKind, ReferenceId, Scop, Semantics};
+use crate::scop::{LoopId, LoopKind, ReferenceId, Scop, Semantics, StatementId};
 
 /// The part of a job's overhead that is paid even if it turns out too small to share.
 const OFFER: f64 = 0.01;
@@ -31,6 +36,9 @@ const GUARD_HOLDS: f64 = 0.5;
 /// number doubles.
 const DIVERGENCE: f64 = 0.12;
 
+/// The time of sweeps in time tiles, as a multiple of that without: if they fit in the cache anyway, and if not.
+const TIME_TILES: [f64; 2] = [1.1, 0.75];
+
 pub(super) struct Model<'a> {
     pub scop: &'a Scop,
     pub flow: &'a Dataflow,
@@ -38,6 +46,10 @@ pub(super) struct Model<'a> {
     pub semantics: Semantics,
     pub profile: Profile,
     pub freedom: Freedom<'a>,
+    /// What is known of innermost loops, by their statements.
+    pub vectorized: RefCell<IndexMap<Vec<StatementId>, Vectorized>>,
+    /// 1 if the compiler leaves [recurrences](Vectorized::Recurrences) scalar, as the planner assumes, and else 0.
+    pub older_compiler: Amount,
 }
 
 /// What a node inherits from the loops around it.
@@ -51,6 +63,10 @@ struct Place<'p> {
     parent: Option<LoopId>,
     /// The storage of the strips whose lanes have sunk to here.
     layout: Option<&'p Layout>,
+    /// Into how many jobs the loops around cut the work of a loop of threads, and the most threads that one can use.
+    fronts: Option<[Amount; 2]>,
+    /// Whether the parent is a skewed loop, so that a loop over rows inside it walks along a diagonal.
+    is_skewed: bool,
 }
 
 /// The references whose storage has the lanes of a loop as its last dimension.
@@ -62,7 +78,11 @@ struct Layout {
     byte_cost: Amount,
 }
 
-impl Place<'_> {
+impl<'p> Place<'p> {
+    fn outermost(team: &'p Amount) -> Place<'p> {
+        Place { team, open: IndexMap::new(), parent: None, layout: None, fronts: None, is_skewed: false }
+    }
+
     /// `cycles` once for each of the open strips.
     fn per_strip(&self, cycles: impl Into<Amount>) -> Amount {
         self.open.values().fold(cycles.into(), |all, strips| all * strips.clone())
@@ -72,7 +92,7 @@ impl Place<'_> {
 impl Model<'_> {
     /// The cycles of one run of `nodes` on a team of so many threads.
     pub(super) fn cycles(&self, nodes: &[Node], team: &Amount) -> Amount {
-        self.list(nodes, &Place { team, open: IndexMap::new(), parent: None, layout: None })
+        self.list(nodes, &Place::outermost(team))
     }
 
     /// What the planner compares.
@@ -82,8 +102,7 @@ impl Model<'_> {
 
     /// The same for one `part` of what a loop over strips is to hold, on one thread.
     pub(super) fn typical_in_strips(&self, strips: &Loop, width: i64, part: &Loop) -> f64 {
-        let place = Place { team: &1.0.into(), open: IndexMap::new(), parent: None, layout: None };
-        self.in_strips(strips, width, &[part.clone().into()], &place).typical()
+        self.in_strips(strips, width, &[part.clone().into()], &Place::outermost(&1.0.into())).typical()
     }
 
     pub(super) fn trips(&self, id: LoopId) -> Amount {
@@ -97,11 +116,7 @@ impl Model<'_> {
             let Node::Loop(looped) = node else { return Amount::default() };
             let (source, mut runs) = (looped.source(), runs.clone());
             if looped.kind != LoopKind::Threads {
-                let trips = self.trips(source);
-                runs.insert(
-                    source,
-                    if let Span::Strips(width) = looped.counter.span { trips.groups(width) } else { trips },
-                );
+                runs.insert(source, self.iterations(looped));
                 return self.note_jobs(&mut looped.body, &runs);
             }
             let all = self.cycles(&[Node::Loop(looped.clone())], &1.0.into()).whole();
@@ -112,9 +127,44 @@ impl Model<'_> {
         nodes.iter_mut().map(each).sum()
     }
 
+    fn iterations(&self, looped: &Loop) -> Amount {
+        match (&looped.tiles, looped.counter.span) {
+            // The last block of steps starts when the first has moved on by as many tiles as there are blocks.
+            (Some(tiles), _) => {
+                looped.body.iter().filter_map(Node::as_loop).fold(tiles.clone(), |all, it| all + self.iterations(it))
+            }
+            (_, Span::Strips(width)) => self.trips(looped.source()).groups(width),
+            _ => self.trips(looped.source()),
+        }
+    }
+
+    /// Whether all the iterations of a loop write the same cells.
+    pub(super) fn sweeps_again(&self, looped: &Loop) -> bool {
+        let (nesting, info) = (&self.flow.nesting, &self.flow.nesting.loops[looped.source()]);
+        info.references.iter().all(|id| !nesting.writes(id) || self.profile.stride(id, info.depth) == Stride::Invariant)
+    }
+
+    /// The cycles of a loop over the fronts of time tiles. Sweeps that do not fit in the cache gain from the tiles.
+    fn tiled_in_time(&self, fronts: &Loop, tiles: &Amount, place: &Place) -> Amount {
+        let (nesting, info) = (&self.flow.nesting, &self.flow.nesting.loops[fronts.source()]);
+        let bytes = |references: &Vec<ReferenceId>| {
+            let size = self.scop[nesting.references[references[0]].array].element.bytes() as f64;
+            self.profile.uses_and_cells(self.flow, references[0], info.depth + 1)[1].clone() * size
+        };
+        let swept: Amount = self.flow.written(&Vec::from_iter(info.references.iter())).values().map(bytes).sum();
+        // Sizes that are not known may well be large.
+        let typical = (!swept.is_constant()).then_some(0.0);
+        let fits = Amount::from(self.target.scratch_bytes as f64).combined(Operation::Above, swept, typical);
+        let has_blocks = fronts.body[0].as_loop().is_some_and(|steps| steps.counter.span != Span::Whole);
+        let fits = if has_blocks { fits } else { 1.0.into() };
+        let inner = Place { fronts: Some([self.iterations(fronts), tiles.clone()]), ..place.clone() };
+        self.list(&fronts.body, &inner).whole() * (fits * (TIME_TILES[0] - TIME_TILES[1]) + TIME_TILES[1])
+    }
+
     fn list(&self, nodes: &[Node], place: &Place) -> Amount {
         let each = |node: &Node| match node {
             Node::Statement(id) => place.per_strip(self.lone_statement(*id)),
+            Node::Loop(looped) if let Some(tiles) = &looped.tiles => self.tiled_in_time(looped, tiles, place),
             Node::Loop(looped) if looped.kind == LoopKind::Threads => self.shared(looped, place),
             Node::Loop(looped) => self.on_one_thread(looped, place),
         };
@@ -126,12 +176,15 @@ impl Model<'_> {
         if place.team.is_constant() && place.team.typical() == 1.0 {
             return alone;
         }
-        let (alone, trips) = (alone.whole(), self.trips(looped.source()));
-        let iterations = if let Span::Strips(width) = looped.counter.span { trips.groups(width) } else { trips };
+        let (alone, mut iterations, mut jobs) =
+            (alone.whole(), self.iterations(looped), place.per_strip(self.target.job));
+        if let Some([fronts, tiles]) = place.fronts.clone() {
+            (iterations, jobs) = (iterations.min(tiles), jobs * fronts);
+        }
         // Sizes that are not known may well be large enough for all the threads.
         let typical = (!iterations.is_constant()).then_some(place.team.typical());
         let busy = place.team.clone().combined(Operation::Min, iterations, typical);
-        let (further, jobs) = (self.target.thread_yield, place.per_strip(self.target.job));
+        let further = self.target.thread_yield;
         let divided = (alone.clone() * 10.0).over(busy * (10.0 * further) + 10.0 * (1.0 - further));
         // A job that is too small runs on one thread, so the planner charges only for offering it to the team.
         let typical =
@@ -147,7 +200,7 @@ impl Model<'_> {
         }
         let entries = place.per_strip(1.0);
         inner.open.shift_remove(&source);
-        inner.parent = Some(source);
+        (inner.parent, inner.is_skewed) = (Some(source), looped.counter.numbers.is_some());
         if let Some(kernel) = self.kernel(looped) {
             return self.kernel_cycles(&kernel, place, &inner);
         }
@@ -190,11 +243,13 @@ impl Model<'_> {
     }
 
     fn recurrence(&self, looped: &Loop) -> f64 {
-        if looped.kind.is_parallel() {
+        if looped.kind.is_parallel() || looped.is_forward {
             return 0.0;
         }
         let depth = self.flow.nesting.loops[looped.source()].depth;
-        work::recurrence(self.scop, self.flow, self.target, &looped.statements(), depth)
+        let own = work::recurrence(self.scop, self.flow, self.target, &looped.statements(), depth);
+        // A wave also waits for the row above, through memory.
+        if looped.counter.numbers.is_some() { own + 2.0 * self.target.forwarding } else { own }
     }
 
     /// The storage of a loop over strips whose lanes sink, and the cycles of packing for one lane.

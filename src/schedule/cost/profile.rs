@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::trips::Trips;
+use super::trips::{Sizes, Trips};
 use super::work::Work;
 use crate::dataflow::Dataflow;
 use crate::isl::{Aff, Dim, Result};
@@ -39,13 +39,15 @@ pub(in crate::schedule) struct Profile {
     pub(super) work: IndexMap<StatementId, Work>,
     pub(super) movements: IndexMap<ReferenceId, Movement>,
     pub trips: IndexMap<LoopId, Trips>,
+    pub sizes: Sizes,
 }
 
 impl Profile {
-    pub(in crate::schedule) fn of(scop: &Scop, flow: &Dataflow, nest: &Node) -> Result<Profile> {
-        let (nesting, mut profile) = (&flow.nesting, Profile::default());
+    pub(in crate::schedule) fn of(scop: &Scop, flow: &Dataflow, nest: &Node, sizes: Sizes) -> Result<Profile> {
+        let (nesting, mut profile) = (&flow.nesting, Profile { sizes, ..Profile::default() });
         for looped in tree::loops(std::slice::from_ref(nest)) {
-            profile.trips.insert(looped.source(), Trips::of(scop, nesting, looped, &profile.trips)?);
+            let trips = Trips::of(scop, nesting, looped, &profile.trips, &mut profile.sizes)?;
+            profile.trips.insert(looped.source(), trips);
         }
         for id in nest.statements() {
             profile.work.insert(id, Work::of(scop, &scop.statements[id]));
@@ -106,6 +108,11 @@ impl Profile {
     /// How a reference moves with the loop at `depth` around it.
     pub(in crate::schedule) fn stride(&self, id: ReferenceId, depth: usize) -> Stride {
         self.movements[&id].strides[depth]
+    }
+
+    /// Whether a statement does anything that has no vector form.
+    pub(in crate::schedule) fn has_calls(&self, id: StatementId) -> bool {
+        self.work[&id].has_calls()
     }
 
     pub(in crate::schedule) fn is_masked(&self, id: ReferenceId) -> bool {

@@ -8,8 +8,9 @@
 use petgraph::algo::tarjan_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use crate::dataflow::Carried;
 use crate::isl::{Dim, Result};
-use crate::schedule::cost::Model;
+use crate::schedule::cost::{Model, Vectorized};
 use crate::schedule::planner::{MARGIN, Planner};
 use crate::scop::tree::{self, Loop, Node, Span};
 use crate::scop::{LoopKind, ReferenceId, StatementId};
@@ -17,6 +18,8 @@ use crate::scop::{LoopKind, ReferenceId, StatementId};
 /// The iterations of a block if it keeps one value for each, and if it keeps one for each iteration of an inner loop
 /// too. Neither is a power of two, so that the rows of a buffer do not compete for the same sets of the cache.
 const BLOCKS: [i64; 2] = [1280, 320];
+/// The same if no value flows from one iteration to another, and so the values between the stages can stay in registers.
+const SHORT_BLOCK: i64 = 64;
 /// The pairs of references that are compared to find the stages.
 const MAX_PAIRS: usize = 2_000;
 
@@ -31,24 +34,42 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
     let parts: Vec<_> =
         stages.iter().filter_map(|stage| node.filtered(&|id| stage.contains(&id).then_some(id))).collect();
     let splits_inner_loop = tree::loops(&parts).len() > parts.len() + tree::loops(&looped.body).len();
-    let mut body = planner.best(&parts, threads);
-    let fits = |block: &i64| {
-        tree::loops(&body)
-            .iter()
-            .all(|it| !matches!(it.counter.span, Span::Strips(width) if it.source() == source && block % width != 0))
+    // One block of an innermost loop is too little work for a team.
+    let body = planner.best(&parts, threads && !looped.is_innermost());
+    let is_short = looped.is_innermost()
+        && matches!(
+            model.flow.carried(source, &model.flow.nesting.references_in(&looped.statements())),
+            Ok(Carried::Order(_) | Carried::Reuse(_))
+        );
+    let size = if is_short { SHORT_BLOCK } else { BLOCKS[usize::from(splits_inner_loop)] };
+    // A loop that already runs over one block needs no smaller ones.
+    let is_block = model.profile.trips[&source].is_block && !looped.is_innermost();
+    let Some(split) = (if is_block { Some(body) } else { blocks(looped, body, size) }) else {
+        return Vec::new();
     };
-    let block = Some(BLOCKS[usize::from(splits_inner_loop)]).filter(fits).unwrap_or(BLOCKS[0]);
-    for stage in &mut body {
+    // The cost function does not see all that the buffers between the stages cost.
+    let pays = model.typical(&split) * MARGIN < model.typical(&[planner.in_place(looped, threads).into()]);
+    Vec::from_iter(pays.then_some(split))
+}
+
+/// The planned `stages` of a loop, each over one block of its iterations.
+fn blocks(looped: &Loop, mut stages: Vec<Node>, wanted: i64) -> Option<Vec<Node>> {
+    let fits = |block: &i64| {
+        let divides = |it: &&Loop| match it.counter.span {
+            Span::Strips(width) if it.source() == looped.source() => block % width == 0,
+            _ => true,
+        };
+        tree::loops(&stages).iter().all(divides)
+    };
+    let block = Some(wanted).filter(fits).unwrap_or(BLOCKS[0]);
+    for stage in &mut stages {
         match stage {
             Node::Loop(stage) if stage.counter.span == Span::Whole => stage.counter.span = Span::Strip(block),
             Node::Loop(stage) if matches!(stage.counter.span, Span::Strips(width) if block % width == 0) => {}
-            _ => return Vec::new(),
+            _ => return None,
         }
     }
-    // The cost function does not see all that the buffers between the stages cost.
-    let split = vec![looped.over(Span::Strips(block), LoopKind::Serial, body).into()];
-    let pays = model.typical(&split) * MARGIN < model.typical(&[planner.in_place(looped, threads).into()]);
-    Vec::from_iter(pays.then_some(split))
+    Some(vec![looped.over(Span::Strips(block), LoopKind::Serial, stages).into()])
 }
 
 /// The same for an innermost loop alone, where contraction has the most ways to find storage.
@@ -59,7 +80,10 @@ pub(super) fn innermost(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
 /// The statements of each stage, if there are several stages and one is free.
 fn stages(model: &Model, looped: &Loop) -> Result<Option<Vec<Vec<StatementId>>>> {
     let Some(graph) = dependences(model, looped)? else { return Ok(None) };
-    let is_free = |statements: &[StatementId]| model.freedom.among(looped.source(), statements.to_vec()).is_some();
+    let is_free = |statements: &[StatementId]| {
+        let is_forward = || model.vectorized(looped.source(), statements.to_vec()) == Vectorized::Forward;
+        model.freedom.among(looped.source(), statements.to_vec()).is_some() || looped.is_innermost() && is_forward()
+    };
     let mut cycles = tarjan_scc(&graph);
     cycles.sort_by_key(|cycle| cycle.iter().min().copied());
     let members = |cycle: &[NodeIndex]| cycle.iter().map(|&node| graph[node]).collect::<Vec<_>>();

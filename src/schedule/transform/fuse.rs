@@ -4,13 +4,14 @@ use indexmap::IndexSet;
 
 use crate::dataflow::{Carried, Dataflow};
 use crate::isl::{Dim, Result};
+use crate::schedule::cost::Model;
 use crate::scop::ReferenceId;
 use crate::scop::tree::{Loop, Node, Span};
 use crate::scop::{ArrayId, Scop};
 
 /// `nodes` with every fusion that is legal and shrinks something.
-pub(in crate::schedule) fn all(scop: &Scop, flow: &Dataflow, nodes: Vec<Node>) -> Result<Vec<Node>> {
-    let fusion = Fusion { scop, flow };
+pub(in crate::schedule) fn all(model: &Model, nodes: Vec<Node>) -> Result<Vec<Node>> {
+    let fusion = Fusion { scop: model.scop, flow: model.flow, model };
     let mut fused = Vec::<Node>::new();
     for node in nodes {
         let Node::Loop(mut second) = node else {
@@ -36,7 +37,7 @@ pub(in crate::schedule) fn all(scop: &Scop, flow: &Dataflow, nodes: Vec<Node>) -
         fused.push(Node::Loop(second));
     }
     let inside = |node| match node {
-        Node::Loop(looped) => Ok(Loop { body: all(scop, flow, looped.body)?, ..*looped }.into()),
+        Node::Loop(looped) => Ok(Loop { body: all(model, looped.body)?, ..*looped }.into()),
         statement => Ok(statement),
     };
     fused.into_iter().map(inside).collect()
@@ -45,6 +46,7 @@ pub(in crate::schedule) fn all(scop: &Scop, flow: &Dataflow, nodes: Vec<Node>) -
 struct Fusion<'a> {
     scop: &'a Scop,
     flow: &'a Dataflow,
+    model: &'a Model<'a>,
 }
 
 impl Fusion<'_> {
@@ -80,7 +82,7 @@ impl Fusion<'_> {
     }
 
     fn allows(&self, first: &Loop, second: &Loop) -> Result<bool> {
-        let is_plain = |looped: &Loop| looped.guard.is_none() && looped.counter.skew.is_empty();
+        let is_plain = |looped: &Loop| looped.guard.is_none() && looped.counter.numbers.is_none();
         if (first.counter.span, first.kind) != (second.counter.span, second.kind)
             || !is_plain(first)
             || !is_plain(second)
@@ -95,7 +97,7 @@ impl Fusion<'_> {
                 && ![first, second]
                     .iter()
                     .flat_map(|it| it.statements())
-                    .any(|id| self.scop.statements[id].has_costly_branch())
+                    .any(|id| super::lanes::needs_own_loop(self.model, id))
                 && !self.carries(first, second));
         }
         let (nesting, earlier, later) =

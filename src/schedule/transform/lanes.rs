@@ -11,10 +11,11 @@
 
 use indexmap::IndexMap;
 
+use crate::schedule::conflicts::{self, Conflict};
 use crate::schedule::cost::{Model, Stride};
 use crate::schedule::planner::{MARGIN, Planner};
 use crate::scop::tree::{self, Guard, Loop, Node, Packing, Span};
-use crate::scop::{AccessKind, ArrayId, LoopKind, ReferenceId};
+use crate::scop::{AccessKind, ArrayId, LoopKind, ReferenceId, StatementId};
 
 const WIDTHS: [i64; 5] = [8, 16, 32, 64, 256];
 /// The most copies of a statement that unrolling inside the lanes may make.
@@ -23,6 +24,8 @@ const MAX_COPIES: i64 = 9;
 const MAX_STRAIGHT_LINE: f64 = 128.0;
 /// How often, on average, a cell must be used for packing to pay, if it is only read and if it is written.
 const PACKING_REUSE: [f64; 2] = [1.9, 2.5];
+/// The least rows, and uses of each, for which contiguous lanes are packed too.
+const PANEL: f64 = 24.0;
 /// The iterations of an inner loop that one pass of the lanes takes at once, where that saves loads and stores.
 const JAM: i64 = 4;
 
@@ -37,6 +40,10 @@ pub(super) fn innermost(planner: &Planner, looped: &Loop, _threads: bool) -> Vec
 pub(super) fn sink(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
     let model = planner.model;
     let Some(private) = model.freedom.private(looped) else { return Vec::new() };
+    let is_apart = |&id: &StatementId| needs_own_loop(model, id);
+    if looped.is_innermost() && !threads && !looped.statements().iter().any(is_apart) {
+        return Vec::new();
+    }
     let (packings, trips) = (packings(model, looped, &private), model.profile.trips[&looped.source()].bound);
     let widths = &WIDTHS[if looped.is_innermost() { WIDTHS.len() - 1 } else { 0 }..];
     let mut widths: Vec<_> = widths.iter().map(|&width| trips.map_or(width, |trips| width.min(trips.max(1)))).collect();
@@ -48,6 +55,12 @@ pub(super) fn sink(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<N
         vec![sinking.strips(kind, sinking.list(&looped.body)).into()]
     };
     widths.into_iter().map(offer).collect()
+}
+
+/// Whether a statement has a costly branch, which generated code can then pass by, or a call, which would keep the other
+/// statements of its loop scalar.
+pub(super) fn needs_own_loop(model: &Model, id: StatementId) -> bool {
+    model.scop.statements[id].has_costly_branch() || model.profile.has_calls(id)
 }
 
 /// The statement instances in `nodes`, if all their loops have constant bounds.
@@ -69,20 +82,44 @@ fn instances(model: &Model, nodes: &[Node]) -> Option<f64> {
 fn packings(model: &Model, looped: &Loop, private: &[ArrayId]) -> Vec<Packing> {
     let (flow, nesting, lanes) = (model.flow, &model.flow.nesting, looped.source());
     let (depth, mut candidates) = (nesting.loops[lanes].depth, IndexMap::<ArrayId, Vec<ReferenceId>>::new());
-    for id in nesting.references_in(&looped.statements()) {
+    let own = nesting.references_in(&looped.statements());
+    for &id in &own {
         let array = nesting.references[id].array;
-        if model.profile.stride(id, depth) == Stride::Far && !private.contains(&array) {
+        let is_scattered = match model.profile.stride(id, depth) {
+            Stride::Far => true,
+            // Short pieces of many rows compete for the same sets of the cache.
+            Stride::Unit => {
+                let [uses, cells] = model.profile.uses_and_cells(flow, id, depth + 1).map(|it| it.typical());
+                cells >= PANEL
+                    && uses >= PANEL * cells
+                    && model.scop[array].rank() > 1
+                    && (depth + 1..nesting.around(id).len()).any(|inner| model.profile.stride(id, inner) == Stride::Far)
+            }
+            Stride::Invariant | Stride::Random => false,
+        };
+        if is_scattered && !private.contains(&array) {
             candidates.entry(array).or_default().push(id);
         }
     }
     let pays = |(array, references): &(ArrayId, Vec<ReferenceId>)| {
-        let (all, kind) = (flow.references_in(*array, lanes), |&id: &ReferenceId| nesting.references[id].kind);
+        let kind = |&id: &ReferenceId| nesting.references[id].kind;
+        let all: Vec<_> = own.iter().copied().filter(|&id| nesting.references[id].array == *array).collect();
         let is_private = |&outer| {
             model.freedom.among(outer, nesting.loops[outer].statements.clone()).is_some_and(|own| own.contains(array))
         };
-        let written = all.iter().any(|id| kind(id).writes());
+        let [is_changed, written] = [&all, references].map(|some| some.iter().any(|id| kind(id).writes()));
+        // The others must not miss a value that is still in the buffer.
+        let is_apart = |id: &ReferenceId| {
+            let cells = |some: &[ReferenceId]| nesting.footprint(some.iter().copied(), depth + 1);
+            let is_elsewhere =
+                || cells(&[*id]).zip(cells(references)).is_some_and(|(a, b)| a.is_disjoint(&b) == Ok(true));
+            if references.contains(id) || kind(id).writes() {
+                return references.contains(id) || is_elsewhere();
+            }
+            flow.edges_into(*id).all(|edge| edge.shared <= depth || !references.contains(&edge.source))
+        };
         let is_exact =
-            all == references && flow.sinks[array.0].is_some() && all.iter().all(|id| kind(id) != AccessKind::MayWrite);
+            flow.sinks[array.0].is_some() && all.iter().all(|id| is_apart(id) && kind(id) != AccessKind::MayWrite);
         // A compiler loads a cell once for all its uses in one body.
         let mut distinct = references.clone();
         distinct.dedup_by(|a, b| nesting.around(*a) == nesting.around(*b) && kind(a) == kind(b));
@@ -91,7 +128,7 @@ fn packings(model: &Model, looped: &Loop, private: &[ArrayId]) -> Vec<Packing> {
         let (uses, cells) = counts.fold((0.0, 0.0), |all, [uses, cells]| (all.0 + uses, cells.max(all.1)));
         !nesting.outside(lanes).iter().any(is_private)
             && !references.iter().all(|&id| model.profile.is_masked(id))
-            && (is_exact || !written)
+            && (is_exact || !is_changed)
             && uses >= PACKING_REUSE[usize::from(written)] * cells * if written { 2.0 } else { 1.0 }
     };
     candidates.into_iter().filter(pays).map(|(_, references)| Packing { lanes, references }).collect()
@@ -117,9 +154,8 @@ impl Sinking<'_> {
 
     /// A list of the body, with a loop of lanes around each run of statements and short loops.
     fn list(&self, nodes: &[Node]) -> Vec<Node> {
-        // A costly branch gets a loop of its own, which generated code can pass by.
         let is_plain = |node: &Node| match node {
-            Node::Statement(id) => !self.model.scop.statements[*id].has_costly_branch(),
+            Node::Statement(id) => !needs_own_loop(self.model, *id),
             Node::Loop(inner) => self.is_unrolled(inner),
         };
         let runs = nodes.chunk_by(|a, b| is_plain(a) && is_plain(b));
@@ -157,7 +193,8 @@ impl Sinking<'_> {
         let strips = self.strips(LoopKind::Serial, self.looped.body.clone());
         let cycles = |part: &Loop| self.model.typical_in_strips(&strips, self.width, part);
         if !inner.is_innermost() && guard.is_none() {
-            return self.tiled(inner, &sunk).filter(|tiled| cycles(tiled) * MARGIN < cycles(&sunk)).unwrap_or(sunk);
+            let tiled = self.tiled(inner, &sunk).or_else(|| self.interchanged(inner));
+            return tiled.filter(|tiled| cycles(tiled) * MARGIN < cycles(&sunk)).unwrap_or(sunk);
         }
         let (together, one_by_one) = (cycles(&sunk), cycles(&apart));
         let sparse = ((self.width as f64 * together / one_by_one) as i64).min(self.width / 2);
@@ -172,7 +209,28 @@ impl Sinking<'_> {
         let is_plain =
             loops.all(|it| it.guard.is_none() && (it.counter.span == Span::Whole || it.kind == LoopKind::Lanes));
         self.model.freedom.private(inner).filter(|_| is_plain)?;
-        let mut tiled = inner.over(Span::Strips(JAM), LoopKind::Serial, sunk.body.clone());
+        Some(Self::in_tiles(inner, sunk.body.clone()))
+    }
+
+    /// The same for the free loop in `for k { for j { c[j] += … } }`, which first moves outside.
+    fn interchanged(&self, outer: &Loop) -> Option<Loop> {
+        let (model, flow) = (self.model, self.model.flow);
+        let [Node::Loop(inner)] = &outer.body[..] else { return None };
+        let depth = flow.nesting.loops[outer.source()].depth;
+        let stays_in_column = |conflict: &Conflict| {
+            let [from, to] = [conflict.first, conflict.second].map(|id| conflicts::counter(flow, id, depth + 1));
+            matches!(conflicts::distances(&conflict.pairs, &from, &to), Ok(None | Some([Some(0), Some(0)])))
+        };
+        let applies = inner.is_innermost()
+            && inner.guard.is_none()
+            && !self.is_unrolled(inner)
+            && conflicts::within(model.scop, flow, outer)?.iter().all(stays_in_column);
+        applies.then(|| Self::in_tiles(inner, vec![outer.around(self.list(&inner.body)).into()]))
+    }
+
+    /// A loop over tiles of `inner` around `body`, each of whose loops of lanes takes a whole tile.
+    fn in_tiles(inner: &Loop, body: Vec<Node>) -> Loop {
+        let mut tiled = inner.over(Span::Strips(JAM), LoopKind::Serial, body);
         for node in &mut tiled.body {
             node.visit_mut(&mut |lanes| {
                 if lanes.kind == LoopKind::Lanes {
@@ -181,7 +239,7 @@ impl Sinking<'_> {
                 }
             });
         }
-        Some(tiled)
+        tiled
     }
 
     /// The guard of a loop whose statements all do nothing without one flag, which the loop does not change.

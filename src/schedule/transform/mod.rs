@@ -8,6 +8,7 @@ mod distribute;
 pub(super) mod forward;
 pub(super) mod fuse;
 mod lanes;
+mod pipeline;
 mod threads;
 mod wavefront;
 
@@ -18,10 +19,13 @@ use crate::scop::tree::{Loop, Node};
 pub(super) type Transformation = fn(&Planner, &Loop, bool) -> Vec<Vec<Node>>;
 
 pub(super) const ALL: &[Transformation] =
-    &[threads::share, lanes::innermost, lanes::sink, distribute::in_blocks, wavefront::skew];
+    &[threads::share, lanes::innermost, lanes::sink, distribute::in_blocks, wavefront::skew, pipeline::tile_time];
 /// Those that seldom fail to find storage.
 pub(super) const CAUTIOUS: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink, distribute::innermost];
 /// Those that change only loops that are free as a whole.
 pub(super) const PLAIN: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink];
 /// Those that keep the order within each thread.
 pub(super) const IN_ORDER: &[Transformation] = &[threads::share, lanes::innermost];
+
+/// The sets to try in turn, until the storage of a plan folds.
+pub(super) const LADDER: &[&[Transformation]] = &[ALL, CAUTIOUS, PLAIN, IN_ORDER];

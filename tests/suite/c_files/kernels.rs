@@ -12,7 +12,7 @@ const FORCED: [&str; 2] = ["-O", "--thread-work=0"];
 const DONE: &str = "if (!expanded)";
 
 /// The optimized kernel, made to say on standard error whether its new version ran. `None` if it has none.
-fn witnessed(kernel: &Path, flags: &[&str]) -> Option<Vec<u8>> {
+pub(super) fn witnessed(kernel: &Path, flags: &[&str]) -> Option<Vec<u8>> {
     let text = String::from_utf8(rewritten(kernel, &[&FORCED, flags].concat()).0).unwrap();
     text.contains(DONE).then(|| text.replace(DONE, "if (expanded) fputs(\"ran\\n\", stderr); else").into_bytes())
 }
@@ -51,7 +51,7 @@ fn irregular_kernels_keep_their_results() {
 
 #[test]
 fn kernels_that_carry_values_keep_their_results() {
-    assert_eq!(compare("tests/kernels/carried", &SIZES), ["delay_line"]);
+    assert_eq!(compare("tests/kernels/carried", &SIZES), [""; 0]);
 }
 
 #[test]

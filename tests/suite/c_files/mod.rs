@@ -1,6 +1,7 @@
 //! C in, the same file out: the original and the rewritten program are compiled, run and compared.
 
 mod bodies;
+mod carried;
 mod cases;
 mod generator;
 mod hazards;

@@ -1,0 +1,58 @@
+//! The first step of a result that was not made from its original directly, but from a [`Rewriting`] of it.
+//!
+//! The rewriting may have cut statements into parts, and given them further iterators that the first ones determine. So
+//! the original is cut in the same way, once the parts are known to hold each instance exactly once. Then the two have the
+//! same statements, and the usual proof applies.
+
+use super::Fault;
+use super::witness::{Proof, refute};
+use crate::isl::{Dim, Id, Map, Set};
+use crate::scop::{Parts, Rewriting, Scop, Statement, StatementId};
+
+/// `original` with the statements of `rewriting`, each at the times and with the accesses that it had.
+pub(super) fn cut_alike(original: &Scop, rewriting: &Rewriting) -> Proof<Scop> {
+    let (mut statements, mut covered) =
+        (Vec::new(), Vec::from_iter(original.statements.iter().map(|it| Set::empty(&it.domain.space()))));
+    let never = |set: &Set, what: &str| {
+        refute(original, &set.intersect_params(&original.context), Fault::Mismatch, |_| what.into())
+    };
+    for (part, origin) in rewriting.scop.statements.iter().zip(&rewriting.origins) {
+        let Some(&StatementId(origin)) = origin.as_ref() else { continue };
+        let whole = &original.statements[origin];
+        let instance = part.domain.identity().truncate(Dim::Out, whole.domain.dim(Dim::Out));
+        let instance = instance.with_tuple(Dim::Out, &Id::new(&whole.name()));
+        let twins = instance.then(&instance.reverse()).subtract(&part.domain.identity());
+        never(&twins.domain(), "an instance runs twice")?;
+        never(&instance.range().intersect(&covered[origin]), "an instance is in two parts of its statement")?;
+        covered[origin] = covered[origin].union(&instance.range());
+
+        let added = part.domain.dim(Dim::Out) - whole.domain.dim(Dim::Out);
+        let on_part = |map: &Map| map.add_dims(Dim::In, added).with_tuple(Dim::In, &Id::new(&part.name()));
+        let mut cut = Statement { domain: part.domain.clone(), schedule: on_part(&whole.schedule), ..whole.clone() };
+        cut.accesses
+            .iter_mut()
+            .flat_map(|access| &mut access.pieces)
+            .for_each(|it| it.relation = on_part(&it.relation));
+        statements.push(cut);
+    }
+    for (whole, covered) in original.statements.iter().zip(&covered) {
+        never(&whole.domain.subtract(covered).union(&covered.subtract(&whole.domain)), "an instance is lost or new")?;
+    }
+    Ok(Scop::new(Parts { statements, ..Parts::clone(original) }).map_err(|it| crate::isl::Error::Invalid(it.cause))?)
+}
+
+/// `scop` without its plain copies of cells onto themselves.
+pub(super) fn without_idle_copies(scop: &Scop) -> Proof<Scop> {
+    let mut statements = Vec::new();
+    for statement in &scop.statements {
+        let is_idle = match &Vec::from_iter(statement.pieces())[..] {
+            [from, to] if statement.is_plain_copy() && from.array == to.array => from
+                .relation
+                .intersect_domain(&statement.domain)
+                .is_equal(&to.relation.intersect_domain(&statement.domain))?,
+            _ => false,
+        };
+        statements.extend((!is_idle).then(|| statement.clone()));
+    }
+    Ok(Scop::new(Parts { statements, ..Parts::clone(scop) }).map_err(|it| crate::isl::Error::Invalid(it.cause))?)
+}
