@@ -148,7 +148,10 @@ impl Generator<'_, '_> {
         self.state.in_fronts |= looped.tiles.is_some();
         let values = self.values.entry(id).or_insert_with(|| {
             // A few empty tiles cost less than the exact bounds of those that lean.
-            let is_loose = self.state.in_fronts && (looped.tiles.is_some() || matches!(looped.counter.span, Span::Strips(_)) || kind == LoopKind::Threads);
+            let is_loose = self.state.in_fronts
+                && (looped.tiles.is_some()
+                    || matches!(looped.counter.span, Span::Strips(_))
+                    || kind == LoopKind::Threads);
             let exact = self.nesting.iterations(id);
             inside(&if is_loose { exact.remove_divs().coalesce() } else { exact }, depth + 1).params()
         });

@@ -15,7 +15,7 @@ fn optimized(file: &std::path::Path) -> Value {
     let mut command = tool();
     command.arg(file).arg("-I").arg(project("tests/kernels")).args(OPTIMIZE);
     let json = stdout(command.args(["--check", "--emit", "json"]));
-    serde_json::from_str::<Value>(&json).unwrap()["scops"][0].take()
+    serde_json::from_str::<Value>(&json).unwrap()["scops"][0].clone()
 }
 
 fn kernel(body: &str) -> tempfile::NamedTempFile {

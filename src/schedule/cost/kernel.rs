@@ -205,8 +205,8 @@ impl Model<'_> {
     /// The lanes of its vectors, if it is marked for them or its compiler finds them.
     fn lanes_of(&self, kernel: &Kernel) -> Option<(f64, Vectorized)> {
         let (looped, work) = (kernel.looped, || kernel.instances().map(|(id, _)| &self.profile.work[&id]));
-        let keeps_roots =
-            self.semantics.sets_errno && (looped.kind != LoopKind::Lanes || self.freedom.keeps_call_order);
+        let keeps_roots = self.semantics.sets_errno
+            && (looped.kind != LoopKind::Lanes || looped.counter.span == Span::Whole || self.freedom.keeps_call_order);
         if looped.has_exit() || work().any(|work| work.has_calls() || (keeps_roots && work.has_root)) {
             return None;
         }

@@ -115,6 +115,10 @@ impl Profile {
         self.work[&id].has_calls()
     }
 
+    pub(in crate::schedule) fn has_root(&self, id: StatementId) -> bool {
+        self.work[&id].has_root
+    }
+
     pub(in crate::schedule) fn is_masked(&self, id: ReferenceId) -> bool {
         self.movements[&id].is_masked
     }

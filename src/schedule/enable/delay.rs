@@ -151,30 +151,29 @@ impl Shift {
         }
 
         let in_block = Map::from_domain(&running).move_dims(Dim::Out, 0, Dim::In, depth + 1, 1);
-        let mut copy = |role, edge: &Map, cells: &Map, shifts: i128| {
-            // The points are (outer loops, block, cell), for the block's iteration at that edge.
-            let outer = Set::universe(&edge.space().domain()).identity();
-            let iteration = outer.flat_range_product(edge);
+        // The points are (outer loops, block, iteration, cell). A copy outside the loop leaves out the iteration.
+        let mut copy = |role, edge: &Map, cells: &Map, shifts: i128, is_inside: bool| {
+            let iteration = Set::universe(&edge.space().domain()).identity().flat_range_product(edge);
             let cells = iteration.project_out(Dim::Out, depth, 1).then(&cells.without_tuple(Dim::Out));
-            let points = cells.wrap().flatten().coalesce();
-            let time = Set::universe(&points.space()).identity();
+            let points = if is_inside { cells.apply_domain(&iteration) } else { cells }.wrap().flatten().coalesce();
+            let (time, last) = (Set::universe(&points.space()).identity(), points.dim(Dim::Out) - 1);
             let count = time.truncate(Dim::Out, depth + 1).then(&iteration).then(&count.add_constant(shifts).to_map());
-            let (cell, slot) =
-                (time.output(depth + 1), self.position(&count, &time.output(depth + 1)).then(&from_zero));
+            let (cell, slot) = (time.output(last), self.position(&count, &time.output(last)).then(&from_zero));
             let (own, other) = ((line, &slot.coalesce()), (self.array, &cell));
             let (from, to) = if role == Role::CopyIn { (other, own) } else { (own, other) };
-            copy_nest(editor.draft.add_copy(role, &points, &time, from, to), depth + 1..depth + 2, LoopKind::Serial)
+            copy_nest(editor.draft.add_copy(role, &points, &time, from, to), last..last + 1, LoopKind::Serial)
         };
-        let (first, last) = (in_block.lexmin(), in_block.lexmax());
-        let mut body =
-            Vec::from_iter(flow.crossing(references, depth + 1).entering.map(|it| copy(Role::CopyIn, &first, &it, 0)));
-        body.push(looped.clone().into());
+        let (first, last, mut inner) = (in_block.lexmin(), in_block.lexmax(), looped.clone());
         let late = cells(&|id| id >= self.write && nesting.writes(id)).expect("the shift is among them");
         let early = all.subtract(&late).coalesce();
-        body.push(copy(Role::CopyOut, &last, &late, 1));
         if !early.is_empty()? {
-            body.push(copy(Role::CopyOut, &last, &early, 0));
+            // The shift leaves these cells as they are, and takes over their slots.
+            let shift = inner.body.iter().position(|node| node.statements() == [self.copy]).unwrap_or(0);
+            inner.body.insert(shift, copy(Role::CopyOut, &last, &early, 0, true));
         }
+        let entering = flow.crossing(references, depth + 1).entering;
+        let mut body = Vec::from_iter(entering.map(|cells| copy(Role::CopyIn, &first, &cells, 0, false)));
+        body.extend([inner.into(), copy(Role::CopyOut, &last, &late, 1, false)]);
         editor.idle.push(self.copy);
         editor.words.push((
             looped.source(),

@@ -40,8 +40,8 @@ pub(super) fn innermost(planner: &Planner, looped: &Loop, _threads: bool) -> Vec
 pub(super) fn sink(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
     let model = planner.model;
     let Some(private) = model.freedom.private(looped) else { return Vec::new() };
-    let is_apart = |&id: &StatementId| needs_own_loop(model, id);
-    if looped.is_innermost() && !threads && !looped.statements().iter().any(is_apart) {
+    let needs_strips = |&id: &StatementId| needs_own_loop(model, id) || model.profile.has_root(id);
+    if looped.is_innermost() && !threads && !looped.statements().iter().any(needs_strips) {
         return Vec::new();
     }
     let (packings, trips) = (packings(model, looped, &private), model.profile.trips[&looped.source()].bound);

@@ -33,7 +33,10 @@ pub(super) fn tile_time(planner: &Planner, time: &Loop, threads: bool) -> Vec<Ve
     let applies = is_whole
         && !inner.is_empty()
         && time.statements().len() <= MAX_STATEMENTS
-        && !inner.iter().chain([&time]).any(|looped| looped.has_exit() || model.profile.trips[&looped.source()].is_block)
+        && !inner
+            .iter()
+            .chain([&time])
+            .any(|looped| looped.has_exit() || model.profile.trips[&looped.source()].is_block)
         && model.sweeps_again(time)
         && model.freedom.private(time).is_none();
     Vec::from_iter(applies.then(|| offer(planner, time, threads).ok().flatten()).flatten().map(|it| vec![it.into()]))

@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 
 use crate::isl::{Aff, Dim, Map, Result};
 use crate::schedule::conflicts::{self, Conflict};
-use crate::schedule::cost::Model;
+use crate::schedule::cost::{Model, Stride};
 use crate::schedule::planner::Planner;
 use crate::scop::tree::{Loop, Node, Numbers, Span};
 use crate::scop::{LoopKind, ReferenceId, StatementId};
@@ -71,8 +71,9 @@ fn offers(model: &Model, rows: &Loop) -> Result<Option<Vec<Vec<Node>>>> {
         }
         // Compilers vectorize a loop whose dependences all point forward in its text.
         let is_inside = |id: ReferenceId| model.flow.nesting.loops[columns.source()].references.contains(id);
-        if lag == 1 && ties.iter().all(|tie| tie.first < tie.second || !(is_inside(tie.first) && is_inside(tie.second)))
-        {
+        let points_forward =
+            |tie: &&Conflict| tie.first < tie.second || !(is_inside(tie.first) && is_inside(tie.second));
+        if lag == 1 && has_contiguous_waves(model, columns) && ties.iter().all(points_forward) {
             offers.push(offer(lag, VECTOR_ROWS, LoopKind::Serial));
         }
         if ties.is_empty() {
@@ -80,6 +81,15 @@ fn offers(model: &Model, rows: &Loop) -> Result<Option<Vec<Vec<Node>>>> {
         }
     }
     Ok(Some(offers))
+}
+
+/// Whether each array moves with one of the two loops at most, and then from cell to cell.
+fn has_contiguous_waves(model: &Model, columns: &Loop) -> bool {
+    let info = &model.flow.nesting.loops[columns.source()];
+    info.references.iter().all(|id| {
+        let [down, along] = [info.depth - 1, info.depth].map(|depth| model.profile.stride(id, depth));
+        down.min(along) == Stride::Invariant && down.max(along) <= Stride::Unit
+    })
 }
 
 /// For each statement, the value of the inner counter at which it runs, unless the inner loop has several forms.

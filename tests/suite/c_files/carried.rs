@@ -24,7 +24,8 @@ fn assert_becomes(word: &str, sizes: &[&str], loops: &str) {
     let report = stdout(tool().arg(&source).args(includes()).args(["-O", TARGET, "--check", "--function=kernel"]));
     assert!(report.contains(word), "{report}");
     let original = folder.build(text.as_bytes(), &["gcc", "-w"]);
-    let new = folder.build(&witnessed(&source, &[TARGET]).unwrap(), &[&["gcc", "-w", "-fopenmp"], &SANITIZED[..]].concat());
+    let new =
+        folder.build(&witnessed(&source, &[TARGET]).unwrap(), &[&["gcc", "-w", "-fopenmp"], &SANITIZED[..]].concat());
     let mut ran = false;
     for sizes in sizes {
         let (output, notes) = new.run(sizes, 3);
