@@ -16,6 +16,8 @@ use crate::scop::{Expr, Names, Scop, Threading};
 
 /// A problem of fewer cycles runs the original at once, because even choosing a version would show in its time.
 const TINY: f64 = 700.0;
+/// The bounds on trip counts that are tried for the test of such a problem.
+const SHORT_LOOPS: [i128; 6] = [64, 24, 12, 8, 5, 3];
 /// The cycles that stand for a loop whose work is not known, or which is always to be shared.
 const PLENTY: i128 = 1 << 40;
 
@@ -59,6 +61,7 @@ impl<'a> Estimator<'a> {
                 .map(|_| Choice { pays: Expr::Constant(true.into()), threads: threads.clone() })
                 .collect();
         };
+        self.require_a_long_loop(&estimates[0].original, TINY + overhead);
         let original = self.named("original_cycles", &estimates[0].original);
         self.require(original.clone().binary(BinaryOp::Ge, unsigned((TINY + overhead) as i128)));
         let works: Vec<_> = estimates.iter().map(|estimate| self.named("shared_cycles", &estimate.shareable)).collect();
@@ -91,6 +94,19 @@ impl<'a> Estimator<'a> {
         cycles
             .filter(|_| self.options.thread_work > 0)
             .map_or(unsigned(PLENTY), |cycles| self.named("job_cycles", cycles))
+    }
+
+    /// Spares the smallest problems even the estimate: if all their loops are short, they take less than `least`.
+    fn require_a_long_loop(&mut self, cycles: &Amount, least: f64) {
+        let mut counts = IndexMap::new();
+        let is_too_little = |&trips: &i128| {
+            cycles.at(trips as f64, &mut |count| _ = counts.insert(Rc::as_ptr(count), count.clone())) < least
+        };
+        let Some(short) = SHORT_LOOPS.into_iter().find(is_too_little) else { return };
+        let mut counts: Vec<_> = counts.values().map(|count| self.factor(count)).collect();
+        counts.dedup();
+        let are_long = counts.into_iter().map(|count| count.binary(BinaryOp::Gt, unsigned(short)));
+        are_long.reduce(|any, one| any.binary(BinaryOp::Or, one)).into_iter().for_each(|any| self.require(any));
     }
 
     fn require(&mut self, condition: Value) {

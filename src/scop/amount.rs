@@ -48,6 +48,18 @@ pub(crate) enum Operation {
     Above,
 }
 
+impl Operation {
+    fn of(self, a: f64, b: f64) -> f64 {
+        match self {
+            Operation::Min => a.min(b),
+            Operation::Max => a.max(b),
+            Operation::Quotient => a / b,
+            Operation::Excess => (a - b).max(0.0),
+            Operation::Above => (a > b).into(),
+        }
+    }
+}
+
 /// What the planner expects of a result, in cycles.
 #[derive(Clone, Debug)]
 pub(crate) struct Estimate {
@@ -71,6 +83,20 @@ impl Amount {
         self.terms.iter().map(|(number, factors)| factors.iter().fold(*number, |all, each| all * each.typical)).sum()
     }
 
+    /// Its value on one thread if every trip count is `trips`. `note` is shown each of those.
+    pub(crate) fn at(&self, trips: f64, note: &mut impl FnMut(&Rc<Factor>)) -> f64 {
+        let mut value = |factor: &Rc<Factor>| match &factor.formula {
+            Formula::Given(..) => {
+                note(factor);
+                trips
+            }
+            Formula::Team(_) | Formula::ScalarRecurrences => 1.0,
+            Formula::Whole(amount) => amount.at(trips, note),
+            Formula::Binary(op, left, right) => op.of(left.at(trips, note), right.at(trips, note)),
+        };
+        self.terms.iter().map(|(number, factors)| factors.iter().fold(*number, |all, each| all * value(each))).sum()
+    }
+
     pub(crate) fn is_constant(&self) -> bool {
         self.terms.iter().all(|(_, factors)| factors.is_empty())
     }
@@ -84,13 +110,7 @@ impl Amount {
     /// `self op other`, which the planner takes to be `typical` unless both are constants.
     pub(crate) fn combined(self, op: Operation, other: Amount, typical: Option<f64>) -> Amount {
         let (a, b) = (self.typical(), other.typical());
-        let value = match op {
-            Operation::Min => a.min(b),
-            Operation::Max => a.max(b),
-            Operation::Quotient => a / b,
-            Operation::Excess => (a - b).max(0.0),
-            Operation::Above => (a > b).into(),
-        };
+        let value = op.of(a, b);
         match op {
             _ if self.is_constant() && other.is_constant() => value.into(),
             Operation::Max | Operation::Excess if other.terms.is_empty() => self,

@@ -59,8 +59,7 @@ pub(super) fn write(
     let is_free = |name: &str| !host.taken.contains(name) && !mentioned.contains(name) && !names.contains(name);
     let mut printer = Printer::new(scope, std::mem::take(lines), &program.arrays, &is_free);
 
-    let conditions = host.conditions.iter().cloned().chain(extension(program.vectors).map(|it| it[1].to_owned()));
-    let open = guard(&mut printer, conditions.collect(), &setup);
+    let open = guard(&mut printer, host.conditions.clone(), &setup, extension(program.vectors).map(|it| it[1]));
     let (scope, mut own) = (printer.scope, printer.lines);
     let scalar = |array: &ArrayId| {
         signature.pointers.get(array).map_or(program.arrays[array.0].base.clone(), |pointer| format!("*{pointer}"))
@@ -130,8 +129,8 @@ fn used_inputs(program: &Program, mut used: IndexSet<String>) -> IndexSet<String
     used
 }
 
-/// Prints the setup, and returns how many blocks it opened.
-fn guard(printer: &mut Printer, mut pending: Vec<String>, setup: &[(&Setup, String)]) -> usize {
+/// Prints the setup between the `pending` tests and the `last` one, and returns how many blocks it opened.
+fn guard(printer: &mut Printer, mut pending: Vec<String>, setup: &[(&Setup, String)], last: Option<&str>) -> usize {
     let mut open = 0;
     let mut test = |lines: &mut Lines, pending: &mut Vec<String>| {
         let bracket = |test: &String| {
@@ -172,6 +171,7 @@ fn guard(printer: &mut Printer, mut pending: Vec<String>, setup: &[(&Setup, Stri
         test(&mut printer.lines, &mut pending);
         printer.lines.line(format!("{} = {value};", declaration(ty, name)));
     }
+    pending.extend(last.map(str::to_owned));
     test(&mut printer.lines, &mut pending);
     open
 }
