@@ -12,18 +12,16 @@ use support::{CLANG, EXACT, files, project, run, tool};
 const POLLY: &str =
     "-mllvm -polly -mllvm -polly-only-func=kernel -mllvm -polly-vectorizer=stripmine -mllvm -polly-parallel";
 const GRAPHITE: &str = "-floop-nest-optimize -floop-parallelize-all -ftree-parallelize-loops=2";
+const TUNED: &str = "-O3 -march=native";
 const PEERS: [(&str, &str, &str); 4] =
     [("gcc", "gcc", ""), ("Graphite", "gcc", GRAPHITE), ("clang", CLANG, ""), ("Polly", CLANG, POLLY)];
 /// Each round runs every program, so that a busy spell of the machine spoils no one program's time.
-const ROUNDS: usize = 10;
+const ROUNDS: usize = 3;
+const FOLDERS: [&str; 6] = ["speed", "held_out", "irregular", "held_out/irregular", "carried", "held_out/carried"];
 
 fn compiler(name: &str, flags: &str) -> Command {
     let mut command = Command::new(name);
-    command
-        .args(["-march=native", "-fno-trapping-math", "-w", "-I"])
-        .arg(project("tests/kernels"))
-        .args(EXACT)
-        .args(flags.split_whitespace());
+    command.args(["-fno-trapping-math", "-w", "-I"]).arg(project("tests/kernels")).args(EXACT).args(flags.split_whitespace());
     command
 }
 
@@ -37,7 +35,7 @@ struct Program {
 
 impl Program {
     fn build(mut compiler: Command, source: &Path, path: PathBuf) -> Program {
-        run(compiler.args(["-O3", "-fopenmp"]).arg(source).arg("-o").arg(&path).arg("-lm"));
+        run(compiler.arg("-fopenmp").arg(source).arg("-o").arg(&path).arg("-lm"));
         Program { path, hashes: Vec::new(), time: f64::MAX }
     }
 
@@ -48,51 +46,48 @@ impl Program {
     }
 }
 
-/// The builds of the peers, then those of both routes.
+/// The builds of the peers, then ours: the C by both compilers, the IR, and the C with no tuning.
 fn programs(kernel: &Path, work: &Path) -> Vec<Program> {
     let file = |name: &str| work.join(kernel.file_stem().unwrap()).with_extension(name);
-    let peers = PEERS.map(|(peer, name, flags)| Program::build(compiler(name, flags), kernel, file(peer)));
+    let peers = PEERS.map(|(peer, name, flags)| Program::build(compiler(name, &format!("{TUNED} {flags}")), kernel, file(peer)));
     run(tool().arg(kernel).arg("-I").arg(project("tests/kernels")).args(["-O", "--emit", "c", "-o"]).arg(file("c")));
-    run(compiler(CLANG, "-O1 -fno-unroll-loops -S -emit-llvm").arg(kernel).arg("-o").arg(file("input.ll")));
+    run(compiler(CLANG, "-O1 -march=native -fno-unroll-loops -S -emit-llvm").arg(kernel).arg("-o").arg(file("input.ll")));
     run(tool().arg(file("input.ll")).args(["-O", "--emit", "llvm", "-o"]).arg(file("ll")));
-    let ours = [("gcc", "c"), (CLANG, "ll")]
-        .map(|(name, route)| Program::build(compiler(name, ""), &file(route), file(&format!("{route}.out"))));
+    let ours = [("gcc", TUNED, "c"), (CLANG, TUNED, "c"), (CLANG, TUNED, "ll"), ("gcc", "-O2", "c")].into_iter().enumerate();
+    let ours = ours.map(|(id, (name, flags, route))| Program::build(compiler(name, flags), &file(route), file(&format!("ours{id}"))));
     peers.into_iter().chain(ours).collect()
 }
 
-/// Prints one row, and returns the speed of both routes as a multiple of the best right peer's.
-fn compare(kernel: &Path, programs: &[Program]) -> [f64; 2] {
+/// Prints one row, and returns the speed of the C, the IR and the plain build as a multiple of the best right peer's.
+fn compare(kernel: &Path, programs: &[Program]) -> [f64; 3] {
     let (peers, ours) = programs.split_at(PEERS.len());
     let is_right = |program: &Program| program.hashes == peers[0].hashes;
     assert!(ours.iter().all(is_right), "{} gave another result", kernel.display());
     let best = peers.iter().filter(|peer| is_right(peer)).map(|peer| peer.time).fold(f64::MAX, f64::min);
-    let time = |program| if is_right(program) { format!(" {:.1} |", program.time) } else { " wrong |".into() };
-    let times: String = programs.iter().map(time).collect();
-    let gains = [0, 1].map(|route| best / ours[route].time);
-    println!("| {} |{times} {:.1}x | {:.1}x |", kernel.file_stem().unwrap().display(), gains[0], gains[1]);
+    let gains = [ours[0].time.min(ours[1].time), ours[2].time, ours[3].time].map(|time| best / time);
+    println!("| {} | {best:.1} |{}", kernel.file_stem().unwrap().display(), cells(gains));
     gains
+}
+
+fn cells(gains: [f64; 3]) -> String {
+    gains.map(|gain| format!(" {gain:.1}x |")).concat()
 }
 
 fn main() {
     run(Command::new(project("scripts/setup")).arg("benchmarks"));
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    for folder in ["tests/kernels/speed", "tests/kernels/held_out"] {
-        let mut kernels = files(folder, "c");
+    for folder in FOLDERS {
+        let mut kernels = files(&format!("tests/kernels/{folder}"), "c");
         kernels.retain(|kernel| wanted.is_empty() || wanted.iter().any(|part| kernel.to_string_lossy().contains(part)));
         if kernels.is_empty() {
             continue;
         }
-        println!(
-            "\n| {folder}, ms | {} | `-O`, C | `-O`, IR | Gain, C | Gain, IR |",
-            PEERS.map(|peer| peer.0).join(" | ")
-        );
-        println!("|---|{}", "--:|".repeat(PEERS.len() + 4));
+        println!("\n| {folder} | Best peer, ms | C | IR | C, `gcc -O2` |\n|---|--:|--:|--:|--:|");
         let work = tempfile::tempdir().unwrap();
         let mut built: Vec<_> = kernels.iter().map(|kernel| programs(kernel, work.path())).collect();
         (0..ROUNDS).for_each(|_| built.iter_mut().flatten().for_each(Program::measure));
         let gains: Vec<_> = kernels.iter().zip(&built).map(|(kernel, programs)| compare(kernel, programs)).collect();
-        let [c, llvm] =
-            [0, 1].map(|route| gains.iter().map(|gain| gain[route].powf(1.0 / gains.len() as f64)).product::<f64>());
-        println!("| Geometric mean |{} {c:.1}x | {llvm:.1}x |", " |".repeat(PEERS.len() + 2));
+        let mean = |build: usize| gains.iter().map(|gain| gain[build].powf(1.0 / gains.len() as f64)).product();
+        println!("| Geometric mean | |{}", cells([0, 1, 2].map(mean)));
     }
 }
