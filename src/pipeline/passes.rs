@@ -9,13 +9,16 @@ use crate::schedule::Effort;
 use crate::scop::{Region, Remark};
 use crate::{expand, schedule};
 
+const NO_COMMON_EXIT: &str =
+    "the original code always runs: a loop that ends on its data has no statement that all its executions share";
+
 const TIE_OF_ZEROS: &str = "the original code always runs: given zeros of both signs, this `fmin` or `fmax` returns \
     whichever the compiler likes; write it with `?:`";
 
 /// Expands a region, or under `-O` optimizes it. The code of the result is generated if it `needs_code`, and always
 /// under `-O`, so that no report promises what code generation then gives up.
 pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Result<(Outcome, Option<Program>)> {
-    region.scop.mark_exits(&region.embedding.exits);
+    let knows_exits = region.scop.mark_exits(&region.embedding.exits);
     let mut outcome = match &options.optimize {
         None => {
             let expand::Expansion { scop, remarks, analysis } = expand::expand(&region.scop, &options.expand)?;
@@ -33,6 +36,7 @@ pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Re
     let first_line = outcome.region.lines.map(|lines| lines.0);
     let generated = match tie_of_zeros(&outcome.region, &outcome.analysis) {
         Some(remark) => Err(remark),
+        None if !knows_exits => Err(Remark::at(first_line, NO_COMMON_EXIT)),
         None => match generate(&mut outcome, options) {
             Err(codegen::Error::NoBody { .. }) => return Ok((outcome, None)),
             generated => generated.map_err(|error| error.remark(first_line)),

@@ -145,18 +145,27 @@ impl Scop {
     }
 
     /// Marks the loops that end when one of these [flags](Embedding::exits) is false. Each is the outermost loop whose
-    /// first statement the flag guards.
-    pub(crate) fn mark_exits(&mut self, flags: &[ArrayId]) {
-        let (statements, mut marked) = (&self.parts.statements, BTreeSet::new());
+    /// first statement the flag guards. Returns whether each has a statement that can stand for it as its [`Guard`].
+    pub(crate) fn mark_exits(&mut self, flags: &[ArrayId]) -> bool {
+        let (statements, mut marked, mut is_complete) = (&self.parts.statements, BTreeSet::new(), true);
+        let context = &self.parts.context;
         for node in &mut self.tree {
             node.visit_mut(&mut |looped| {
                 let statement = looped.body[0].statements()[0];
                 let is_exit = statements[statement].flag().is_some_and(|flag| flags.contains(&flag));
                 if is_exit && marked.insert(statement) {
-                    looped.guard = Some(Guard { statement, is_exit, sparse: 0 });
+                    let around = |id: StatementId| {
+                        let Statement { domain, schedule, .. } = &statements[id];
+                        domain.intersect_params(context).apply(schedule).truncate(looped.dim)
+                    };
+                    let has_flag = |id: StatementId| statements[id].flag() == statements[statement].flag();
+                    let widest = Guard::widest(&looped.statements(), has_flag, around);
+                    is_complete &= widest.is_some();
+                    looped.guard = Some(Guard { statement: widest.unwrap_or(statement), is_exit, sparse: 0 });
                 }
             });
         }
+        is_complete
     }
 
     /// Itself and its alternatives.

@@ -91,12 +91,26 @@ pub(crate) enum Span {
 /// Marks a loop that has nothing left to do once a flag is false.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Guard {
-    /// A statement in the loop that the flag [guards](Statement::guard).
+    /// A statement in the loop that the flag [guards](Statement::guard), and that is the [widest](Guard::widest).
     pub statement: StatementId,
     /// Whether the loop itself clears the flag, and so ends on its data.
     pub is_exit: bool,
     /// If lanes have sunk into the loop: the most of them that finish sooner one by one than as vectors.
     pub sparse: i64,
+}
+
+impl Guard {
+    /// The first of a loop's statements that `has_flag` and runs in every execution of the loop, so that its cell of the
+    /// flag is the loop's. `around` gives the iterations of the outer loops in which a statement runs.
+    pub(crate) fn widest(
+        statements: &[StatementId],
+        has_flag: impl Fn(StatementId) -> bool,
+        around: impl Fn(StatementId) -> crate::isl::Set,
+    ) -> Option<StatementId> {
+        let all: Vec<_> = statements.iter().map(|&id| around(id)).collect();
+        let covers = |own| all.iter().all(|other| other.is_subset(own) == Ok(true));
+        statements.iter().zip(&all).find(|&(&id, own)| has_flag(id) && covers(own)).map(|(&id, _)| id)
+    }
 }
 
 /// References that are to go through a buffer with the lanes of a loop last, though they could stay in place.

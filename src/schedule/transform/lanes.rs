@@ -249,7 +249,10 @@ impl Sinking<'_> {
         let is_constant =
             model.flow.references_in(flag, inner.source()).iter().all(|&id| !model.flow.nesting.writes(id));
         let guards_all = statements.iter().all(|&id| model.scop.statements[id].flag() == Some(flag));
-        (is_constant && guards_all).then_some(Guard { statement: statements[0], is_exit: false, sparse: 0 })
+        let nesting = &model.flow.nesting;
+        let around = |id| nesting.statement(id).iterations.truncate(nesting.loops[inner.source()].depth);
+        let statement = (is_constant && guards_all).then(|| Guard::widest(&statements, |_| true, around))??;
+        Some(Guard { statement, is_exit: false, sparse: 0 })
     }
 
     /// Lanes too long for registers would load and store their sums in every step of a reduction, so take several.
