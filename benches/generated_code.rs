@@ -21,7 +21,11 @@ const FOLDERS: [&str; 6] = ["speed", "held_out", "irregular", "held_out/irregula
 
 fn compiler(name: &str, flags: &str) -> Command {
     let mut command = Command::new(name);
-    command.args(["-fno-trapping-math", "-w", "-I"]).arg(project("tests/kernels")).args(EXACT).args(flags.split_whitespace());
+    command
+        .args(["-fno-trapping-math", "-w", "-I"])
+        .arg(project("tests/kernels"))
+        .args(EXACT)
+        .args(flags.split_whitespace());
     command
 }
 
@@ -49,12 +53,19 @@ impl Program {
 /// The builds of the peers, then ours: the C by both compilers, the IR, and the C with no tuning.
 fn programs(kernel: &Path, work: &Path) -> Vec<Program> {
     let file = |name: &str| work.join(kernel.file_stem().unwrap()).with_extension(name);
-    let peers = PEERS.map(|(peer, name, flags)| Program::build(compiler(name, &format!("{TUNED} {flags}")), kernel, file(peer)));
+    let peers = PEERS
+        .map(|(peer, name, flags)| Program::build(compiler(name, &format!("{TUNED} {flags}")), kernel, file(peer)));
     run(tool().arg(kernel).arg("-I").arg(project("tests/kernels")).args(["-O", "--emit", "c", "-o"]).arg(file("c")));
-    run(compiler(CLANG, "-O1 -march=native -fno-unroll-loops -S -emit-llvm").arg(kernel).arg("-o").arg(file("input.ll")));
+    run(compiler(CLANG, "-O1 -march=native -fno-unroll-loops -S -emit-llvm")
+        .arg(kernel)
+        .arg("-o")
+        .arg(file("input.ll")));
     run(tool().arg(file("input.ll")).args(["-O", "--emit", "llvm", "-o"]).arg(file("ll")));
-    let ours = [("gcc", TUNED, "c"), (CLANG, TUNED, "c"), (CLANG, TUNED, "ll"), ("gcc", "-O2", "c")].into_iter().enumerate();
-    let ours = ours.map(|(id, (name, flags, route))| Program::build(compiler(name, flags), &file(route), file(&format!("ours{id}"))));
+    let ours =
+        [("gcc", TUNED, "c"), (CLANG, TUNED, "c"), (CLANG, TUNED, "ll"), ("gcc", "-O2", "c")].into_iter().enumerate();
+    let ours = ours.map(|(id, (name, flags, route))| {
+        Program::build(compiler(name, flags), &file(route), file(&format!("ours{id}")))
+    });
     peers.into_iter().chain(ours).collect()
 }
 
