@@ -82,6 +82,19 @@ impl Generator {
         }
     }
 
+    /// A loop under a condition, some of whose statements run in only some iterations of the loops around it.
+    fn partial_loop(&mut self) -> String {
+        let (i, condition) = (self.counter(Most).unwrap_or("n".into()), self.condition());
+        let part = self.pick(&["? < 1", "? == 2", "? > 4", "? % 2", "? + 1 == n", "m > 8"]).replace('?', &i);
+        let (inner, [x, y]) = (self.pick(&["", "for (int y = 1; y < m; y += 2)"]), [(); 2].map(|()| self.assignment()));
+        let body = format!("{{\nif ({part}) {inner} {x};\nt = t / 2 + x;\n{y};\n}}");
+        match self.rng.u8(..3) {
+            0 => format!("for (int x = order[{i}]; x; x >>= 1) {body}\n"),
+            1 => format!("{{ int x = order[{i}];\ndo {body} while (x >>= 1); }}\n"),
+            _ => format!("if ({condition}) for (int x = 0; x < m; x++) {body}\n"),
+        }
+    }
+
     /// Two rows that swap roles.
     fn rolling_rows(&mut self) -> String {
         let (steps, value) = (self.pick(&["3", "n", "stride"]), self.value(Float, 1));
@@ -162,6 +175,7 @@ impl Generator {
                 self.names += 2;
                 format!("if ({}) {{\n{}}} else {{\n{}}}\n", self.condition(), self.block(), self.block())
             }
+            29 if self.counters.len() < 3 => self.partial_loop(),
             22 => self.guarded_temporary(),
             23 => {
                 let (check, limit) = (self.subscript(Most), self.pick(&[890, 2000]));
