@@ -20,6 +20,8 @@ pub(super) const MAX_TYPED_RANGE: i128 = 1 << 20;
 const BUDGET: u64 = 200_000;
 /// The most such searches in one region.
 const MAX_SEARCHES: usize = 64;
+/// The most that may run out of their budget. The others in such a region would mostly do so too.
+const MAX_FAILURES: usize = 2;
 
 /// The least and the greatest value, free of data.
 pub(super) type Bounds = [Polynomial; 2];
@@ -38,11 +40,12 @@ pub(super) struct Limits<'a> {
     control: &'a Control,
     scans: Scans<'a>,
     searched: BTreeMap<(Atom, BlockId), Option<Bounds>>,
+    failures: usize,
 }
 
 impl<'a> Limits<'a> {
     pub fn new(facts: &'a Facts<'a>, control: &'a Control, scans: Scans<'a>) -> Limits<'a> {
-        Limits { facts, control, scans, searched: BTreeMap::new() }
+        Limits { facts, control, scans, searched: BTreeMap::new(), failures: 0 }
     }
 
     /// Bounds on a sum in which each value from data is multiplied by fixed ones alone. The entry tests their signs.
@@ -106,10 +109,10 @@ impl<'a> Limits<'a> {
 
     fn of_atom(&mut self, model: &mut Model, atom: &Atom, usage: &Usage) -> Result<Option<Bounds>> {
         let (key, (least, greatest)) = ((atom.clone(), usage.block), Polynomial::from(atom.clone()).range());
-        if !self.searched.contains_key(&key) && self.searched.len() < MAX_SEARCHES {
+        if !self.searched.contains_key(&key) && self.searched.len() < MAX_SEARCHES && self.failures < MAX_FAILURES {
             let context = model.context.clone();
             let search = || ranges::of(self.facts, self.control, model, &atom.clone().into(), &usage.reach);
-            let found = isl::attempt::<_, Stop>(BUDGET, search).ok().flatten();
+            let found = isl::attempt::<_, Stop>(BUDGET, search).inspect_err(|_| self.failures += 1).ok().flatten();
             if found.is_none() {
                 model.context = context;
             }
