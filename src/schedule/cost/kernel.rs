@@ -8,6 +8,9 @@ use crate::scop::{LoopId, LoopKind, ReferenceId, StatementId};
 /// The most statement instances that a compiler makes by unrolling without being asked.
 const COMPILER_UNROLLS: f64 = 24.0;
 
+/// The most cells in a row that the prefetcher steps over.
+const SHORT_ROW: i64 = 64;
+
 pub(super) struct Kernel<'k> {
     looped: &'k Loop,
     /// In order, each with the written-out loops around it and their trip counts.
@@ -192,13 +195,15 @@ impl Model<'_> {
         kernel.busy(|id| self.profile.work[&id].scalar(self.target), memory + self.target.loop_overhead[0])
     }
 
-    /// Whether a reference that moves far does so to another row, rather than over the fields of a small record.
+    /// Whether a reference that moves far misses the cache: it goes to another row, and rows are too long for the
+    /// processor to fetch them ahead.
     fn is_row_apart(&self, id: ReferenceId, kernel: &Kernel) -> bool {
         let sizes = &self.scop[self.flow.nesting.references[id].array].sizes;
-        let is_short =
-            |size: &crate::isl::PwAff| size.as_constant().is_ok_and(|cells| cells.is_some_and(|cells| cells <= 8));
+        let is_short = |size: &crate::isl::PwAff| {
+            size.as_constant().is_ok_and(|cells| cells.is_some_and(|cells| cells <= SHORT_ROW))
+        };
         kernel.looped.counter.span == Span::Whole
-            && sizes.len() > 1
+            && self.profile.movements[&id].changes_row[self.flow.nesting.loops[kernel.looped.source()].depth]
             && !sizes[sizes.len() - 1].as_ref().is_some_and(is_short)
     }
 

@@ -272,7 +272,14 @@ impl Model<'_> {
             buffers.iter().map(|references| cells(references) * (size(references) * width as f64)).sum();
         let levels = self.target.cache_bytes.iter().zip(self.target.byte_beyond_cache);
         let byte_cost = levels.map(|(&capacity, cost)| bytes.clone().above(capacity) * cost).sum();
-        let packing = packed.map(|references| cells(references) * (copies(references) * self.target.lane_access)).sum();
+        // References with other constant subscripts, such as the entries of a small matrix, have cells of their own.
+        let all_cells = |references: &[ReferenceId]| {
+            let mut fields = IndexMap::<_, Vec<_>>::new();
+            references.iter().for_each(|id| fields.entry(&self.profile.movements[id].constants).or_default().push(*id));
+            fields.values().map(|field| cells(field)).sum::<Amount>()
+        };
+        let packing =
+            packed.map(|references| all_cells(references) * (copies(references) * self.target.lane_access)).sum();
         Some((Layout { lanes, width, references: buffers.concat().into_iter().collect(), byte_cost }, packing))
     }
 }

@@ -28,6 +28,10 @@ pub(in crate::schedule) enum Stride {
 pub(super) struct Movement {
     /// For each loop around the reference.
     strides: Vec<Stride>,
+    /// For each of those loops, whether a subscript before the last moves.
+    pub changes_row: Vec<bool>,
+    /// Each subscript that is a constant, as those that pick a field of a record are.
+    pub constants: Vec<Option<i64>>,
     /// Whether a reference shortly before it in the same loop touches the same cell, which is then in a register.
     pub repeats: bool,
     /// Whether data decides if it is made.
@@ -81,7 +85,11 @@ impl Profile {
             nesting.around(earlier) == nesting.around(id) && other.cells.plain_is_equal(&reference.cells) == Ok(true)
         };
         let mut earlier = all[..all.partition_point(|&other| other < id)].iter().rev().take(RECENT);
+        let rows = &subscripts[..subscripts.len().saturating_sub(usize::from(ends_affine))];
+        let changes_row = |depth| rows.iter().any(|row| row.involves_dims(Dim::In, depth, 1) != Ok(false));
         Ok(Movement {
+            changes_row: (0..nesting.around(id).len()).map(changes_row).collect(),
+            constants: subscripts.iter().map(|it| it.to_piecewise().as_constant()).collect::<Result<_>>()?,
             strides: nesting.around(id).iter().enumerate().map(stride).collect::<Result<_>>()?,
             repeats: dynamic.is_empty() && !reference.kind.writes() && earlier.any(is_same),
             is_masked: statement.is_conditional(reference.access),
