@@ -62,8 +62,17 @@ pub enum Setup {
     Threads { name: String, cycles: Value, least: u64 },
     /// Names a `U64`: 1 if the compiler does not vectorize first-order recurrences, and else 0.
     ScalarRecurrences { name: String },
+    /// Lets the original code run if that has been the faster in this process. The `U64`s are the estimated cycles of the
+    /// original and of the new code.
+    Race { cycles: [Value; 2] },
     /// Unless this `Bool` holds, the original code runs.
     Require(Value),
+}
+
+impl Program {
+    pub(super) fn has_race(&self) -> bool {
+        self.setup.iter().any(|step| matches!(step, Setup::Race { .. }))
+    }
 }
 
 impl Setup {
@@ -76,7 +85,7 @@ impl Setup {
             | Setup::Run { name, .. }
             | Setup::ScalarRecurrences { name }
             | Setup::Threads { name, .. } => Some(name),
-            Setup::Require(_) => None,
+            Setup::Race { .. } | Setup::Require(_) => None,
         }
     }
 
@@ -88,6 +97,7 @@ impl Setup {
                 value.visit(visit)
             }
             Setup::Load { address, when, .. } => [address, when].into_iter().for_each(|value| value.visit(visit)),
+            Setup::Race { cycles } => cycles.iter().for_each(|value| value.visit(visit)),
             Setup::Run { body, .. } => body.visit_exprs(visit),
         }
     }

@@ -1,6 +1,6 @@
 //! Regions as functions of their own.
 
-use super::{Error, Options, Program, c, fallback, llvm, program};
+use super::{Error, Options, Program, Setup, c, fallback, llvm, program};
 use crate::arith::Math;
 use crate::scop::{Embedding, Names, Region, Remark, Scop, identifier};
 
@@ -61,7 +61,9 @@ impl Function {
         options: &Options,
     ) -> Result<Function, Error> {
         let region = Region { scop: original.clone(), embedding: Embedding::default(), lines: None };
-        let (before, after) = (fallback(&region)?, program(&region, result, options));
+        let (before, mut after) = (fallback(&region)?, program(&region, result, options));
+        // The original here is generated too, and is no measure of what the user had.
+        after.iter_mut().for_each(|program| program.setup.retain(|step| !matches!(step, Setup::Race { .. })));
         let line = original.statements.first().and_then(|statement| statement.line);
         let remark = after.as_ref().err().map(|error| error.remark(line));
         let versions = Standalone { input: original, original: &before, result: after.as_ref().ok() };

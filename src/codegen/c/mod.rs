@@ -54,14 +54,21 @@ pub struct Versioned {
     pub functions: String,
     /// What goes before the original statements, which become the fallback.
     pub before: String,
-    /// What goes after them, and ends one compound statement.
+    /// What goes after them.
     pub after: String,
+    /// What goes after that, once the region's work is done. It ends one compound statement.
+    pub end: String,
 }
 
 /// The text of a version that stands beside the original statements.
 pub fn versioned(program: &Program, surroundings: &Surroundings) -> Versioned {
     let done = Names::default().fresh_beside("expanded", &surroundings.taken);
     let mut lines = Lines { text: String::new(), indent: surroundings.indent.clone() };
+    let [choice, record] = race_names(&surroundings.symbol);
+    if program.has_race() {
+        lines.open("");
+        lines.line(format!("int {choice} = 0;"));
+    }
     lines.open("");
     lines.line(format!("int {done} = 0;"));
     lines.line("SCOP_QUIET");
@@ -73,7 +80,17 @@ pub fn versioned(program: &Program, surroundings: &Surroundings) -> Versioned {
     let before = std::mem::take(&mut lines.text);
     lines.close();
     lines.close();
-    Versioned { runtime: runtime(program.may_use_threads), functions, before, after: lines.text }
+    let after = std::mem::take(&mut lines.text);
+    if program.has_race() {
+        lines.line(format!("scop_finish(&{record}, {choice});"));
+        lines.close();
+    }
+    Versioned { runtime: runtime(program.may_use_threads), functions, before, after, end: lines.text }
+}
+
+/// The variable that holds the answer of `scop_choose` for the region with this symbol, and the record of its races.
+fn race_names(symbol: &str) -> [String; 2] {
+    ["choice", "record"].map(|name| format!("{symbol}_{name}"))
 }
 
 /// A region as a function that has no symbol yet.

@@ -59,7 +59,7 @@ pub(super) fn write(
     let is_free = |name: &str| !host.taken.contains(name) && !mentioned.contains(name) && !names.contains(name);
     let mut printer = Printer::new(scope, std::mem::take(lines), &program.arrays, &is_free);
 
-    let open = guard(&mut printer, host.conditions.clone(), &setup, extension(program.vectors).map(|it| it[1]));
+    let open = guard(&mut printer, host, &setup, extension(program.vectors).map(|it| it[1]));
     let (scope, mut own) = (printer.scope, printer.lines);
     let scalar = |array: &ArrayId| {
         signature.pointers.get(array).map_or(program.arrays[array.0].base.clone(), |pointer| format!("*{pointer}"))
@@ -129,9 +129,9 @@ fn used_inputs(program: &Program, mut used: IndexSet<String>) -> IndexSet<String
     used
 }
 
-/// Prints the setup between the `pending` tests and the `last` one, and returns how many blocks it opened.
-fn guard(printer: &mut Printer, mut pending: Vec<String>, setup: &[(&Setup, String)], last: Option<&str>) -> usize {
-    let mut open = 0;
+/// Prints the setup between the host's tests and the `last` one, and returns how many blocks it opened.
+fn guard(printer: &mut Printer, host: &Surroundings, setup: &[(&Setup, String)], last: Option<&str>) -> usize {
+    let (mut open, mut pending) = (0, host.conditions.clone());
     let mut test = |lines: &mut Lines, pending: &mut Vec<String>| {
         let bracket = |test: &String| {
             if pending.len() > 1 && test.contains(['|', '?']) { format!("({test})") } else { test.clone() }
@@ -146,6 +146,12 @@ fn guard(printer: &mut Printer, mut pending: Vec<String>, setup: &[(&Setup, Stri
     for (step, name) in setup {
         let scope = &printer.scope;
         let (ty, value) = match step {
+            Setup::Race { cycles } => {
+                let ([choice, record], [old, new]) =
+                    (super::race_names(&host.symbol), cycles.each_ref().map(|it| scope.text(it)));
+                pending.push(format!("!(({choice} = scop_choose(&{record}, {old}, {new})) & 1)"));
+                continue;
+            }
             Setup::Require(condition) => {
                 pending.push(scope.text(condition));
                 continue;

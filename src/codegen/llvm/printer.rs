@@ -89,6 +89,11 @@ impl<'m> Printer<'m> {
             let text = self.function(outlined, &Context { prefix: "", location: None, renamed: None, ..*context });
             self.functions += &format!("\n{text}");
         }
+        if code.choice.is_some() {
+            let [name, ty] = super::runtime::RECORD;
+            self.functions +=
+                &format!("\n@{}{name} = internal thread_local global {ty} zeroinitializer\n", context.symbols);
+        }
         let first_node = self.nodes;
         self.nodes += code.nodes.len() as u64;
         let body = Body { printer: self, code, names: Names { function: &code.function, context }, first_node };

@@ -6,9 +6,14 @@ use super::Surroundings;
 
 /// What all the runtime's own names start with.
 const PREFIX: &str = "scop_";
+pub(super) const CHOOSE: &str = "scop_choose";
+pub(super) const FINISH: &str = "scop_finish";
 pub(super) const RUN: &str = "scop_run";
 pub(super) const SHARE: &str = "scop_share";
 pub(super) const THREADS: &str = "scop_threads";
+
+/// The name of a region's `struct scop_record`, and a type that is as large.
+pub(super) const RECORD: [&str; 2] = [".record", "[19 x i64]"];
 
 /// The triple of a module that stands by itself.
 pub(super) const HOST: &str =
@@ -28,7 +33,7 @@ pub(crate) const RUNTIME: [&str; 10] = [
     "GOMP_parallel",
     "omp_get_max_threads",
     "omp_get_num_procs",
-    "omp_get_wtime",
+    "timespec_get",
     "omp_in_parallel",
 ];
 
@@ -43,7 +48,7 @@ impl Runtime {
     /// What a call of `symbol` needs, if that is a function of the runtime.
     pub(super) fn defining(symbol: &str) -> Option<Runtime> {
         match symbol {
-            RUN | SHARE => Some(Runtime::Serial),
+            CHOOSE | FINISH | RUN | SHARE => Some(Runtime::Serial),
             THREADS => Some(Runtime::Threads),
             _ => None,
         }

@@ -7,9 +7,9 @@
 
 use super::builder::{Builder, Name};
 use super::generator::Generator;
-use super::runtime::THREADS;
-use crate::arith::Type;
-use crate::codegen::Setup;
+use super::runtime::{CHOOSE, FINISH, RECORD, THREADS};
+use crate::arith::{BinaryOp, Type};
+use crate::codegen::{Setup, Value};
 use crate::scop::{ArrayId, Kind, Scop, ScopArrayInfo, Storage};
 use crate::ssa::{BlockId, Op, Terminator, ValueId};
 
@@ -35,6 +35,11 @@ impl Generator<'_> {
     /// `fallback`. The builder's names are left as they were.
     pub fn guarded(mut self, fallback: BlockId, merged: &[ArrayId]) -> Ending {
         let mark = self.builder.mark();
+        if self.program.has_race() {
+            let (choice, none) = (self.builder.alloca(Type::I32, 1), self.builder.integer(Type::I32, 0));
+            self.builder.store(choice, none);
+            self.builder.code.choice = Some(choice);
+        }
         self.setup(Some(fallback));
         self.run(fallback);
         self.ending(mark, merged)
@@ -53,6 +58,18 @@ impl Generator<'_> {
             merged.iter().map(|&id| self.variable(&Name::Scalar(id), self.program.arrays[id.0].element)).collect();
         self.builder.undo(mark);
         Ending { block: self.builder.block, values }
+    }
+
+    /// Asks the runtime whether the original is to run, and keeps its answer in `choice`.
+    fn race(&mut self, cycles: &[Value; 2], choice: ValueId, fallback: BlockId) {
+        let ([old, new], record) =
+            (cycles.each_ref().map(|it| self.value(it)), self.builder.external(RECORD[0], Type::Ptr));
+        let answer = self.builder.call(CHOOSE, &[record, old, new], Type::I32);
+        self.builder.store(choice, answer);
+        let [zero, one] = [0, 1].map(|value| self.builder.integer(Type::I32, value));
+        let is_original = self.builder.binary(BinaryOp::And, answer, one);
+        let is_new = self.builder.binary(BinaryOp::Eq, is_original, zero);
+        self.builder.require(is_new, "guard", fallback);
     }
 
     /// The setup runs for any input, so its arithmetic may wrap, and what it gets may be poison.
@@ -77,6 +94,12 @@ impl Generator<'_> {
                 Setup::Threads { name, cycles, least } => {
                     let arguments = [self.value(cycles), self.builder.integer(Type::U64, *least)];
                     (name, self.builder.call(THREADS, &arguments, Type::I64))
+                }
+                Setup::Race { cycles } => {
+                    if let Some((fallback, choice)) = fallback.zip(self.builder.code.choice) {
+                        self.race(cycles, choice, fallback);
+                    }
+                    continue;
                 }
                 Setup::Require(condition) => {
                     if let Some(fallback) = fallback {
@@ -124,5 +147,10 @@ pub(super) fn merge(
         let phi = builder.append(Op::Phi(incoming), arrays[array.0].element);
         builder.named(phi, &format!("{}.merge", arrays[array.0].name))
     };
-    merged.iter().enumerate().map(phi).collect()
+    let phis = merged.iter().enumerate().map(phi).collect();
+    if let Some(choice) = builder.code.choice {
+        let arguments = [builder.external(RECORD[0], Type::Ptr), builder.load(choice, Type::I32).1];
+        builder.call(FINISH, &arguments, None);
+    }
+    phis
 }

@@ -1,8 +1,65 @@
-/* Scratch memory and threads for the loops that scop-expand has generated. */
+/* Scratch memory, threads and timing for the loops that scop-expand has generated. */
 #ifndef SCOP_RUNTIME
 #define SCOP_RUNTIME
 #define SCOP_STATIC static __attribute__((__unused__))
 #define SCOP_FENCE(reachable) __asm__ __volatile__("" : : "r"(reachable) : "memory")
+
+/* Functions of the libraries have names of their own here, so that a program's macros and declarations cannot get in the
+ * way. */
+#define SCOP_QUOTE(text) #text
+#define SCOP_LABEL(prefix, name) __asm__(SCOP_QUOTE(prefix) #name)
+#define SCOP_SYMBOL(name) SCOP_LABEL(__USER_LABEL_PREFIX__, name)
+int scop_clock(long *, int) SCOP_SYMBOL(timespec_get);
+
+/* In nanoseconds. */
+SCOP_STATIC long scop_now(void) {
+  long time[2] = {0, 0};
+  scop_clock(time, 1);
+  return time[0] * 1000000000 + time[1];
+}
+
+/* A region that runs often races its new code against the original now and then, and keeps to the faster. Both give the
+ * same results, so an estimate that is wrong costs only the runs before the first race. Each thread has its own record,
+ * and problems of very different sizes have their own races. Races are set by counts of runs, so that the threads of the
+ * program's own team hold them together. */
+struct scop_race {
+  unsigned runs, due;  /* The next race starts once `runs` has reached `due`. */
+  unsigned fastest[2]; /* The time for each estimated cycle: of the new code, and of the original. */
+};
+struct scop_record {
+  struct scop_race races[8], *race;
+  long start;
+  unsigned long cycles;
+};
+
+/* Bit 0 of the answer says that the original is to run, and bit 1 that `scop_finish` must follow. `cycles` is the estimate
+ * for the original, and `expected` that for the new code. The more is to be gained, the later the first race. */
+SCOP_STATIC int scop_choose(struct scop_record *record, unsigned long cycles, unsigned long expected) {
+  struct scop_race *race = &record->races[(unsigned)(63 - __builtin_clzl(cycles | 1)) / 2 % 8];
+  if (!race->due) {
+    unsigned long gain = 4 * cycles / (expected | 1);
+    race->due = gain < 4000 ? 3 + (unsigned)(gain * gain / 4) : 4000000;
+  }
+  if (++race->runs < race->due) return race->fastest[1] < race->fastest[0];
+  if (race->runs == race->due) race->fastest[0] = race->fastest[1] = ~0u;
+  record->race = race, record->cycles = cycles, record->start = scop_now();
+  return 2 | (int)((race->runs - race->due) & 1);
+}
+
+/* A race has three runs of each, or one if the new code is far ahead. */
+SCOP_STATIC __attribute__((__noinline__)) void scop_note_time(struct scop_record *record, int is_original) {
+  struct scop_race *race = record->race;
+  unsigned long time = (unsigned long)(scop_now() - record->start) * 4096 / (record->cycles | 1);
+  if (time < race->fastest[is_original]) race->fastest[is_original] = (unsigned)time;
+  if (is_original && (race->runs >= race->due + 5 || race->fastest[0] < race->fastest[1] / 2)) {
+    race->runs = 0;
+    if (race->due < 100000000) race->due *= 8;
+  }
+}
+
+SCOP_STATIC void scop_finish(struct scop_record *record, int choice) {
+  if (choice & 2) scop_note_time(record, choice & 1);
+}
 
 struct scop_team;
 /* Runs the iterations from `first` up to `end`. `memory` is scratch for this thread alone. */
@@ -10,16 +67,11 @@ typedef void scop_task(void *frame, long first, long end, char *memory, struct s
 
 #if defined(_OPENMP) && !defined(SCOP_SERIAL) && (defined(__x86_64__) || defined(__aarch64__)) && \
     (defined(__linux__) || defined(__APPLE__))
-/* These have names of their own, so that a program's macros and declarations cannot get in the way. What the
- * `omp_` functions answer decides only how many threads are asked for. */
-#define SCOP_QUOTE(text) #text
-#define SCOP_LABEL(prefix, name) __asm__(SCOP_QUOTE(prefix) #name)
-#define SCOP_SYMBOL(name) SCOP_LABEL(__USER_LABEL_PREFIX__, name)
+/* What the `omp_` functions answer decides only how many threads are asked for. */
 void scop_parallel(void (*)(void *), void *, unsigned, unsigned) SCOP_SYMBOL(GOMP_parallel);
 int scop_max_threads(void) SCOP_SYMBOL(omp_get_max_threads);
 int scop_processors(void) SCOP_SYMBOL(omp_get_num_procs);
 int scop_in_parallel(void) SCOP_SYMBOL(omp_in_parallel);
-double scop_seconds(void) SCOP_SYMBOL(omp_get_wtime);
 int scop_process(void) SCOP_SYMBOL(getpid);
 int scop_yield(void) SCOP_SYMBOL(sched_yield);
 #ifdef __APPLE__
@@ -83,16 +135,6 @@ SCOP_STATIC int scop_owner;
 SCOP_STATIC long scop_rest = 2000000;
 
 __attribute__((__constructor__)) static void scop_note_owner(void) { scop_owner = scop_process(); }
-
-/* Nanoseconds, read without a trace in the exception flags. */
-SCOP_STATIC long scop_now(void) {
-  unsigned long environment = scop_environment();
-  volatile long now;
-  scop_set_environment(SCOP_DEFAULTS);
-  now = (long)(scop_seconds() * 1e9);
-  scop_set_environment(environment);
-  return now;
-}
 
 SCOP_STATIC void scop_wait(long spins) {
   if (spins < 2000) __asm__ __volatile__(SCOP_PAUSE);

@@ -176,7 +176,7 @@ impl Host for CFile {
             indent: indent.clone(),
             symbol: symbol.clone(),
         };
-        let Versioned { runtime, mut functions, before, after } = versioned(program, &surroundings);
+        let Versioned { runtime, mut functions, before, after, end } = versioned(program, &surroundings);
         if tests_declarations {
             functions += &guard::declarations(assumptions, &declared);
         }
@@ -198,19 +198,21 @@ impl Host for CFile {
             tests = IndexSet::from([guard::is_defined(&defined, true)]);
         }
         tests.extend(rest.into_iter().map(definedness));
-        let [mut before, mut after] = [&before, &after].map(|text| self.shield(text, site.token, &own, &mut tests));
+        let [mut before, mut after, mut end] =
+            [&before, &after, &end].map(|text| self.shield(text, site.token, &own, &mut tests));
         if tests_macros {
             before = format!("{indent}{{\n{}{before}", guard::macro_values(assumptions, &same, &indent));
-            after += &format!("{indent}}}\n");
+            end += &format!("{indent}}}\n");
         }
         let if_used = |text| if self.options.exact_flags { text } else { format!("#ifdef {used}\n{text}#endif\n") };
         if let Some(block) = &site.block {
             let frame = team::frame(block, symbol, &indent);
-            (before, after) = ([frame.before, before, frame.fallback, after].concat(), frame.after);
+            before = [frame.before, before, frame.fallback, std::mem::take(&mut after)].concat();
+            end += &frame.after;
             pieces.push((block.header_end, if_used(frame.test)));
         }
         let lines = source.whole_lines(site.bytes.clone());
-        pieces.extend([(lines.start, self.conditional(&tests, &used, before)), (lines.end, if_used(after))]);
+        pieces.extend([(lines.start, self.conditional(&tests, &used, before)), (lines.end, if_used(after + &end))]);
         Insertions { runtime, pieces, start: site.bytes.start }
     }
 
