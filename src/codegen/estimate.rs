@@ -105,9 +105,13 @@ impl<'a> Estimator<'a> {
             cycles.at(trips as f64, &mut |count| _ = counts.insert(Rc::as_ptr(count), count.clone())) < least
         };
         let Some(short) = SHORT_LOOPS.into_iter().find(is_too_little) else { return };
-        let mut counts: Vec<_> = counts.values().map(|count| self.factor(count)).collect();
-        counts.dedup();
-        let are_long = counts.into_iter().map(|count| count.binary(BinaryOp::Gt, unsigned(short)));
+        let mut distinct = Vec::new();
+        for count in counts.values().map(|count| self.factor(count)) {
+            if !distinct.contains(&count) {
+                distinct.push(count);
+            }
+        }
+        let are_long = distinct.into_iter().map(|count| count.binary(BinaryOp::Gt, unsigned(short)));
         are_long.reduce(|any, one| any.binary(BinaryOp::Or, one)).into_iter().for_each(|any| self.require(any));
     }
 

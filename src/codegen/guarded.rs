@@ -54,11 +54,9 @@ impl Generator<'_, '_> {
             return Ok(vec![looped.into()]);
         };
 
-        let (outer, mut flags) = (self.state, None);
-        flag.visit(&mut |expr| {
-            flags = if let Expr::Load(place, ty) = expr { Some((place.target, *ty)) } else { flags }
-        });
-        let (flags, ty) = flags.expect("a flag is a load");
+        let (outer, mut cell) = (self.state, None);
+        flag.visit(&mut |expr| cell = if let Expr::Load(place, _) = expr { Some((place.target, expr)) } else { cell });
+        let (flags, cell) = cell.expect("a flag is a load");
         // A copy among the statements would move the cells of all lanes.
         let is_sparse = guard.sparse > 0
             && level.looped.statements().iter().all(|&id| self.scop.statements[id].role == Role::Source);
@@ -70,10 +68,12 @@ impl Generator<'_, '_> {
         self.state = outer;
 
         let over_lanes = |mode, body: Node| Node::from(Loop::new(lane, "lane", bounds.clone(), mode, vec![body]));
-        let ty = if ty == Type::Bool { Type::I32 } else { ty };
+        let ty = if cell.ty() == Type::Bool { Type::I32 } else { cell.ty() };
+        // The cell itself can be added, unless it is only one of several cases.
+        let one = if flag.any(|part| matches!(part, Expr::Select(_))) { &flag } else { cell };
         let active = self.variable("active", ty, None);
         let more_than = |few: i64| load(active, ty).binary(BinaryOp::Gt, Expr::integer(ty, few.into()));
-        let add = Node::store(active, Vec::new(), load(active, ty).binary(BinaryOp::Add, flag.clone().convert(ty)));
+        let add = Node::store(active, Vec::new(), load(active, ty).binary(BinaryOp::Add, one.clone().convert(ty)));
         let count = vec![Node::store(active, Vec::new(), Expr::integer(ty, 0)), over_lanes(Mode::Sum, add)];
         let (mut before, mut after) = ([vec![Node::Declare(active, 1)], count.clone()].concat(), Vec::new());
         looped.body = [together, if guard.is_exit { count } else { Vec::new() }].concat();

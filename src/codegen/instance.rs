@@ -2,7 +2,7 @@
 
 use super::index::{Sum, Translator, inside, loop_parameter};
 use super::{Node, Value};
-use crate::arith::Type;
+use crate::arith::{BinaryOp, Type};
 use crate::isl::{Dim, Map, MultiAff, Result, Set};
 use crate::scop::nesting::StatementInfo;
 use crate::scop::{AccessId, ArrayId, Body, Expr, Place, Scop, ScopArrayInfo, Statement, Step};
@@ -180,8 +180,10 @@ impl Binder<'_> {
             |operand| self.expr(operand),
             |&access, dynamic, ty| {
                 let load = |case: &Case, known: &Set| {
-                    Ok(Expr::Load(self.place(access, &dynamic, case, known)?, self.arrays[case.array.0].element)
-                        .convert(ty))
+                    let stored = self.arrays[case.array.0].element;
+                    let cell = Expr::Load(self.place(access, &dynamic, case, known)?, stored);
+                    // A widened flag is 0 or 1, and vectors have an instruction for `>` where they have none for `!=`.
+                    Ok(if stored == ty { cell } else { cell.binary(BinaryOp::Gt, Expr::integer(stored, 0)) })
                 };
                 self.choose(&self.prepared.accesses[access.0], ty, load)
             },

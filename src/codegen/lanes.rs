@@ -7,7 +7,7 @@ use super::{Loop, Mode, Node, predicate};
 use crate::arith::{BinaryOp, Math, Type};
 use crate::scop::branch::CostlyBranch;
 use crate::scop::tree::{self, Span};
-use crate::scop::{ArrayId, Body, Expr, Local, LoopKind, Place, Step};
+use crate::scop::{ArrayId, Body, Expr, Local, LoopKind, Place, Step, Storage};
 
 /// A costly branch runs as vector code if at least one lane in this many takes it.
 const DENSE: i64 = 12;
@@ -31,24 +31,30 @@ impl Generator<'_, '_> {
         let has_form = predicate::has_vector_form(&looped, negative_roots.is_some() || !self.parts.program.sets_errno);
         let mut costly = looped.body.iter().enumerate().filter(|(_, node)| !matches!(node, Node::Declare(..)));
         let costly = match (costly.next(), costly.next()) {
-            (Some((position, Node::Instance(body))), None) => body.costly_branch().map(|it| (position, body, it)),
+            (Some((position, Node::Instance(body))), None) => {
+                let is_slow = |place: &Place<ArrayId>| {
+                    is_strip && self.parts.program.arrays[place.target.0].storage == Storage::Program
+                };
+                let pays = |branch: &CostlyBranch<ArrayId>| branch.is_heavy || branch.updates.iter().any(is_slow);
+                body.costly_branch().filter(pays).map(|it| (position, body, it))
+            }
             _ => None,
         };
         let nodes = match costly {
             _ if !has_form => vec![looped.clone().into()],
             Some((position, body, branch)) => self.unless_sparse(&looped, (position, body), branch, negative_roots),
-            None => vec![self.vectorized(looped.clone(), negative_roots).into()],
+            None => vec![self.vectorized(looped.clone(), negative_roots, &[]).into()],
         };
         // What holds at the start of an iteration of a guarded loop may not hold once the flags have been stored.
         self.state.some_lane.take_if(|flag| accessed(&looped.body).get(flag).is_some_and(|usage| usage.stores));
         nodes
     }
 
-    fn vectorized(&self, mut looped: Loop, negative_roots: Option<ArrayId>) -> Loop {
+    fn vectorized(&self, mut looped: Loop, negative_roots: Option<ArrayId>, updates: &[Place<ArrayId>]) -> Loop {
         let arrays = &self.parts.program.arrays;
         predicate::convert(
             &mut looped,
-            &predicate::Surroundings { arrays, some_lane: self.state.some_lane, negative_roots },
+            &predicate::Surroundings { arrays, some_lane: self.state.some_lane, negative_roots, updates },
         );
         Loop {
             mode: Mode::Lanes(self.scop.estimate.as_ref().map(|it| predicate::width(&looped, &it.target))),
@@ -63,7 +69,7 @@ impl Generator<'_, '_> {
         &mut self,
         plain: &Loop,
         (instance, body): (usize, &Body<ArrayId>),
-        CostlyBranch { position, condition, cheap_side }: CostlyBranch<ArrayId>,
+        CostlyBranch { position, condition, cheap_side, updates, is_heavy }: CostlyBranch<ArrayId>,
         negative_roots: Option<ArrayId>,
     ) -> Vec<Node> {
         let target = self.variable("taking", Type::I32, None);
@@ -78,16 +84,22 @@ impl Generator<'_, '_> {
         let (mut cheap, steps) = (plain.clone(), [before, &cheap_side, after].concat());
         let is_idle = steps.iter().all(|step| matches!(step, Step::Assign(..)));
         cheap.body[instance] = Node::Instance(Body { locals: body.locals.clone(), steps });
-        let cheap = Vec::from_iter((!is_idle).then(|| self.vectorized(cheap, negative_roots).into()));
-        let sparse = Node::If(count.clone().convert(Type::Bool), vec![plain.clone().into()], cheap);
-        let dense = self.vectorized(plain.clone(), negative_roots);
-        let is_dense =
-            count.convert(Type::I64).binary(BinaryOp::Mul, number(DENSE)).binary(BinaryOp::Gt, iterations(plain));
+        let cheap = Vec::from_iter((!is_idle).then(|| self.vectorized(cheap, negative_roots, &[]).into()));
+        let sparse = if is_heavy {
+            vec![Node::If(count.clone().convert(Type::Bool), vec![plain.clone().into()], cheap)]
+        } else {
+            cheap
+        };
+        let dense = self.vectorized(plain.clone(), negative_roots, &updates);
+        let is_dense = count
+            .convert(Type::I64)
+            .binary(BinaryOp::Mul, number(DENSE))
+            .binary(BinaryOp::Gt, if is_heavy { iterations(plain) } else { number(0) });
         vec![
             Node::Declare(target, 1),
             Node::store(target, Vec::new(), Expr::integer(Type::I32, 0)),
             counting.into(),
-            Node::If(is_dense, vec![dense.into()], vec![sparse]),
+            Node::If(is_dense, vec![dense.into()], sparse),
         ]
     }
 

@@ -24,6 +24,9 @@ pub(super) struct Surroundings<'a> {
     pub some_lane: Option<ArrayId>,
     /// An array with a cell for each lane, in which square roots note a negative operand instead of setting `errno`.
     pub negative_roots: Option<ArrayId>,
+    /// Cells of the program that every lane loads and some lane stores. So their array can be written, no other thread
+    /// is writing them, and the other lanes may store what they hold.
+    pub updates: &'a [Place<ArrayId>],
 }
 
 /// Whether all that a loop does has a vector form. `roots` says whether square roots have one.
@@ -172,6 +175,22 @@ impl Converter<'_, '_> {
         holds.clone().binary(BinaryOp::And, then).binary(BinaryOp::Or, fails.binary(BinaryOp::And, otherwise))
     }
 
+    /// Whether a condition is the same in all lanes, so that the compiler can take it out of the loop.
+    fn is_uniform(&self, condition: &Value) -> bool {
+        let may_fail = |part: &Value| {
+            can_trap(part) || part.ty().is_float() || matches!(part, Expr::Binary(BinaryOp::Shl | BinaryOp::Shr, ..))
+        };
+        !condition.depends_on_data() && !condition.mentions(self.lanes.counter) && !condition.any(may_fail)
+    }
+
+    /// The steps that `convert` adds, as one side of a real branch.
+    fn apart(&mut self, convert: impl FnOnce(&mut Self)) -> Vec<Step<ArrayId>> {
+        let (before, touched) = (std::mem::take(&mut self.body.steps), self.touched.len());
+        convert(self);
+        self.touched.truncate(touched);
+        std::mem::replace(&mut self.body.steps, before)
+    }
+
     /// Whether data decides all of a condition. Any other part of it may have narrowed the cells of an access.
     fn is_on_data(&self, condition: &Value) -> bool {
         match condition {
@@ -189,7 +208,7 @@ impl Converter<'_, '_> {
     fn split(&mut self, condition: &Value, mask: Option<&Mask>) -> [Mask; 2] {
         let is_on_data = self.is_on_data(condition) && mask.is_none_or(|mask| mask.is_on_data);
         let flag = |expr: &Value| matches!(expr, Expr::Load(place, _) if Some(place.target) == self.lanes.some_lane);
-        let has_a_lane = mask.is_none() && matches!(condition, Expr::Convert(Type::Bool, load) if flag(load));
+        let has_a_lane = mask.is_none() && matches!(condition, Expr::Binary(BinaryOp::Gt, load, _) if flag(load));
         let holds = self.value(condition, mask).0;
         // A copy, because a step under the mask may assign the local that the condition is.
         self.body.locals.push(Local { name: "mask".into(), ty: Type::Bool });
@@ -221,6 +240,10 @@ impl Converter<'_, '_> {
                 Step::Store(place, stored) => {
                     let value = self.value(stored, mask).0;
                     self.store(place, value, mask);
+                }
+                Step::If(condition, then, otherwise) if self.is_uniform(condition) => {
+                    let [then, otherwise] = [then, otherwise].map(|side| self.apart(|this| this.steps(side, mask)));
+                    self.body.steps.push(Step::If(condition.clone(), then, otherwise));
                 }
                 Step::If(condition, then, otherwise) => {
                     let [holds, fails] = self.split(condition, mask);
@@ -259,11 +282,13 @@ impl Converter<'_, '_> {
         Place { target: place.target, subscripts }
     }
 
-    /// Whether each lane has a scratch cell of its own there, also outside the mask.
+    /// Whether each lane has a cell of its own there, also outside the mask.
     fn is_own(&self, place: &Place<ArrayId>, mask: &Mask) -> bool {
         let is_apart = self.lanes.declared.contains(&place.target)
             || place.subscripts.iter().any(|it| it.mentions(self.lanes.counter));
-        is_apart && self.is_scratch_cell(place, mask)
+        let is_update =
+            self.lanes.around.updates.contains(place) && !place.subscripts.iter().any(Expr::depends_on_data);
+        is_apart && (is_update || self.is_scratch_cell(place, mask))
     }
 
     fn is_scratch_cell(&self, place: &Place<ArrayId>, mask: &Mask) -> bool {
@@ -314,9 +339,20 @@ impl Converter<'_, '_> {
 
     fn select(&mut self, [condition, then, otherwise]: &[Value; 3], mask: Option<&Mask>) -> Converted {
         let is_plain = |arm: &Value| arm.operands().is_empty() && !matches!(arm, Expr::Load(..));
-        if !condition.depends_on_data() && !condition.mentions(self.lanes.counter) && mask.is_none() {
-            // It is the same in all lanes, so the compiler can take it out of the loop.
-            return (condition.clone().select(then.clone(), otherwise.clone()), None);
+        if self.is_uniform(condition) {
+            if mask.is_none() {
+                return (condition.clone().select(then.clone(), otherwise.clone()), None);
+            }
+            let (chosen, ty) = (self.body.locals.len(), then.ty());
+            self.body.locals.push(Local { name: "chosen".into(), ty });
+            let [then, otherwise] = [then, otherwise].map(|side| {
+                self.apart(|this| {
+                    let value = this.value(side, mask).0;
+                    this.body.steps.push(Step::Assign(chosen, value));
+                })
+            });
+            self.body.steps.push(Step::If(condition.clone(), then, otherwise));
+            return (Expr::Local(chosen, ty), None);
         }
         // Where both sides stand in the condition, as in a minimum, there is nothing more to evaluate.
         let compared = if let Expr::Binary(_, left, right) = condition { vec![&**left, &**right] } else { Vec::new() };

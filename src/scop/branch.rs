@@ -1,6 +1,6 @@
 //! Branches on data that are worth skipping when no vector lane takes them.
 
-use super::{Body, Expr, Step};
+use super::{Body, Expr, Place, Step};
 use crate::arith::{BinaryOp, UnaryOp};
 
 /// How much more one side must do than the other, in plain operations. A division counts for several.
@@ -14,10 +14,14 @@ pub(crate) struct CostlyBranch<T> {
     pub condition: Expr<T>,
     /// What the step does otherwise.
     pub cheap_side: Vec<Step<T>>,
+    /// The cells that the costly side certainly stores, and that the step has loaded whichever side runs.
+    pub updates: Vec<Place<T>>,
+    /// Whether its arithmetic is costly too, and not only those stores.
+    pub is_heavy: bool,
 }
 
-impl<T: Clone> Body<T> {
-    /// The first such branch.
+impl<T: Clone + PartialEq> Body<T> {
+    /// The first such branch. One that updates a cell is costly for its store under a mask.
     pub(crate) fn costly_branch(&self) -> Option<CostlyBranch<T>> {
         let loads = |expr: &Expr<T>| expr.any(|part| matches!(part, Expr::Load(..)));
         let mut has_stored = false;
@@ -27,12 +31,15 @@ impl<T: Clone> Body<T> {
             }
             let sides = sides(step).filter(|(condition, _)| condition.depends_on_data());
             if let Some((condition, [then, otherwise])) = sides {
+                let updates = self.updates(position, &then);
                 let (first, second) = (weight(&then), weight(&otherwise));
-                if first >= second + COSTLY {
-                    return Some(CostlyBranch { position, condition: condition.clone(), cheap_side: otherwise });
-                } else if second >= first + COSTLY {
+                let is_heavy = first.abs_diff(second) >= COSTLY;
+                if is_heavy && second > first {
                     let condition = Expr::Unary(UnaryOp::Not, Box::new(condition.clone()));
-                    return Some(CostlyBranch { position, condition, cheap_side: then });
+                    return Some(CostlyBranch { position, condition, cheap_side: then, updates: Vec::new(), is_heavy });
+                } else if is_heavy || !updates.is_empty() {
+                    let condition = condition.clone();
+                    return Some(CostlyBranch { position, condition, cheap_side: otherwise, updates, is_heavy });
                 }
             }
             match step {
@@ -42,6 +49,18 @@ impl<T: Clone> Body<T> {
             }
         }
         None
+    }
+
+    /// The cells of arrays that `side` of the `If` at `position` stores, among those that are loaded on the way to it.
+    fn updates(&self, position: usize, side: &[Step<T>]) -> Vec<Place<T>> {
+        let loads = || self.steps[..=position].iter().flat_map(Step::operands).flat_map(Expr::certain_loads);
+        let is_update = |place: &&Place<T>| {
+            !place.subscripts.is_empty()
+                && loads().any(|load| matches!(load, Expr::Load(loaded, _) if loaded == *place))
+        };
+        let side = if matches!(self.steps[position], Step::If(..)) { side } else { &[] };
+        let stored = side.iter().filter_map(|step| if let Step::Store(place, _) = step { Some(place) } else { None });
+        stored.filter(is_update).cloned().collect()
     }
 }
 

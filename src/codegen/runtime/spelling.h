@@ -17,8 +17,9 @@
 #define SCOP_SQRT(f, bits, x) __builtin_sqrt##f(x)
 #endif
 #else
-/* These passes would put branches back into straight-line code before it is vectorized. */
-#define SCOP_PASSES "O3", "no-thread-jumps", "no-tree-pre", "no-tree-sink"
+/* These passes would put branches back into straight-line code before it is vectorized, and make a slow `memset` of a
+ * short loop. */
+#define SCOP_PASSES "O3", "no-thread-jumps", "no-tree-pre", "no-tree-sink", "no-tree-loop-distribute-patterns"
 #ifdef __FAST_MATH__
 #define SCOP_FUNCTION __attribute__((__noinline__, __optimize__(SCOP_PASSES)))
 #else

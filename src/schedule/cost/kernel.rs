@@ -1,6 +1,6 @@
 //! The cycles of a *kernel*: a loop that is innermost once its short constant loops are written out.
 
-use super::{Model, Place, Stride, Vectorized};
+use super::{Model, OVERLAP, Place, Stride, Vectorized};
 use crate::scop::amount::Amount;
 use crate::scop::tree::{Loop, Node, Span};
 use crate::scop::{LoopId, LoopKind, ReferenceId, StatementId};
@@ -86,9 +86,9 @@ impl Model<'_> {
             .filter(|it| it.is_laid_out && it.stride != Stride::Invariant)
             .map(|it| it.count * it.bytes)
             .sum();
-        let handed_on: f64 = traffic.iter().filter(|it| it.is_handed_on).map(|it| it.count * it.bytes).sum();
+        let handed_on: f64 = traffic.iter().filter(|it| it.is_handed_on).map(|it| it.count).sum();
         let beyond_cache = outside.layout.map_or(Amount::default(), |layout| layout.byte_cost.clone() * spilled)
-            + 2.0 * handed_on * target.byte_beyond_cache[1];
+            + handed_on * target.miss / 2.0;
         let scalar = self.scalar_iteration(kernel, &traffic);
         let vector = self
             .lanes_of(kernel)
@@ -143,10 +143,16 @@ impl Model<'_> {
                 })
             })
         };
+        let is_new =
+            |id: &ReferenceId| self.profile.movements[id].repeats.is_none_or(|it| own.binary_search(&it).is_err());
         let mut all = Vec::new();
         for (statement, around) in &kernel.statements {
-            for id in nesting.statement(*statement).references.iter().filter(|id| !self.profile.movements[id].repeats) {
-                let moves = |inner: &LoopId| self.profile.stride(id, nesting.loops[*inner].depth) != Stride::Invariant;
+            for id in nesting.statement(*statement).references.iter().filter(is_new) {
+                let is_diagonal =
+                    kernel.looped.counter.numbers.is_some() && self.profile.stride(id, depth) != Stride::Invariant;
+                let moves = |inner: &LoopId| {
+                    is_diagonal || self.profile.stride(id, nesting.loops[*inner].depth) != Stride::Invariant
+                };
                 let layout = place.layout.filter(|layout| layout.references.contains(&id));
                 let array = &self.scop[nesting.references[id].array];
                 let columns = (place.is_skewed && nesting.around(id).len() > depth + 1)
@@ -192,7 +198,8 @@ impl Model<'_> {
             _ => self.target.access[0],
         };
         let memory: f64 = traffic.iter().map(|it| it.count * access(it)).sum();
-        kernel.busy(|id| self.profile.work[&id].scalar(self.target), memory + self.target.loop_overhead[0])
+        let [divider, arithmetic] = kernel.total(|id| self.profile.work[&id].scalar(self.target));
+        divider.max(arithmetic + memory + self.target.loop_overhead[0])
     }
 
     /// Whether a reference that moves far misses the cache: it goes to another row, and rows are too long for the
@@ -265,15 +272,15 @@ impl Model<'_> {
                     Stride::Unit if in_registers && stays(&it) => 0.0,
                     Stride::Unit => target.access[1] / lanes,
                     Stride::Far if is_sunk && along(it.id) == Some(Stride::Far) => target.miss,
-                    Stride::Far if is_sunk && along(it.id) == Some(Stride::Unit) => {
-                        target.lane_access * (width / target.streams).max(1.0).sqrt()
-                    }
+                    Stride::Far if is_sunk && along(it.id) == Some(Stride::Unit) => self.across_rows(width),
                     Stride::Far if self.is_row_apart(it.id, kernel) && kernel.looped.is_innermost() => target.miss,
                     Stride::Far => target.lane_access,
                     Stride::Random => 1.5 * target.lane_access,
                 };
         }
-        kernel.busy(|id| self.profile.work[&id].vector(target, lanes), memory + target.loop_overhead[0] / lanes)
+        // Vector arithmetic and memory have units of their own, which work side by side as far as they can.
+        let [divider, arithmetic] = kernel.total(|id| self.profile.work[&id].vector(target, lanes));
+        divider.max(arithmetic + memory - OVERLAP * arithmetic.min(memory) + target.loop_overhead[0] / lanes)
     }
 
     /// What a strip pays for the rows that it jumps to each time round the loop outside.
@@ -299,9 +306,8 @@ impl Kernel<'_> {
         self.statements.iter().map(|(id, around)| (*id, around.iter().map(|(_, copies)| copies).product()))
     }
 
-    /// The cycles of one iteration. The divider works beside all else.
-    fn busy(&self, work: impl Fn(StatementId) -> [f64; 2], memory: f64) -> f64 {
-        let total = |unit: usize| self.instances().map(|(id, copies)| copies * work(id)[unit]).sum::<f64>();
-        total(0).max(total(1) + memory)
+    /// The cycles of one iteration's arithmetic: of the divider, which works beside all else, and of the rest.
+    fn total(&self, work: impl Fn(StatementId) -> [f64; 2]) -> [f64; 2] {
+        [0, 1].map(|unit| self.instances().map(|(id, copies)| copies * work(id)[unit]).sum())
     }
 }

@@ -30,6 +30,8 @@ use crate::scop::{LoopId, LoopKind, ReferenceId, Scop, Semantics, StatementId};
 
 /// The part of a job's overhead that is paid even if it turns out too small to share.
 const OFFER: f64 = 0.01;
+/// How much of the shorter of two things that can go on at once, such as work and the wait for a recurrence, is hidden.
+const OVERLAP: f64 = 0.6;
 /// How often a loop under a condition on data is taken to run.
 const GUARD_HOLDS: f64 = 0.5;
 /// How much longer the slowest lane stays in a loop that ends on data than the average one, each time that their
@@ -210,7 +212,15 @@ impl Model<'_> {
             latency if latency > 0.0 && lanes_inside => latency + self.target.forwarding,
             latency => latency,
         };
-        let iteration = (self.list(&looped.body, &inner) + inner.per_strip(step)).max(inner.per_strip(wait));
+        // Between two passes of the lanes, a loop that ends on its data counts those that are left.
+        let step = if lanes_inside && looped.has_exit() { step + self.target.misprediction / 2.0 } else { step };
+        let work = self.list(&looped.body, &inner) + inner.per_strip(step);
+        let iteration = if lanes_inside && wait > 0.0 {
+            let both = work.whole();
+            both.clone().max(inner.per_strip(wait)) * OVERLAP + (both + inner.per_strip(wait)) * (1.0 - OVERLAP)
+        } else {
+            work.max(inner.per_strip(wait))
+        };
         let share = match place.layout {
             Some(layout) if looped.has_exit() && lanes_inside => 1.0 + DIVERGENCE * (layout.width as f64).log2(),
             _ => self.share_that_runs(looped),
@@ -228,6 +238,11 @@ impl Model<'_> {
         self.list(nodes, &Place { layout: Some(&layout), ..inner }) + packing * trips
     }
 
+    /// Moving one element between a vector and a row of its own, when so many rows are walked at once.
+    fn across_rows(&self, rows: f64) -> f64 {
+        self.target.lane_access * (rows / self.target.streams).max(1.0).sqrt()
+    }
+
     fn share_that_runs(&self, looped: &Loop) -> f64 {
         let first = looped.body[0].statements()[0];
         let flag = self.scop.statements[first].flag();
@@ -242,7 +257,8 @@ impl Model<'_> {
         }
     }
 
-    fn recurrence(&self, looped: &Loop) -> f64 {
+    /// The cycles that each iteration of a loop waits for the one before.
+    pub(super) fn recurrence(&self, looped: &Loop) -> f64 {
         if looped.kind.is_parallel() || looped.is_forward {
             return 0.0;
         }
@@ -271,15 +287,19 @@ impl Model<'_> {
         let bytes: Amount =
             buffers.iter().map(|references| cells(references) * (size(references) * width as f64)).sum();
         let levels = self.target.cache_bytes.iter().zip(self.target.byte_beyond_cache);
-        let byte_cost = levels.map(|(&capacity, cost)| bytes.clone().above(capacity) * cost).sum();
+        // Generated code tests the real size, so the planner needs only a reason to prefer the smaller of two buffers.
+        let chance = |capacity: f64| (0.25 + (bytes.typical() / capacity).log2() / 8.0).clamp(0.0, 1.0);
+        let exceeds = |capacity: f64| bytes.clone().combined(Operation::Above, capacity.into(), Some(chance(capacity)));
+        let byte_cost = levels.map(|(&capacity, cost)| exceeds(capacity) * cost).sum();
         // References with other constant subscripts, such as the entries of a small matrix, have cells of their own.
         let all_cells = |references: &[ReferenceId]| {
             let mut fields = IndexMap::<_, Vec<_>>::new();
             references.iter().for_each(|id| fields.entry(&self.profile.movements[id].constants).or_default().push(*id));
             fields.values().map(|field| cells(field)).sum::<Amount>()
         };
-        let packing =
-            packed.map(|references| all_cells(references) * (copies(references) * self.target.lane_access)).sum();
+        let packing = packed
+            .map(|references| all_cells(references) * (copies(references) * self.across_rows(width as f64)))
+            .sum();
         Some((Layout { lanes, width, references: buffers.concat().into_iter().collect(), byte_cost }, packing))
     }
 }

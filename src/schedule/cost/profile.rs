@@ -32,8 +32,8 @@ pub(super) struct Movement {
     pub changes_row: Vec<bool>,
     /// Each subscript that is a constant, as those that pick a field of a record are.
     pub constants: Vec<Option<i64>>,
-    /// Whether a reference shortly before it in the same loop touches the same cell, which is then in a register.
-    pub repeats: bool,
+    /// A reference shortly before it in the same loop that touches the same cell, which is then in a register.
+    pub repeats: Option<ReferenceId>,
     /// Whether data decides if it is made.
     pub is_masked: bool,
 }
@@ -80,7 +80,7 @@ impl Profile {
             })
         };
         let all = &nesting.references_of[reference.array.0];
-        let is_same = |&earlier: &ReferenceId| {
+        let is_same = |&&earlier: &&ReferenceId| {
             let other = &nesting.references[earlier];
             nesting.around(earlier) == nesting.around(id) && other.cells.plain_is_equal(&reference.cells) == Ok(true)
         };
@@ -91,7 +91,7 @@ impl Profile {
             changes_row: (0..nesting.around(id).len()).map(changes_row).collect(),
             constants: subscripts.iter().map(|it| it.to_piecewise().as_constant()).collect::<Result<_>>()?,
             strides: nesting.around(id).iter().enumerate().map(stride).collect::<Result<_>>()?,
-            repeats: dynamic.is_empty() && !reference.kind.writes() && earlier.any(is_same),
+            repeats: (dynamic.is_empty() && !reference.kind.writes()).then(|| earlier.find(is_same).copied()).flatten(),
             is_masked: statement.is_conditional(reference.access),
         })
     }

@@ -26,6 +26,8 @@ pub(super) struct Work {
     /// What always runs, and what runs under a condition inside the statement.
     operations: [Operations; 2],
     is_guarded: bool,
+    /// Whether vector code passes by a costly branch that few lanes take.
+    skips: bool,
     /// The sizes of the narrowest and the widest values.
     pub bytes: [u64; 2],
     pub has_root: bool,
@@ -38,6 +40,7 @@ impl Work {
         };
         let bytes = [sizes().min().unwrap_or(4), sizes().max().unwrap_or(4).max(4)];
         let mut work = Work { bytes, is_guarded: statement.guard().is_some(), ..Work::default() };
+        work.skips = statement.has_costly_branch();
         match statement.body.as_ref().map(|body| &body.steps[..]) {
             None => work.operations[0].plain = 2.0,
             Some([Step::If(_, steps, _)]) if work.is_guarded => work.steps(steps, false),
@@ -101,7 +104,8 @@ impl Work {
     /// The same in one of so many lanes, which run both sides of each condition.
     pub(super) fn vector(&self, target: &Target, lanes: f64) -> [f64; 2] {
         let [always, conditional] = &self.operations;
-        let plain = always.plain * if self.is_guarded { MASKED } else { 1.0 } + conditional.plain * MASKED;
+        let plain = always.plain * if self.is_guarded { MASKED } else { 1.0 }
+            + conditional.plain * if self.skips { TAKEN } else { MASKED };
         let narrowing = (target.lanes(self.bytes[1]) as f64 / lanes).max(1.0);
         [
             (always.divisions + conditional.divisions) * target.division[1] * narrowing,

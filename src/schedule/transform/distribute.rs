@@ -35,7 +35,17 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
         stages.iter().filter_map(|stage| node.filtered(&|id| stage.contains(&id).then_some(id))).collect();
     let splits_inner_loop = tree::loops(&parts).len() > parts.len() + tree::loops(&looped.body).len();
     // One block of an innermost loop is too little work for a team.
-    let body = planner.best(&parts, threads && !looped.is_innermost());
+    let mut body = planner.best(&parts, threads && !looped.is_innermost());
+    // A stage that is marked as lanes gets masks and a constant length, whatever its compiler would make of it.
+    for stage in &mut body {
+        let plain = stage.as_loop().filter(|it| it.kind == LoopKind::Serial && it.counter.span == Span::Whole);
+        let lanes = plain.and_then(|plain| super::lanes::innermost(planner, plain, false).pop());
+        if let Some(mut lanes) =
+            lanes.filter(|lanes| model.typical(lanes) <= model.typical(std::slice::from_ref(stage)))
+        {
+            *stage = lanes.remove(0);
+        }
+    }
     let is_short = looped.is_innermost()
         && matches!(
             model.flow.carried(source, &model.flow.nesting.references_in(&looped.statements())),

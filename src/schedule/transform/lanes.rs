@@ -45,7 +45,14 @@ pub(super) fn sink(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<N
         return Vec::new();
     }
     let (packings, trips) = (packings(model, looped, &private), model.profile.trips[&looped.source()].bound);
-    let widths = &WIDTHS[if looped.is_innermost() { WIDTHS.len() - 1 } else { 0 }..];
+    let (short, long) = WIDTHS.split_at(WIDTHS.len() - 1);
+    let widths = if looped.is_innermost() {
+        long
+    } else if walks_columns(model, looped) {
+        &WIDTHS[..]
+    } else {
+        short
+    };
     let mut widths: Vec<_> = widths.iter().map(|&width| trips.map_or(width, |trips| width.min(trips.max(1)))).collect();
     widths.dedup();
     let unrolls_all = instances(model, &looped.body).is_some_and(|count| count <= MAX_STRAIGHT_LINE);
@@ -61,6 +68,16 @@ pub(super) fn sink(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<N
 /// statements of its loop scalar.
 pub(super) fn needs_own_loop(model: &Model, id: StatementId) -> bool {
     model.scop.statements[id].has_costly_branch() || model.profile.has_calls(id)
+}
+
+/// Whether an inner loop jumps between the rows of an array that this one walks along. Only that calls for long strips.
+fn walks_columns(model: &Model, looped: &Loop) -> bool {
+    let (nesting, profile) = (&model.flow.nesting, &model.profile);
+    let depth = nesting.loops[looped.source()].depth;
+    nesting.references_in(&looped.statements()).into_iter().any(|id| {
+        profile.stride(id, depth) == Stride::Unit
+            && (depth + 1..nesting.around(id).len()).any(|inner| profile.stride(id, inner) == Stride::Far)
+    })
 }
 
 /// The statement instances in `nodes`, if all their loops have constant bounds.
@@ -197,7 +214,7 @@ impl Sinking<'_> {
             return tiled.filter(|tiled| cycles(tiled) * MARGIN < cycles(&sunk)).unwrap_or(sunk);
         }
         let (together, one_by_one) = (cycles(&sunk), cycles(&apart));
-        let sparse = ((self.width as f64 * together / one_by_one) as i64).min(self.width / 2);
+        let sparse = ((self.width as f64 * together / one_by_one) as i64).min(self.width / 8);
         sunk.guard = guard.map(|guard| Guard { sparse, ..guard });
         if together <= one_by_one { sunk } else { apart }
     }
@@ -264,7 +281,10 @@ impl Sinking<'_> {
                 && self.model.profile.stride(read, depth) == Stride::Invariant
         };
         let applies = self.width == WIDTHS[WIDTHS.len() - 1]
-            && looped.statements().iter().all(|&id| self.model.scop.statements[id].guard().is_none())
+            && looped
+                .statements()
+                .iter()
+                .all(|&id| self.model.scop.statements[id].guard().is_none() && !needs_own_loop(self.model, id))
             && flow.nesting.references_in(&looped.statements()).into_iter().any(sums);
         let steps = looped.over(Span::Strip(JAM), LoopKind::Unrolled, Vec::new());
         if let [Node::Loop(lanes)] = &mut looped.body[..]

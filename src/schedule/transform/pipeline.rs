@@ -18,7 +18,7 @@ use crate::schedule::conflicts;
 use crate::schedule::cost::Model;
 use crate::schedule::planner::Planner;
 use crate::scop::tree::{self, Counter, Loop, Node, Numbers, Span};
-use crate::scop::{LoopKind, ReferenceId};
+use crate::scop::{LoopId, LoopKind, ReferenceId};
 
 /// The positions in a tile and the steps in a block, if a position is a cell, a row, and anything larger.
 const TILES: [[i64; 2]; 3] = [[4096, 8], [16, 4], [2, 2]];
@@ -30,7 +30,10 @@ const MAX_STATEMENTS: usize = 24;
 pub(super) fn tile_time(planner: &Planner, time: &Loop, threads: bool) -> Vec<Vec<Node>> {
     let (model, inner) = (planner.model, tree::loops(&time.body));
     let is_whole = time.statements().len() == model.flow.nesting.loops[time.source()].statements.len();
+    // Under a free loop the arrays are small, and the threads have work already.
+    let is_serial = |&id: &LoopId| model.freedom.among(id, model.flow.nesting.loops[id].statements.clone()).is_none();
     let applies = is_whole
+        && model.flow.nesting.outside(time.source()).iter().all(is_serial)
         && !inner.is_empty()
         && time.statements().len() <= MAX_STATEMENTS
         && !inner

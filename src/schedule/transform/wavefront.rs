@@ -66,7 +66,7 @@ fn offers(model: &Model, rows: &Loop) -> Result<Option<Vec<Vec<Node>>>> {
     let mut offers = Vec::new();
     for lag in LAGS {
         let Some(ties) = ties(model, &conflicts, &waves(lag), depth)? else { continue };
-        if ties.is_empty() && rows.body.len() == 1 {
+        if ties.is_empty() && rows.body.len() == 1 && model.recurrence(columns) > 0.0 {
             offers.extend(UNROLLED_ROWS.map(|count| offer(lag, count, LoopKind::Unrolled)));
         }
         // Compilers vectorize a loop whose dependences all point forward in its text.
