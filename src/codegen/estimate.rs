@@ -100,19 +100,19 @@ impl<'a> Estimator<'a> {
 
     /// Spares the smallest problems even the estimate: if all their loops are short, they take less than `least`.
     fn require_a_long_loop(&mut self, cycles: &Amount, least: f64) {
-        let mut counts = IndexMap::new();
-        let is_too_little = |&trips: &i128| {
-            cycles.at(trips as f64, &mut |count| _ = counts.insert(Rc::as_ptr(count), count.clone())) < least
-        };
-        let Some(short) = SHORT_LOOPS.into_iter().find(is_too_little) else { return };
-        let mut distinct = Vec::new();
-        for count in counts.values().map(|count| self.factor(count)) {
-            if !distinct.contains(&count) {
-                distinct.push(count);
+        let mut counts = Vec::new();
+        let mut note = |count: &Value| {
+            // A count is at least 1, which changes nothing here.
+            let count = if let Expr::Binary(BinaryOp::Max, length, _) = count { length } else { count };
+            if !counts.contains(count) {
+                counts.push(count.clone());
             }
-        }
-        let are_long = distinct.into_iter().map(|count| count.binary(BinaryOp::Gt, unsigned(short)));
-        are_long.reduce(|any, one| any.binary(BinaryOp::Or, one)).into_iter().for_each(|any| self.require(any));
+        };
+        let Some(short) = SHORT_LOOPS.into_iter().find(|&trips| cycles.at(trips as f64, &mut note) < least) else {
+            return;
+        };
+        let are_long = counts.into_iter().map(|count| count.binary(BinaryOp::Gt, number(short)));
+        self.setup.extend(are_long.reduce(|any, one| any.binary(BinaryOp::Or, one)).map(Setup::Large));
     }
 
     fn require(&mut self, condition: Value) {

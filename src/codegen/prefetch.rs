@@ -1,7 +1,8 @@
-//! Prefetches for lanes that each walk along a short row of their own.
+//! Prefetches for the two patterns that the processor learns too late, since it follows only a few long streams.
 //!
-//! The processor follows a few long streams, and learns these too late. So while one strip runs, the rows of the next
-//! are fetched at the same pace: each pass of the lanes asks for as many cache lines as it uses up.
+//! Where each lane walks along a short row of its own, the rows of the next strip are fetched at the same pace: each pass
+//! of the lanes asks for as many cache lines as it uses up. Where all lanes share an operand that walks down a column, as
+//! in a product of matrices, each step fetches the line that later columns need from the same row.
 
 use indexmap::IndexSet;
 
@@ -36,11 +37,10 @@ impl Walk<'_> {
     fn node(&mut self, node: &mut Node) -> Vec<Node> {
         match node {
             Node::For(lanes) if matches!(lanes.mode, Mode::Lanes(_)) => {
-                return certain_places(lanes)
-                    .into_iter()
-                    .filter_map(|place| self.stream(lanes, place))
-                    .flatten()
-                    .collect();
+                let places = certain_places(lanes);
+                let mut prefetches = self.columns(lanes, &places);
+                prefetches.extend(places.into_iter().filter_map(|place| self.stream(lanes, place)).flatten());
+                return prefetches;
             }
             Node::For(looped) => {
                 self.around.push(looped.counter);
@@ -58,6 +58,26 @@ impl Walk<'_> {
             nodes.extend(self.node(&mut node));
             nodes.push(node);
         }
+    }
+
+    /// A prefetch for each row that the lanes share, and that the innermost loop around them leaves at once.
+    fn columns(&self, lanes: &Loop, places: &[&Place<ArrayId>]) -> Vec<Node> {
+        let [.., across, down] = self.around[..] else { return Vec::new() };
+        let mut walked = Vec::<&Place<ArrayId>>::new();
+        for &place in places {
+            let Some((column, rows)) = place.subscripts.split_last() else { continue };
+            let is_new = |known: &&Place<ArrayId>| known.target != place.target || !known.subscripts.starts_with(rows);
+            if self.arrays[place.target.0].storage == Storage::Program
+                && rows.iter().any(|row| row.mentions(down))
+                && column.mentions(across)
+                && !column.mentions(down)
+                && !place.subscripts.iter().any(|it| it.mentions(lanes.counter) || it.depends_on_data())
+                && walked.iter().all(is_new)
+            {
+                walked.push(place);
+            }
+        }
+        walked.into_iter().map(|place| Node::Prefetch(place.clone(), number(Allocation::ALIGNMENT))).collect()
     }
 
     /// The prefetches for `place`, if each lane has a row and the loops inside the strip visit each cell of it once.

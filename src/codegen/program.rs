@@ -65,6 +65,8 @@ pub enum Setup {
     /// Lets the original code run if that has been the faster in this process. The `U64`s are the estimated cycles of the
     /// original and of the new code.
     Race { cycles: [Value; 2] },
+    /// A [`Setup::Require`] that only tiny problems fail. Those are the ones whose way must be short.
+    Large(Value),
     /// Unless this `Bool` holds, the original code runs.
     Require(Value),
 }
@@ -85,7 +87,7 @@ impl Setup {
             | Setup::Run { name, .. }
             | Setup::ScalarRecurrences { name }
             | Setup::Threads { name, .. } => Some(name),
-            Setup::Race { .. } | Setup::Require(_) => None,
+            Setup::Race { .. } | Setup::Large(_) | Setup::Require(_) => None,
         }
     }
 
@@ -93,9 +95,10 @@ impl Setup {
     pub fn visit_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Value)) {
         match self {
             Setup::Host { .. } | Setup::ScalarRecurrences { .. } => {}
-            Setup::Let { value, .. } | Setup::Require(value) | Setup::Threads { cycles: value, .. } => {
-                value.visit(visit)
-            }
+            Setup::Let { value, .. }
+            | Setup::Large(value)
+            | Setup::Require(value)
+            | Setup::Threads { cycles: value, .. } => value.visit(visit),
             Setup::Load { address, when, .. } => [address, when].into_iter().for_each(|value| value.visit(visit)),
             Setup::Race { cycles } => cycles.iter().for_each(|value| value.visit(visit)),
             Setup::Run { body, .. } => body.visit_exprs(visit),

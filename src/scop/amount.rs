@@ -84,10 +84,10 @@ impl Amount {
     }
 
     /// Its value on one thread if every trip count is `trips`. `note` is shown each of those.
-    pub(crate) fn at(&self, trips: f64, note: &mut impl FnMut(&Rc<Factor>)) -> f64 {
+    pub(crate) fn at(&self, trips: f64, note: &mut impl FnMut(&Expr<ArrayId>)) -> f64 {
         let mut value = |factor: &Rc<Factor>| match &factor.formula {
-            Formula::Given(..) => {
-                note(factor);
+            Formula::Given(_, count) => {
+                note(count);
                 trips
             }
             Formula::Team(_) | Formula::ScalarRecurrences => 1.0,

@@ -64,11 +64,7 @@ pub struct Versioned {
 pub fn versioned(program: &Program, surroundings: &Surroundings) -> Versioned {
     let done = Names::default().fresh_beside("expanded", &surroundings.taken);
     let mut lines = Lines { text: String::new(), indent: surroundings.indent.clone() };
-    let [choice, record] = race_names(&surroundings.symbol);
-    if program.has_race() {
-        lines.open("");
-        lines.line(format!("int {choice} = 0;"));
-    }
+    lines.open("");
     lines.open("");
     lines.line(format!("int {done} = 0;"));
     lines.line("SCOP_QUIET");
@@ -82,15 +78,15 @@ pub fn versioned(program: &Program, surroundings: &Surroundings) -> Versioned {
     lines.close();
     let after = std::mem::take(&mut lines.text);
     if program.has_race() {
-        lines.line(format!("scop_finish(&{record}, {choice});"));
-        lines.close();
+        lines.line(format!("scop_finish(&{});", record(&surroundings.symbol)));
     }
+    lines.close();
     Versioned { runtime: runtime(program.may_use_threads), functions, before, after, end: lines.text }
 }
 
-/// The variable that holds the answer of `scop_choose` for the region with this symbol, and the record of its races.
-fn race_names(symbol: &str) -> [String; 2] {
-    ["choice", "record"].map(|name| format!("{symbol}_{name}"))
+/// The name of the record of races for the region with this symbol.
+fn record(symbol: &str) -> String {
+    format!("{symbol}_record")
 }
 
 /// A region as a function that has no symbol yet.

@@ -147,9 +147,12 @@ fn guard(printer: &mut Printer, host: &Surroundings, setup: &[(&Setup, String)],
         let scope = &printer.scope;
         let (ty, value) = match step {
             Setup::Race { cycles } => {
-                let ([choice, record], [old, new]) =
-                    (super::race_names(&host.symbol), cycles.each_ref().map(|it| scope.text(it)));
-                pending.push(format!("!(({choice} = scop_choose(&{record}, {old}, {new})) & 1)"));
+                let [old, new] = cycles.each_ref().map(|it| scope.text(it));
+                pending.push(format!("scop_choose(&{}, {old}, {new})", super::record(&host.symbol)));
+                continue;
+            }
+            Setup::Large(condition) => {
+                pending.push(format!("__builtin_expect({}, 0)", scope.text(condition)));
                 continue;
             }
             Setup::Require(condition) => {

@@ -101,7 +101,7 @@ impl<'a> Printer<'a> {
                 }
                 Node::Prefetch(place, bytes) => {
                     let (cell, bytes) = (self.scope.place(place), self.scope.text(bytes));
-                    self.lines.line(format!("__builtin_prefetch((void *)((unsigned long)&{cell} + {bytes}));"));
+                    self.lines.line(format!("__builtin_prefetch((const char *)&{cell} + {bytes});"));
                 }
                 Node::Declare(array, cells) => {
                     let name = self.scope.arrays[array.0].text.clone();

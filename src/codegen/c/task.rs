@@ -89,10 +89,7 @@ impl<'a> Tasks<'a> {
             lines.line(format!("typedef {} __attribute__((__aligned__(1))) {}_{ty:?};", type_name(ty), self.symbol));
         }
         if self.program.has_race() {
-            lines.line(format!(
-                "__extension__ static __thread struct scop_record {};",
-                super::race_names(self.symbol)[1]
-            ));
+            lines.line(format!("__extension__ static __thread struct scop_record {};", super::record(self.symbol)));
         }
         lines.open(&format!("struct {}", self.symbol));
         self.frame.slots.iter().for_each(|slot| lines.line(self.declared(slot, "") + ";"));

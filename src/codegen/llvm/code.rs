@@ -39,8 +39,8 @@ pub(crate) struct Code {
     pub(super) loops: BTreeMap<BlockId, NodeId>,
     /// The functions that only this one uses. Their names, and the names that refer to them, start with a dot.
     pub(super) outlined: Vec<Code>,
-    /// If its versions race: the `Alloca` that holds the runtime's choice.
-    pub(super) choice: Option<ValueId>,
+    /// Whether it needs a record of races.
+    pub(super) has_race: bool,
 }
 
 impl Code {

@@ -8,7 +8,7 @@
 use super::builder::{Builder, Name};
 use super::generator::Generator;
 use super::runtime::{CHOOSE, FINISH, RECORD, THREADS};
-use crate::arith::{BinaryOp, Type};
+use crate::arith::Type;
 use crate::codegen::{Setup, Value};
 use crate::scop::{ArrayId, Kind, Scop, ScopArrayInfo, Storage};
 use crate::ssa::{BlockId, Op, Terminator, ValueId};
@@ -35,11 +35,7 @@ impl Generator<'_> {
     /// `fallback`. The builder's names are left as they were.
     pub fn guarded(mut self, fallback: BlockId, merged: &[ArrayId]) -> Ending {
         let mark = self.builder.mark();
-        if self.program.has_race() {
-            let (choice, none) = (self.builder.alloca(Type::I32, 1), self.builder.integer(Type::I32, 0));
-            self.builder.store(choice, none);
-            self.builder.code.choice = Some(choice);
-        }
+        self.builder.code.has_race = self.program.has_race();
         self.setup(Some(fallback));
         self.run(fallback);
         self.ending(mark, merged)
@@ -60,15 +56,12 @@ impl Generator<'_> {
         Ending { block: self.builder.block, values }
     }
 
-    /// Asks the runtime whether the original is to run, and keeps its answer in `choice`.
-    fn race(&mut self, cycles: &[Value; 2], choice: ValueId, fallback: BlockId) {
+    /// Goes to `fallback` if the runtime says that the original is to run.
+    fn race(&mut self, cycles: &[Value; 2], fallback: BlockId) {
         let ([old, new], record) =
             (cycles.each_ref().map(|it| self.value(it)), self.builder.external(RECORD[0], Type::Ptr));
         let answer = self.builder.call(CHOOSE, &[record, old, new], Type::I32);
-        self.builder.store(choice, answer);
-        let [zero, one] = [0, 1].map(|value| self.builder.integer(Type::I32, value));
-        let is_original = self.builder.binary(BinaryOp::And, answer, one);
-        let is_new = self.builder.binary(BinaryOp::Eq, is_original, zero);
+        let is_new = self.builder.convert(answer, Type::Bool);
         self.builder.require(is_new, "guard", fallback);
     }
 
@@ -96,12 +89,10 @@ impl Generator<'_> {
                     (name, self.builder.call(THREADS, &arguments, Type::I64))
                 }
                 Setup::Race { cycles } => {
-                    if let Some((fallback, choice)) = fallback.zip(self.builder.code.choice) {
-                        self.race(cycles, choice, fallback);
-                    }
+                    fallback.into_iter().for_each(|fallback| self.race(cycles, fallback));
                     continue;
                 }
-                Setup::Require(condition) => {
+                Setup::Large(condition) | Setup::Require(condition) => {
                     if let Some(fallback) = fallback {
                         let holds = self.value(condition);
                         self.builder.require(holds, "guard", fallback);
@@ -148,9 +139,9 @@ pub(super) fn merge(
         builder.named(phi, &format!("{}.merge", arrays[array.0].name))
     };
     let phis = merged.iter().enumerate().map(phi).collect();
-    if let Some(choice) = builder.code.choice {
-        let arguments = [builder.external(RECORD[0], Type::Ptr), builder.load(choice, Type::I32).1];
-        builder.call(FINISH, &arguments, None);
+    if builder.code.has_race {
+        let record = builder.external(RECORD[0], Type::Ptr);
+        builder.call(FINISH, &[record], None);
     }
     phis
 }

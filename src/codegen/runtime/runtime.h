@@ -27,38 +27,48 @@ struct scop_race {
   unsigned fastest[2]; /* The time for each estimated cycle: of the new code, and of the original. */
 };
 struct scop_record {
-  struct scop_race races[8], *race;
+  struct scop_race races[8], *race; /* The race whose run is being timed, if any. */
   long start;
   unsigned long cycles;
 };
 
-/* Bit 0 of the answer says that the original is to run, and bit 1 that `scop_finish` must follow. `cycles` is the estimate
- * for the original, and `expected` that for the new code. The more is to be gained, the later the first race. */
+/* How many records have such a run. All other runs need not even find theirs. */
+SCOP_STATIC int scop_racing;
+
+/* Whether the new code is to run. `cycles` is the estimate for the original, and `expected` that for the new code. The more
+ * is to be gained, the later the first race. */
 SCOP_STATIC int scop_choose(struct scop_record *record, unsigned long cycles, unsigned long expected) {
   struct scop_race *race = &record->races[(unsigned)(63 - __builtin_clzl(cycles | 1)) / 2 % 8];
   if (!race->due) {
     unsigned long gain = 4 * cycles / (expected | 1);
     race->due = gain < 4000 ? 3 + (unsigned)(gain * gain / 4) : 4000000;
   }
-  if (++race->runs < race->due) return race->fastest[1] < race->fastest[0];
+  if (++race->runs < race->due) return race->fastest[0] <= race->fastest[1];
   if (race->runs == race->due) race->fastest[0] = race->fastest[1] = ~0u;
+  if (!record->race) __atomic_fetch_add(&scop_racing, 1, __ATOMIC_RELAXED);
   record->race = race, record->cycles = cycles, record->start = scop_now();
-  return 2 | (int)((race->runs - race->due) & 1);
+  return (race->runs - race->due) % 2 == 0;
 }
 
 /* A race has three runs of each, or one if the new code is far ahead. */
-SCOP_STATIC __attribute__((__noinline__)) void scop_note_time(struct scop_record *record, int is_original) {
+SCOP_STATIC __attribute__((__noinline__)) void scop_note_time(struct scop_record *record) {
   struct scop_race *race = record->race;
-  unsigned long time = (unsigned long)(scop_now() - record->start) * 4096 / (record->cycles | 1);
+  unsigned long time, is_original;
+  if (!race) return;
+  time = (unsigned long)(scop_now() - record->start) * 4096 / (record->cycles | 1);
+  is_original = (race->runs - race->due) % 2;
   if (time < race->fastest[is_original]) race->fastest[is_original] = (unsigned)time;
   if (is_original && (race->runs >= race->due + 5 || race->fastest[0] < race->fastest[1] / 2)) {
     race->runs = 0;
     if (race->due < 100000000) race->due *= 8;
   }
+  record->race = 0;
+  __atomic_fetch_sub(&scop_racing, 1, __ATOMIC_RELAXED);
 }
 
-SCOP_STATIC void scop_finish(struct scop_record *record, int choice) {
-  if (choice & 2) scop_note_time(record, choice & 1);
+/* Follows the region, whichever version has run. */
+SCOP_STATIC void scop_finish(struct scop_record *record) {
+  if (__builtin_expect(__atomic_load_n(&scop_racing, __ATOMIC_RELAXED), 0)) scop_note_time(record);
 }
 
 struct scop_team;

@@ -97,7 +97,8 @@ __extension__ extern _Float64 __builtin_sqrtf64(_Float64) __attribute__((__const
   _Pragma("GCC diagnostic push") SCOP_IGNORE(GCC diagnostic ignored "-Wshadow")                                   \
   SCOP_IGNORE(GCC diagnostic ignored "-Wunused-parameter") SCOP_IGNORE(GCC diagnostic ignored "-Wconversion")     \
   SCOP_IGNORE(GCC diagnostic ignored "-Wuninitialized") SCOP_IGNORE(GCC diagnostic ignored "-Wmaybe-uninitialized") \
-  SCOP_IGNORE(GCC diagnostic ignored "-Wsign-conversion") SCOP_IGNORE(GCC diagnostic ignored "-Wcast-qual")
+  SCOP_IGNORE(GCC diagnostic ignored "-Wsign-conversion") SCOP_IGNORE(GCC diagnostic ignored "-Wcast-qual") \
+  SCOP_IGNORE(GCC diagnostic ignored "-Warray-bounds")
 #endif
 #define SCOP_LOUD _Pragma("GCC diagnostic pop")
 #endif

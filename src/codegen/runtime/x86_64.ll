@@ -4,6 +4,7 @@
 %struct.scop_queue = type { i64, [15 x i64] }
 %struct.scop_team = type { ptr, ptr, ptr, ptr, ptr, ptr, i64, i64, i64, i64, i64, [8 x i64], i64, i64, [14 x i64], i64, i64, i64, i64, i64 }
 
+@scop_racing = internal global i32 0, align 4
 @scop_rest = internal global i64 2000000, align 8
 @scop_owner = internal global i32 0, align 4
 @scop_constructor = weak hidden global ptr @scop_note_owner, section ".init_array", align 8
@@ -24,7 +25,7 @@ declare void @llvm.memset.p0.i64(ptr nocapture writeonly, i8, i64, i1 immarg)
 
 declare i32 @timespec_get(ptr noundef, i32 noundef)
 
-define internal range(i32 0, 4) i32 @scop_choose(ptr noundef %0, i64 noundef %1, i64 noundef %2) nounwind {
+define internal range(i32 0, 2) i32 @scop_choose(ptr noundef %0, i64 noundef %1, i64 noundef %2) nounwind {
   %4 = or i64 %1, 1
   %5 = tail call range(i64 0, 64) i64 @llvm.ctlz.i64(i64 %4, i1 true)
   %6 = lshr i64 %5, 1
@@ -59,12 +60,12 @@ define internal range(i32 0, 4) i32 @scop_choose(ptr noundef %0, i64 noundef %1,
 
 28:
   %29 = getelementptr inbounds i8, ptr %9, i64 8
-  %30 = getelementptr inbounds i8, ptr %9, i64 12
-  %31 = load i32, ptr %30, align 4
-  %32 = load i32, ptr %29, align 4
-  %33 = icmp ult i32 %31, %32
+  %30 = load i32, ptr %29, align 4
+  %31 = getelementptr inbounds i8, ptr %9, i64 12
+  %32 = load i32, ptr %31, align 4
+  %33 = icmp ule i32 %30, %32
   %34 = zext i1 %33 to i32
-  br label %50
+  br label %55
 
 35:
   %36 = icmp eq i32 %25, %26
@@ -79,96 +80,116 @@ define internal range(i32 0, 4) i32 @scop_choose(ptr noundef %0, i64 noundef %1,
 
 40:
   %41 = getelementptr inbounds i8, ptr %0, i64 128
-  store ptr %9, ptr %41, align 8
-  %42 = getelementptr inbounds i8, ptr %0, i64 144
-  store i64 %1, ptr %42, align 8
-  %43 = tail call i64 @scop_now()
-  %44 = getelementptr inbounds i8, ptr %0, i64 136
-  store i64 %43, ptr %44, align 8
-  %45 = load i32, ptr %9, align 4
-  %46 = load i32, ptr %10, align 4
-  %47 = sub i32 %45, %46
-  %48 = and i32 %47, 1
-  %49 = or disjoint i32 %48, 2
-  br label %50
+  %42 = load ptr, ptr %41, align 8
+  %43 = icmp eq ptr %42, null
+  br i1 %43, label %44, label %46
 
-50:
-  %51 = phi i32 [ %34, %28 ], [ %49, %40 ]
-  ret i32 %51
+44:
+  %45 = atomicrmw add ptr @scop_racing, i32 1 monotonic, align 4
+  br label %46
+
+46:
+  store ptr %9, ptr %41, align 8
+  %47 = getelementptr inbounds i8, ptr %0, i64 144
+  store i64 %1, ptr %47, align 8
+  %48 = tail call i64 @scop_now()
+  %49 = getelementptr inbounds i8, ptr %0, i64 136
+  store i64 %48, ptr %49, align 8
+  %50 = load i32, ptr %9, align 4
+  %51 = load i32, ptr %10, align 4
+  %52 = sub i32 %50, %51
+  %53 = and i32 %52, 1
+  %54 = xor i32 %53, 1
+  br label %55
+
+55:
+  %56 = phi i32 [ %34, %28 ], [ %54, %46 ]
+  ret i32 %56
 }
 
 declare i64 @llvm.ctlz.i64(i64, i1 immarg)
 
-define internal void @scop_note_time(ptr nocapture noundef readonly %0, i32 noundef %1) noinline nounwind {
-  %3 = getelementptr inbounds i8, ptr %0, i64 128
-  %4 = load ptr, ptr %3, align 8
-  %5 = tail call i64 @scop_now()
-  %6 = getelementptr inbounds i8, ptr %0, i64 136
-  %7 = load i64, ptr %6, align 8
-  %8 = sub nsw i64 %5, %7
-  %9 = shl i64 %8, 12
-  %10 = getelementptr inbounds i8, ptr %0, i64 144
-  %11 = load i64, ptr %10, align 8
-  %12 = or i64 %11, 1
-  %13 = udiv i64 %9, %12
-  %14 = getelementptr inbounds i8, ptr %4, i64 8
-  %15 = sext i32 %1 to i64
-  %16 = getelementptr inbounds [2 x i32], ptr %14, i64 0, i64 %15
+define internal void @scop_note_time(ptr nocapture noundef %0) noinline nounwind {
+  %2 = getelementptr inbounds i8, ptr %0, i64 128
+  %3 = load ptr, ptr %2, align 8
+  %4 = icmp eq ptr %3, null
+  br i1 %4, label %46, label %5
+
+5:
+  %6 = tail call i64 @scop_now()
+  %7 = getelementptr inbounds i8, ptr %0, i64 136
+  %8 = load i64, ptr %7, align 8
+  %9 = sub nsw i64 %6, %8
+  %10 = shl i64 %9, 12
+  %11 = getelementptr inbounds i8, ptr %0, i64 144
+  %12 = load i64, ptr %11, align 8
+  %13 = or i64 %12, 1
+  %14 = udiv i64 %10, %13
+  %15 = load i32, ptr %3, align 4
+  %16 = getelementptr inbounds i8, ptr %3, i64 4
   %17 = load i32, ptr %16, align 4
-  %18 = zext i32 %17 to i64
-  %19 = icmp ult i64 %13, %18
-  br i1 %19, label %20, label %22
+  %18 = sub i32 %15, %17
+  %19 = and i32 %18, 1
+  %20 = zext nneg i32 %19 to i64
+  %21 = getelementptr inbounds i8, ptr %3, i64 8
+  %22 = getelementptr inbounds [2 x i32], ptr %21, i64 0, i64 %20
+  %23 = load i32, ptr %22, align 4
+  %24 = zext i32 %23 to i64
+  %25 = icmp ult i64 %14, %24
+  br i1 %25, label %26, label %28
 
-20:
-  %21 = trunc nuw i64 %13 to i32
-  store i32 %21, ptr %16, align 4
-  br label %22
+26:
+  %27 = trunc nuw i64 %14 to i32
+  store i32 %27, ptr %22, align 4
+  br label %28
 
-22:
-  %23 = icmp eq i32 %1, 0
-  br i1 %23, label %40, label %24
-
-24:
-  %25 = load i32, ptr %4, align 4
-  %26 = getelementptr inbounds i8, ptr %4, i64 4
-  %27 = load i32, ptr %26, align 4
-  %28 = add i32 %27, 5
-  %29 = icmp ult i32 %25, %28
-  br i1 %29, label %30, label %36
+28:
+  %29 = icmp eq i32 %19, 0
+  br i1 %29, label %44, label %30
 
 30:
-  %31 = load i32, ptr %14, align 4
-  %32 = getelementptr inbounds i8, ptr %4, i64 12
-  %33 = load i32, ptr %32, align 4
-  %34 = lshr i32 %33, 1
-  %35 = icmp ult i32 %31, %34
-  br i1 %35, label %36, label %40
+  %31 = load i32, ptr %16, align 4
+  %32 = add i32 %31, 5
+  %33 = icmp ult i32 %15, %32
+  br i1 %33, label %34, label %40
 
-36:
-  store i32 0, ptr %4, align 4
-  %37 = icmp ult i32 %27, 100000000
-  br i1 %37, label %38, label %40
-
-38:
-  %39 = shl nuw nsw i32 %27, 3
-  store i32 %39, ptr %26, align 4
-  br label %40
+34:
+  %35 = load i32, ptr %21, align 4
+  %36 = getelementptr inbounds i8, ptr %3, i64 12
+  %37 = load i32, ptr %36, align 4
+  %38 = lshr i32 %37, 1
+  %39 = icmp ult i32 %35, %38
+  br i1 %39, label %40, label %44
 
 40:
+  store i32 0, ptr %3, align 4
+  %41 = icmp ult i32 %31, 100000000
+  br i1 %41, label %42, label %44
+
+42:
+  %43 = shl nuw nsw i32 %31, 3
+  store i32 %43, ptr %16, align 4
+  br label %44
+
+44:
+  store ptr null, ptr %2, align 8
+  %45 = atomicrmw sub ptr @scop_racing, i32 1 monotonic, align 4
+  br label %46
+
+46:
   ret void
 }
 
-define internal void @scop_finish(ptr nocapture noundef readonly %0, i32 noundef %1) nounwind {
-  %3 = and i32 %1, 2
-  %4 = icmp eq i32 %3, 0
-  br i1 %4, label %7, label %5
+define internal void @scop_finish(ptr nocapture noundef %0) nounwind {
+  %2 = load atomic i32, ptr @scop_racing monotonic, align 4
+  %3 = icmp eq i32 %2, 0
+  br i1 %3, label %5, label %4
+
+4:
+  tail call void @scop_note_time(ptr noundef %0)
+  br label %5
 
 5:
-  %6 = and i32 %1, 1
-  tail call void @scop_note_time(ptr noundef %0, i32 noundef %6)
-  br label %7
-
-7:
   ret void
 }
 

@@ -1,5 +1,7 @@
 //! The cycles of a *kernel*: a loop that is innermost once its short constant loops are written out.
 
+use indexmap::IndexSet;
+
 use super::{Model, OVERLAP, Place, Stride, Vectorized};
 use crate::scop::amount::Amount;
 use crate::scop::tree::{Loop, Node, Span};
@@ -81,14 +83,7 @@ impl Model<'_> {
             }
         }
         let (repeats, entries) = (inside.per_strip(repeats), outside.per_strip(1.0));
-        let spilled: f64 = traffic
-            .iter()
-            .filter(|it| it.is_laid_out && it.stride != Stride::Invariant)
-            .map(|it| it.count * it.bytes)
-            .sum();
-        let handed_on: f64 = traffic.iter().filter(|it| it.is_handed_on).map(|it| it.count).sum();
-        let beyond_cache = outside.layout.map_or(Amount::default(), |layout| layout.byte_cost.clone() * spilled)
-            + handed_on * target.miss / 2.0;
+        let beyond_cache = self.beyond_cache(&traffic, outside);
         let scalar = self.scalar_iteration(kernel, &traffic);
         let vector = self
             .lanes_of(kernel)
@@ -184,6 +179,30 @@ impl Model<'_> {
         all
     }
 
+    /// What one iteration pays for data that it uses again, but that does not stay in the first cache until then.
+    fn beyond_cache(&self, traffic: &[Traffic], place: &Place) -> Amount {
+        let nesting = &self.flow.nesting;
+        let stays = |id| {
+            place.parent.is_some_and(|parent| self.profile.stride(id, nesting.loops[parent].depth) == Stride::Invariant)
+        };
+        let (mut all, mut swept) = (Amount::default(), IndexSet::new());
+        for it in traffic.iter().filter(|it| it.stride != Stride::Invariant) {
+            if it.is_handed_on {
+                all = all + it.count * self.target.miss / 2.0;
+            } else if let Some(layout) = place.layout.filter(|_| it.is_laid_out) {
+                all = all + layout.byte_cost.clone() * if stays(it.id) { 0.0 } else { it.count * it.bytes };
+            } else if it.stride == Stride::Unit && swept.insert(nesting.references[it.id].array) {
+                let again = (0..nesting.around(it.id).len())
+                    .rfind(|&depth| self.profile.stride(it.id, depth) == Stride::Invariant);
+                let cells = again.map(|depth| self.profile.uses_and_cells(self.flow, it.id, depth + 1)[1].clone());
+                all = all
+                    + cells
+                        .map_or(Amount::default(), |cells| self.byte_cost(cells * it.bytes, 1) * (it.count * it.bytes));
+            }
+        }
+        all
+    }
+
     fn scalar_iteration(&self, kernel: &Kernel, traffic: &[Traffic]) -> f64 {
         let is_long = self.trips(kernel.looped.source()).typical() > 2.0 * self.target.streams;
         let access = |it: &Traffic| match it.stride {
@@ -250,8 +269,9 @@ impl Model<'_> {
         let along = |id| place.parent.map(|parent| self.profile.stride(id, nesting.loops[parent].depth));
         let is_sunk = place.layout.is_some_and(|layout| layout.lanes == kernel.looped.source());
         let stays = |it: &&Traffic| is_sunk && it.stride == Stride::Unit && along(it.id) == Some(Stride::Invariant);
-        let in_registers =
-            traffic.iter().filter(stays).count() as f64 * width / lanes <= 2.0 * target.vector_registers as f64;
+        // A sum counts twice, as a load and a store, and a quarter of the registers hold what is being computed.
+        let wanted = traffic.iter().filter(stays).map(|it| it.count).sum::<f64>() * width / lanes;
+        let spilled = (2.0 * (1.0 - 1.5 * target.vector_registers as f64 / wanted)).clamp(0.0, 1.0);
         let mut memory = 0.0;
         for it in traffic {
             let is_masked = self.profile.is_masked(it.id)
@@ -269,7 +289,7 @@ impl Model<'_> {
                     Stride::Far | Stride::Random if is_masked => 2.0 * target.lane_access,
                     Stride::Invariant if is_sunk => target.access[0] / width,
                     Stride::Invariant => 0.0,
-                    Stride::Unit if in_registers && stays(&it) => 0.0,
+                    Stride::Unit if stays(&it) => spilled * target.access[1] / lanes,
                     Stride::Unit => target.access[1] / lanes,
                     Stride::Far if is_sunk && along(it.id) == Some(Stride::Far) => target.miss,
                     Stride::Far if is_sunk && along(it.id) == Some(Stride::Unit) => self.across_rows(width),

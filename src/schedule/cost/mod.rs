@@ -238,6 +238,15 @@ impl Model<'_> {
         self.list(nodes, &Place { layout: Some(&layout), ..inner }) + packing * trips
     }
 
+    /// What each of so many `bytes` costs more for not fitting in the caches from this `level` on.
+    fn byte_cost(&self, bytes: Amount, level: usize) -> Amount {
+        let levels = self.target.cache_bytes.iter().zip(self.target.byte_beyond_cache).skip(level);
+        // Generated code tests the real size, so the planner needs only a reason to prefer the smaller of two.
+        let chance = |capacity: f64| (0.25 + (bytes.typical() / capacity).log2() / 8.0).clamp(0.0, 1.0);
+        let exceeds = |capacity: f64| bytes.clone().combined(Operation::Above, capacity.into(), Some(chance(capacity)));
+        levels.map(|(&capacity, cost)| exceeds(capacity) * cost).sum()
+    }
+
     /// Moving one element between a vector and a row of its own, when so many rows are walked at once.
     fn across_rows(&self, rows: f64) -> f64 {
         self.target.lane_access * (rows / self.target.streams).max(1.0).sqrt()
@@ -286,11 +295,7 @@ impl Model<'_> {
             |references: &[ReferenceId]| self.scop[nesting.references[references[0]].array].element.bytes() as f64;
         let bytes: Amount =
             buffers.iter().map(|references| cells(references) * (size(references) * width as f64)).sum();
-        let levels = self.target.cache_bytes.iter().zip(self.target.byte_beyond_cache);
-        // Generated code tests the real size, so the planner needs only a reason to prefer the smaller of two buffers.
-        let chance = |capacity: f64| (0.25 + (bytes.typical() / capacity).log2() / 8.0).clamp(0.0, 1.0);
-        let exceeds = |capacity: f64| bytes.clone().combined(Operation::Above, capacity.into(), Some(chance(capacity)));
-        let byte_cost = levels.map(|(&capacity, cost)| exceeds(capacity) * cost).sum();
+        let byte_cost = self.byte_cost(bytes, 0);
         // References with other constant subscripts, such as the entries of a small matrix, have cells of their own.
         let all_cells = |references: &[ReferenceId]| {
             let mut fields = IndexMap::<_, Vec<_>>::new();

@@ -11,6 +11,7 @@
 
 use indexmap::IndexMap;
 
+use crate::isl::Dim;
 use crate::schedule::conflicts::{self, Conflict};
 use crate::schedule::cost::{Model, Stride};
 use crate::schedule::planner::{MARGIN, Planner};
@@ -103,7 +104,10 @@ fn packings(model: &Model, looped: &Loop, private: &[ArrayId]) -> Vec<Packing> {
     for &id in &own {
         let array = nesting.references[id].array;
         let is_scattered = match model.profile.stride(id, depth) {
-            Stride::Far => true,
+            // The lanes of a diagonal would each need a whole matrix.
+            Stride::Far => nesting.subscripts(model.scop, id).is_ok_and(|subscripts| {
+                subscripts.iter().filter(|it| it.involves_dims(Dim::In, depth, 1) != Ok(false)).count() < 2
+            }),
             // Short pieces of many rows compete for the same sets of the cache.
             Stride::Unit => {
                 let [uses, cells] = model.profile.uses_and_cells(flow, id, depth + 1).map(|it| it.typical());
