@@ -20,6 +20,7 @@ mod prefetch;
 mod program;
 mod standalone;
 mod storage;
+mod strides;
 mod tree;
 
 use estimate::{Choice, Estimator};
@@ -159,8 +160,11 @@ fn generate(region: &Region, result: &Scop, options: &Options, guarded: bool) ->
         Ok(())
     })?;
     insert_early(&mut program.setup, choice_steps);
-    program.setup.extend(estimator.setup);
     prefetch::add(&mut program);
+    if guarded {
+        strides::disguise(&mut program, &mut estimator);
+    }
+    program.setup.extend(estimator.setup);
     Ok(program)
 }
 
@@ -177,7 +181,8 @@ fn taken_names(region: &Region, result: &Scop) -> Names {
 /// The arrays as generated code stores them. Flags with a cell for each lane become as wide as the values that they
 /// select among, so that one vector of them covers one vector of those.
 fn stored(arrays: &[ScopArrayInfo]) -> Vec<ScopArrayInfo> {
-    let mask = if arrays.iter().any(|array| array.element.bytes() == 8) { Type::I64 } else { Type::I32 };
+    let widest = arrays.iter().map(|array| (array.element.is_float(), array.element.bytes())).max();
+    let mask = if widest.is_some_and(|(_, bytes)| bytes == 8) { Type::I64 } else { Type::I32 };
     let is_mask =
         |array: &ScopArrayInfo| array.element == Type::Bool && array.rank() > 0 && array.storage != Storage::Program;
     arrays
