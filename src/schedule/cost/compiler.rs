@@ -41,7 +41,7 @@ impl Model<'_> {
         for &read in references.iter().filter(is_carried).filter(|&&read| stride(read) == Stride::Invariant) {
             let is_passed_on = || super::work::recurrence(self.scop, flow, self.target, statements, depth) == 0.0;
             worst = worst.max(match () {
-                () if self.is_reduction(read) => Vectorized::Reductions,
+                () if self.is_reduction(read, &references) => Vectorized::Reductions,
                 () if is_passed_on() => Vectorized::Recurrences,
                 () => return Ok(Vectorized::Never),
             });
@@ -77,8 +77,9 @@ impl Model<'_> {
         })
     }
 
-    /// Whether a read takes a sum or the like from the iteration before, in a type that may be regrouped.
-    fn is_reduction(&self, read: ReferenceId) -> bool {
+    /// Whether a read takes a sum or the like from the iteration before, in a type that may be regrouped. None of
+    /// the loop's other `references` may see the partial results.
+    fn is_reduction(&self, read: ReferenceId, references: &[ReferenceId]) -> bool {
         let (nesting, reference) = (&self.flow.nesting, &self.flow.nesting.references[read]);
         let is_it = |expr: &Expr<_>| matches!(expr, Expr::Load(place, _) if place.target == AccessId(reference.access));
         let mut is_scaled = false;
@@ -88,8 +89,10 @@ impl Model<'_> {
                 is_scaled |= matches!(expr, Expr::Binary(Mul | Div | Rem | Shl | Shr, ..)) && expr.any(is_it);
             });
         }
-        let mut own = nesting.statement(reference.statement).references.iter();
-        let updates = own.any(|id| nesting.writes(id) && nesting.references[id].array == reference.array);
+        let is_own = |id: ReferenceId| nesting.references[id].statement == reference.statement;
+        let is_sum = |id: ReferenceId| nesting.references[id].array == reference.array;
+        let updates = references.iter().any(|&id| nesting.writes(id) && is_sum(id))
+            && references.iter().all(|&id| if is_sum(id) { is_own(id) } else { !(is_own(id) && nesting.writes(id)) });
         updates && !is_scaled && (self.semantics.reassociates || !self.scop[reference.array].element.is_float())
     }
 }
