@@ -26,7 +26,7 @@
 //!
 //! check::check(&scop, &fast.scop, &Default::default())?;
 //! let code = codegen::functions(&[(&scop, &fast.scop)], Language::C, &Default::default())?;
-//! assert!(code.text.contains("double t_lanes[8];"));
+//! assert!(code.text.contains("double t_lanes[8]"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

@@ -99,7 +99,7 @@ fn a_sum_that_the_compiler_vectorizes_keeps_its_lanes() {
 fn every_plan_for_irregular_and_carrying_loops_is_proved() {
     for file in [files("tests/kernels/irregular", "c"), files("tests/kernels/carried", "c")].concat() {
         let region = optimized(&file);
-        assert_eq!(region.is_null(), file.ends_with("pair_counts.c"), "{}", file.display());
+        assert!(!region.is_null(), "{}", file.display());
     }
 }
 

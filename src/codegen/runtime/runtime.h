@@ -93,7 +93,6 @@ int *scop_errno(void) SCOP_SYMBOL(__errno_location);
 /* The floating-point environment as one word: rounding, flushing and traps, and the flags of exceptions. */
 #ifdef __x86_64__
 #define SCOP_FLAGS 0x3ful
-#define SCOP_DEFAULTS 0x1f80ul
 #define SCOP_PAUSE "pause"
 SCOP_STATIC unsigned long scop_environment(void) {
   unsigned word;
@@ -106,7 +105,6 @@ SCOP_STATIC void scop_set_environment(unsigned long environment) {
 }
 #else
 #define SCOP_FLAGS 0xffffffff00000000ul
-#define SCOP_DEFAULTS 0ul
 #define SCOP_PAUSE "yield"
 SCOP_STATIC unsigned long scop_environment(void) {
   unsigned long control, status;

@@ -301,7 +301,8 @@ impl<'m, 'a> Reader<'m, 'a> {
                 return Ok(self.function.add_value(Op::Undefined, ty));
             }
             Kind::Word => {
-                if let Some(constant) = ty.and_then(|ty| literal(token.text, ty)) {
+                // A NaN with a payload, such as `+nan(0x5)`, stays text.
+                if let Some(constant) = ty.filter(|_| cursor.peek() != "(").and_then(|ty| literal(token.text, ty)) {
                     return Ok(self.function.constant(constant));
                 }
                 if !skip_expression(token.text, cursor) && ty.is_some() {
@@ -344,10 +345,16 @@ fn literal(text: &str, ty: Type) -> Option<Constant> {
         ("zeroinitializer", _) | ("null", Type::Ptr) | ("false", Type::Bool) => Some(Constant::integer(ty, 0)),
         ("true", Type::Bool) => Some(true.into()),
         (_, Type::Ptr) => None,
-        (_, Type::F32 | Type::F64) => match text.strip_prefix("0x") {
-            Some(digits) => u64::from_str_radix(digits, 16).ok().map(float),
-            None => text.parse::<f64>().ok().map(|value| float(value.to_bits())),
-        },
+        ("+qnan" | "-qnan", Type::F32 | Type::F64) => Some(float(u64::from(text == "-qnan") << 63 | 0x7ff8 << 48)),
+        // The bits of the type itself, and those of a `double` for either type.
+        (_, Type::F32 | Type::F64) if let Some(digits) = text.strip_prefix("f0x") => {
+            u64::from_str_radix(digits, 16).ok().map(|bits| Constant::from_bits(ty, bits))
+        }
+        (_, Type::F32 | Type::F64) if let Some(digits) = text.strip_prefix("0x") => {
+            u64::from_str_radix(digits, 16).ok().map(float)
+        }
+        (_, Type::F32) => text.parse::<f32>().ok().map(|value| Constant::from_bits(ty, value.to_bits().into())),
+        (_, Type::F64) => text.parse::<f64>().ok().map(|value| float(value.to_bits())),
         _ => text.parse().ok().map(|value| Constant::integer(ty, value)),
     }
 }

@@ -100,7 +100,7 @@ impl CFile {
         identifiers(runtime(self.options.threads))
             .into_iter()
             .find(is_taken)
-            .filter(|_| !self.taken().contains(HAS_RUNTIME))
+            .filter(|_| !self.taken().contains("SCOP_RUNTIME"))
     }
 
     /// What goes at the top of the file.
