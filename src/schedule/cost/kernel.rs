@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::{Model, OVERLAP, Place, Stride, Vectorized};
+use super::{Model, OVERLAP, Place, SCATTER, Stride, Vectorized};
 use crate::scop::amount::Amount;
 use crate::scop::tree::{Loop, Node, Span};
 use crate::scop::{LoopId, LoopKind, ReferenceId, StatementId};
@@ -12,6 +12,8 @@ const COMPILER_UNROLLS: f64 = 24.0;
 
 /// The most cells in a row that the prefetcher steps over.
 const SHORT_ROW: i64 = 64;
+/// The most cells in a row that compilers treat as the fields of a record.
+const RECORD: i64 = 4;
 
 pub(super) struct Kernel<'k> {
     looped: &'k Loop,
@@ -224,12 +226,20 @@ impl Model<'_> {
     /// Whether a reference that moves far misses the cache: it goes to another row, and rows are too long for the
     /// processor to fetch them ahead.
     fn is_row_apart(&self, id: ReferenceId, kernel: &Kernel) -> bool {
+        kernel.looped.counter.span == Span::Whole && self.leaves_rows_longer_than(SHORT_ROW, id, kernel)
+    }
+
+    /// Whether it moves over every second cell or the like, which compilers load as whole vectors and shuffle.
+    fn is_interleaved(&self, id: ReferenceId, kernel: &Kernel) -> bool {
+        !self.leaves_rows_longer_than(RECORD, id, kernel)
+            && !self.profile.movements[&id].changes_plane[self.flow.nesting.loops[kernel.looped.source()].depth]
+    }
+
+    fn leaves_rows_longer_than(&self, most: i64, id: ReferenceId, kernel: &Kernel) -> bool {
         let sizes = &self.scop[self.flow.nesting.references[id].array].sizes;
-        let is_short = |size: &crate::isl::PwAff| {
-            size.as_constant().is_ok_and(|cells| cells.is_some_and(|cells| cells <= SHORT_ROW))
-        };
-        kernel.looped.counter.span == Span::Whole
-            && self.profile.movements[&id].changes_row[self.flow.nesting.loops[kernel.looped.source()].depth]
+        let is_short =
+            |size: &crate::isl::PwAff| size.as_constant().is_ok_and(|cells| cells.is_some_and(|cells| cells <= most));
+        self.profile.movements[&id].changes_row[self.flow.nesting.loops[kernel.looped.source()].depth]
             && !sizes[sizes.len() - 1].as_ref().is_some_and(is_short)
     }
 
@@ -277,6 +287,9 @@ impl Model<'_> {
             let is_masked = self.profile.is_masked(it.id)
                 && !it.is_laid_out
                 && self.scop[nesting.references[it.id].array].rank() > 0;
+            // Stores that are scattered have no vector form, and each row of a table takes a load of its own.
+            let tables = self.scop[nesting.references[it.id].array].tables.min(1) as f64;
+            let apart = tables + if nesting.writes(it.id) { SCATTER } else { 1.0 };
             memory += it.count
                 * match it.stride {
                     // Compilers make no vector code of these.
@@ -292,9 +305,10 @@ impl Model<'_> {
                     Stride::Unit if stays(&it) => spilled * target.access[1] / lanes,
                     Stride::Unit => target.access[1] / lanes,
                     Stride::Far if is_sunk && along(it.id) == Some(Stride::Far) => target.miss,
-                    Stride::Far if is_sunk && along(it.id) == Some(Stride::Unit) => self.across_rows(width),
+                    Stride::Far if is_sunk && along(it.id) == Some(Stride::Unit) => apart * self.across_rows(width),
                     Stride::Far if self.is_row_apart(it.id, kernel) && kernel.looped.is_innermost() => target.miss,
-                    Stride::Far => target.lane_access,
+                    Stride::Far if self.is_interleaved(it.id, kernel) => target.lane_access / 2.0,
+                    Stride::Far => apart * target.lane_access,
                     Stride::Random => 1.5 * target.lane_access,
                 };
         }

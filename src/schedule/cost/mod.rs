@@ -32,12 +32,16 @@ use crate::scop::{LoopId, LoopKind, ReferenceId, Scop, Semantics, StatementId};
 const OFFER: f64 = 0.01;
 /// How much of the shorter of two things that can go on at once, such as work and the wait for a recurrence, is hidden.
 const OVERLAP: f64 = 0.6;
+/// What storing a lane to a cell of its own costs, as a multiple of loading one.
+const SCATTER: f64 = 1.8;
 /// How often a loop under a condition on data is taken to run.
 const GUARD_HOLDS: f64 = 0.5;
 /// How much longer the slowest lane stays in a loop that ends on data than the average one, each time that their
 /// number doubles.
 const DIVERGENCE: f64 = 0.12;
 
+/// The fewest cells that make a sweep.
+const SWEEP: f64 = 32.0;
 /// The time of sweeps in time tiles, as a multiple of that without: if they fit in the cache anyway, and if not.
 const TIME_TILES: [f64; 2] = [1.1, 0.75];
 
@@ -140,10 +144,12 @@ impl Model<'_> {
         }
     }
 
-    /// Whether all the iterations of a loop write the same cells.
+    /// Whether all the iterations of a loop write the same cells, and those are many.
     pub(super) fn sweeps_again(&self, looped: &Loop) -> bool {
         let (nesting, info) = (&self.flow.nesting, &self.flow.nesting.loops[looped.source()]);
-        info.references.iter().all(|id| !nesting.writes(id) || self.profile.stride(id, info.depth) == Stride::Invariant)
+        let writes = || info.references.iter().filter(|&id| nesting.writes(id));
+        writes().all(|id| self.profile.stride(id, info.depth) == Stride::Invariant)
+            && writes().any(|id| self.profile.uses_and_cells(self.flow, id, info.depth + 1)[1].typical() >= SWEEP)
     }
 
     /// The cycles of a loop over the fronts of time tiles. Sweeps that do not fit in the cache gain from the tiles.
@@ -287,7 +293,8 @@ impl Model<'_> {
                 references.iter().map(|&id| self.profile.uses_and_cells(self.flow, id, nesting.loops[lanes].depth + 1));
             each.map(|[_, cells]| cells).max_by(|a, b| a.typical().total_cmp(&b.typical())).unwrap_or_default()
         };
-        let copies = |references: &[ReferenceId]| 1.0 + f64::from(references.iter().any(|&id| nesting.writes(id)));
+        let copies =
+            |references: &[ReferenceId]| 1.0 + SCATTER * f64::from(references.iter().any(|&id| nesting.writes(id)));
         let packed = strips.packings.iter().map(|packing| &packing.references[..]);
         let buffers: Vec<_> =
             private.iter().map(|&array| self.flow.references_in(array, lanes)).chain(packed.clone()).collect();

@@ -30,6 +30,8 @@ pub(super) struct Movement {
     strides: Vec<Stride>,
     /// For each of those loops, whether a subscript before the last moves.
     pub changes_row: Vec<bool>,
+    /// The same for one before the last two.
+    pub changes_plane: Vec<bool>,
     /// Each subscript that is a constant, as those that pick a field of a record are.
     pub constants: Vec<Option<i64>>,
     /// A reference shortly before it in the same loop that touches the same cell, which is then in a register.
@@ -86,9 +88,13 @@ impl Profile {
         };
         let mut earlier = all[..all.partition_point(|&other| other < id)].iter().rev().take(RECENT);
         let rows = &subscripts[..subscripts.len().saturating_sub(usize::from(ends_affine))];
-        let changes_row = |depth| rows.iter().any(|row| row.involves_dims(Dim::In, depth, 1) != Ok(false));
+        let changes = |some: &[Aff]| {
+            let moves = |depth| some.iter().any(|subscript| subscript.involves_dims(Dim::In, depth, 1) != Ok(false));
+            (0..nesting.around(id).len()).map(moves).collect()
+        };
         Ok(Movement {
-            changes_row: (0..nesting.around(id).len()).map(changes_row).collect(),
+            changes_row: changes(rows),
+            changes_plane: changes(&rows[..rows.len().saturating_sub(1)]),
             constants: subscripts.iter().map(|it| it.to_piecewise().as_constant()).collect::<Result<_>>()?,
             strides: nesting.around(id).iter().enumerate().map(stride).collect::<Result<_>>()?,
             repeats: (dynamic.is_empty() && !reference.kind.writes()).then(|| earlier.find(is_same).copied()).flatten(),
