@@ -29,7 +29,15 @@ pub(super) fn verdict(
                 [Some(from), Some(to)] if outcome.region.lines.is_some() => format!(" from line {from} to line {to}:"),
                 _ => String::new(),
             };
-            format!("serial: {} {verb}{lines} {}", name(array), quote(instances))
+            let is_scratch = scop[*array].rank() > 0 && !scop[*array].live_out;
+            let advice = match outcome.region.embedding.has_pragmas && is_scratch && !certain {
+                true => format!(
+                    "; if it never does, say so with {}",
+                    quote(&format!("#pragma scop private({})", scop[*array].name))
+                ),
+                false => String::new(),
+            };
+            format!("serial: {} {verb}{lines} {}{advice}", name(array), quote(instances))
         }
         Freedom::Order(array) => format!("serial: the writes to {} must keep their order", name(array)),
         Freedom::Unknown => "not analysed within the budget".into(),

@@ -68,6 +68,8 @@ pub struct Embedding {
     pub semantics: Semantics,
     /// What the author's own OpenMP directives ask of new code.
     pub threading: Threading,
+    /// Whether the author can state facts with `#pragma scop`, as in C.
+    pub has_pragmas: bool,
 }
 
 /// The rules of the language that a compiler's flags change. The default is right under any flags.

@@ -116,6 +116,11 @@ pub(super) fn overlaps(
                 _ => {
                     let cause =
                         format!("`{name}` may overlap `{}`, and a subscript of one has no bound", other_info.name);
+                    let cause = if facts.area.candidate.is_c {
+                        format!("{cause}; if they are apart, declare `{name}` with `restrict`")
+                    } else {
+                        cause
+                    };
                     return refuse(if view.bounded { other.line } else { view.line }, cause);
                 }
             }

@@ -219,6 +219,7 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
         disjoint,
         exits,
         semantics: area.candidate.semantics,
+        has_pragmas: area.candidate.is_c,
         ..Embedding::default()
     };
     let region = Region { scop, embedding, lines: lines().min().zip(lines().max()) };
