@@ -15,9 +15,9 @@ use crate::scop::amount::{Amount, Factor, Formula, Operation};
 use crate::scop::{Expr, Names, Scop, Threading};
 
 /// A problem of fewer cycles runs the original at once, because even choosing a version would show in its time.
-const TINY: f64 = 700.0;
+const TINY: f64 = 3000.0;
 /// The bounds on trip counts that are tried for the test of such a problem.
-const SHORT_LOOPS: [i128; 6] = [64, 24, 12, 8, 5, 3];
+const SHORT_LOOPS: [i128; 7] = [256, 64, 24, 12, 8, 5, 3];
 /// The cycles that stand for a loop whose work is not known, or which is always to be shared.
 const PLENTY: i128 = 1 << 40;
 

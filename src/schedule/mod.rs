@@ -150,7 +150,12 @@ fn sinks(looped: &tree::Loop) -> bool {
 
 /// Whether a result gains anything over the threads that the author has given to its outermost loops.
 fn keeps_threads_and_adds_lanes(scop: &Scop, planned: &[Node]) -> bool {
-    let has_threads = |node: &Node| node.as_loop().is_none_or(|looped| looped.kind == LoopKind::Threads);
+    let has_threads = |node: &Node| {
+        let loops = tree::loops(std::slice::from_ref(node));
+        // The stages of a split loop have the threads in its place.
+        let is_outermost = |it: &&&tree::Loop| it.counter.sources == loops[0].counter.sources;
+        loops.is_empty() || loops.iter().filter(is_outermost).any(|it| it.kind == LoopKind::Threads)
+    };
     let has_lanes = |looped: &tree::Loop| looped.kind == LoopKind::Lanes && !looped.is_innermost() || sinks(looped);
     scop.tree().iter().all(has_threads) && tree::loops(planned).into_iter().any(has_lanes)
 }

@@ -56,6 +56,10 @@ impl Model<'_> {
             let copies = match (inner.kind, inner.counter.span) {
                 (LoopKind::Unrolled, Span::Strip(width)) => width as f64,
                 (LoopKind::Unrolled, _) => trips.count.typical(),
+                // A statement at the edge of a wave runs once for each row, which is next to nothing.
+                (LoopKind::Serial, Span::Strip(_)) if kernel.looped.counter.numbers.is_some() && !inner.is_forward => {
+                    continue;
+                }
                 (LoopKind::Serial, Span::Whole) if trips.bound.is_some() && !inner.has_exit() => trips.count.typical(),
                 _ => return None,
             };

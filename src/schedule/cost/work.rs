@@ -11,6 +11,8 @@ use crate::scop::{AccessId, Expr, ReferenceId, Scop, Statement, StatementId, Ste
 const TAKEN: f64 = 0.3;
 /// What an operation under a mask costs, with the selects around it, as a multiple of a plain one.
 const MASKED: f64 = 1.6;
+/// What gcc spends on a product of 64-bit integers in vectors, with the shuffles around it, in vector operations.
+const WIDE_PRODUCT: f64 = 18.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Operations {
@@ -19,6 +21,8 @@ struct Operations {
     divisions: f64,
     /// Library calls and integer divisions, which have no vector form, in calls.
     calls: f64,
+    /// Those of the plain operations that multiply 64-bit integers.
+    wide_products: f64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -78,6 +82,9 @@ impl Work {
             Expr::Convert(_, operand) if operand.ty().is_float() || ty.is_float() => count.plain += 1.0,
             _ => {}
         }
+        if matches!(expr, Expr::Binary(BinaryOp::Mul, ..)) && !ty.is_float() && ty.bytes() == 8 {
+            count.wide_products += 1.0;
+        }
         if ty.is_float() {
             self.bytes[1] = self.bytes[1].max(ty.bytes());
         }
@@ -107,9 +114,10 @@ impl Work {
         let plain = always.plain * if self.is_guarded { MASKED } else { 1.0 }
             + conditional.plain * if self.skips { TAKEN } else { MASKED };
         let narrowing = (target.lanes(self.bytes[1]) as f64 / lanes).max(1.0);
+        let wide = (always.wide_products + conditional.wide_products) * WIDE_PRODUCT;
         [
             (always.divisions + conditional.divisions) * target.division[1] * narrowing,
-            plain * target.operation[1] / lanes,
+            (plain / lanes + wide / lanes.min(target.lanes(8) as f64)) * target.operation[1],
         ]
     }
 }

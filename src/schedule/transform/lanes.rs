@@ -218,6 +218,7 @@ impl Sinking<'_> {
             return tiled.filter(|tiled| cycles(tiled) * MARGIN < cycles(&sunk)).unwrap_or(sunk);
         }
         let (together, one_by_one) = (cycles(&sunk), cycles(&apart));
+        tracing::debug!(together, one_by_one, lanes = self.width, inner = inner.counter.name);
         let sparse = ((self.width as f64 * together / one_by_one) as i64).min(self.width / 8);
         sunk.guard = guard.map(|guard| Guard { sparse, ..guard });
         if together <= one_by_one { sunk } else { apart }

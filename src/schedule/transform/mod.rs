@@ -9,6 +9,7 @@ pub(super) mod forward;
 pub(super) mod fuse;
 mod lanes;
 mod pipeline;
+mod stages;
 mod threads;
 mod wavefront;
 

@@ -66,15 +66,14 @@ fn offers(model: &Model, rows: &Loop) -> Result<Option<Vec<Vec<Node>>>> {
     let mut offers = Vec::new();
     for lag in LAGS {
         let Some(ties) = ties(model, &conflicts, &waves(lag), depth)? else { continue };
-        if ties.is_empty() && rows.body.len() == 1 && model.recurrence(columns) > 0.0 {
+        let is_inside = |id: ReferenceId| model.flow.nesting.loops[columns.source()].references.contains(id);
+        let ties = Vec::from_iter(ties.into_iter().filter(|tie| is_inside(tie.first) && is_inside(tie.second)));
+        if ties.is_empty() && model.recurrence(columns) > 0.0 {
             offers.extend(UNROLLED_ROWS.map(|count| offer(lag, count, LoopKind::Unrolled)));
         }
         // Compilers vectorize a loop whose dependences all point forward in its text.
-        let is_inside = |id: ReferenceId| model.flow.nesting.loops[columns.source()].references.contains(id);
-        let points_forward =
-            |tie: &&Conflict| tie.first < tie.second || !(is_inside(tie.first) && is_inside(tie.second));
-        if lag == 1 && has_contiguous_waves(model, columns) && ties.iter().all(points_forward) {
-            offers.push(offer(lag, VECTOR_ROWS, LoopKind::Serial));
+        if lag == 1 && has_contiguous_waves(model, columns) && ties.iter().all(|tie| tie.first < tie.second) {
+            offers.push(offer(lag, VECTOR_ROWS, if ties.is_empty() { LoopKind::Lanes } else { LoopKind::Serial }));
         }
         if ties.is_empty() {
             break;
