@@ -34,8 +34,6 @@ const OFFER: f64 = 0.01;
 const OVERLAP: f64 = 0.6;
 /// What storing a lane to a cell of its own costs, as a multiple of loading one.
 const SCATTER: f64 = 1.8;
-/// How often a loop under a condition on data is taken to run.
-const GUARD_HOLDS: f64 = 0.5;
 /// How much longer the slowest lane stays in a loop that ends on data than the average one, each time that their
 /// number doubles.
 const DIVERGENCE: f64 = 0.12;
@@ -258,18 +256,26 @@ impl Model<'_> {
         self.target.lane_access * (rows / self.target.streams).max(1.0).sqrt()
     }
 
+    /// How often a loop runs at all: less than always if it is under a condition on data.
     fn share_that_runs(&self, looped: &Loop) -> f64 {
-        let first = looped.body[0].statements()[0];
-        let flag = self.scop.statements[first].flag();
-        let is_set_outside =
-            |flag| self.flow.references_in(flag, looped.source()).iter().all(|&id| !self.flow.nesting.writes(id));
-        if flag.is_some_and(is_set_outside)
-            && looped.body[0].as_loop().is_none_or(|inner| inner.counter.span != Span::Whole)
-        {
-            GUARD_HOLDS
-        } else {
-            1.0
-        }
+        let (first, nesting) = (looped.body[0].statements()[0], &self.flow.nesting);
+        let Some(flag) = self.scop.statements[first].flag() else { return 1.0 };
+        let inside = self.flow.references_in(flag, looped.source());
+        let sources = |read| self.flow.edges_into(read).map(|edge| edge.source);
+        let beside = |id: ReferenceId| nesting.statement(nesting.references[id].statement).references.iter();
+        let is_condition = |read: ReferenceId| {
+            let clears_itself = |write: ReferenceId| {
+                self.scop.statements[nesting.references[write].statement].flag() == Some(nesting.references[read].array)
+            };
+            !nesting.writes(read) && !sources(read).any(clears_itself)
+        };
+        // A flag that the loop clears says that it has not ended. It starts as a copy of the flag around the loop.
+        let reads = nesting.statement(first).references.iter().filter(|id| inside.contains(id));
+        let mut starts = reads.flat_map(sources).filter(|write| !inside.contains(write));
+        let is_conditional =
+            inside.iter().all(|&id| !nesting.writes(id)) || starts.any(|start| beside(start).any(is_condition));
+        let is_outermost = looped.body[0].as_loop().is_none_or(|inner| inner.counter.span != Span::Whole);
+        if is_conditional && is_outermost { work::TAKEN } else { 1.0 }
     }
 
     /// The cycles that each iteration of a loop waits for the one before.

@@ -7,12 +7,12 @@ use crate::arith::{BinaryOp, Math, Type};
 use crate::dataflow::Dataflow;
 use crate::scop::{AccessId, Expr, ReferenceId, Scop, Statement, StatementId, Step};
 
-/// How often an operation under a condition on data is taken to run. It is low, so that the input is not overrated.
-const TAKEN: f64 = 0.3;
+/// How often an operation or a loop under a condition on data is taken to run. It is low, so that the input is not overrated.
+pub(super) const TAKEN: f64 = 0.3;
 /// What an operation under a mask costs, with the selects around it, as a multiple of a plain one.
 const MASKED: f64 = 1.6;
-/// What gcc spends on a product of 64-bit integers in vectors, with the shuffles around it, in vector operations.
-const WIDE_PRODUCT: f64 = 18.0;
+/// The vector instructions that compilers put together to multiply 64-bit integers.
+const WIDE_PRODUCT: f64 = 8.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Operations {
@@ -82,7 +82,11 @@ impl Work {
             Expr::Convert(_, operand) if operand.ty().is_float() || ty.is_float() => count.plain += 1.0,
             _ => {}
         }
-        if matches!(expr, Expr::Binary(BinaryOp::Mul, ..)) && !ty.is_float() && ty.bytes() == 8 {
+        let is_shift = |factor: &&Expr<AccessId>| {
+            factor.as_constant().and_then(|it| it.as_integer()).is_some_and(|it| it.count_ones() == 1)
+        };
+        let is_product = matches!(expr, Expr::Binary(BinaryOp::Mul, ..)) && !expr.operands().iter().any(is_shift);
+        if is_product && !ty.is_float() && ty.bytes() == 8 {
             count.wide_products += 1.0;
         }
         if ty.is_float() {
