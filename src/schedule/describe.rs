@@ -21,10 +21,11 @@ pub(super) fn by_source(words: Vec<(LoopId, String)>, count: usize) -> Vec<Strin
 
 /// The same for each loop of a plan, for logs.
 pub(super) fn outline(nodes: &[Node]) -> Vec<String> {
-    tree::loops(nodes)
-        .into_iter()
-        .map(|looped| format!("{}: {}", looped.counter.name, of_loop(looped).join(", ")))
-        .collect()
+    let describe = |looped: &Loop| match of_loop(looped).join(", ") {
+        words if words.is_empty() => format!("{}: serial", looped.counter.name),
+        words => format!("{}: {words}", looped.counter.name),
+    };
+    tree::loops(nodes).into_iter().map(describe).collect()
 }
 
 fn of_loop(looped: &Loop) -> Vec<String> {
