@@ -93,7 +93,7 @@ pub struct Arguments {
     /// Work on this many functions at once [default: one for each processor]
     #[arg(short, long, value_name = "COUNT", help_heading = "Running")]
     jobs: Option<usize>,
-    /// Show the time of each stage; twice, of each array too
+    /// Show the time of each stage; twice, also that of each array and the cost of each offer
     #[arg(short, long, action = clap::ArgAction::Count, help_heading = "Running")]
     pub verbose: u8,
     /// Print completions for a shell
