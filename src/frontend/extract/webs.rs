@@ -20,7 +20,7 @@ enum Content {
 }
 
 /// What a cell must hold, and when. In a block, phis are defined at time 0 and instruction `k` at `k + 2`; a unit
-/// that starts with that instruction reads until `k + 1`. The edges are written after the last.
+/// that starts with that instruction reads at `k + 1`. The edges are written after the last.
 #[derive(Default)]
 struct Tenancy(BTreeMap<BlockId, Vec<(Range<usize>, Content)>>);
 
@@ -155,7 +155,7 @@ fn tenancies(area: &Area, control: &Control, demand: &Demand, edges: &[Edge]) ->
             reads
                 .get_mut(cell)
                 .into_iter()
-                .for_each(|reads| reads.push((block, start.map_or(end(block) + 1, |k| k + 1))));
+                .for_each(|reads| reads.push((block, start.map_or(end(block) + 1, |k| k + 2))));
         }
     }
     for (cell, mut work) in reads {
