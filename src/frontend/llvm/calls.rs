@@ -15,7 +15,8 @@ impl<'a> Reader<'_, 'a> {
         let Some((callee, mut cursor)) = instruction.callee() else { return Ok(None) };
         let (intrinsic, library) = (callee.name().strip_prefix("llvm."), Math::named(callee.name()));
         let is_special = |attribute| matches!(attribute, "nobuiltin" | "strictfp");
-        if intrinsic.is_none() && library.is_none()
+        let allocates = callee.name() == "malloc";
+        if intrinsic.is_none() && library.is_none() && !allocates
             || self.outline.symbols.get(callee.name()) != Some(&Symbol::Declaration)
             || self.outline.attributes(&instruction.tokens).any(is_special)
         {
@@ -25,6 +26,13 @@ impl<'a> Reader<'_, 'a> {
         for argument in cursor.list("(")? {
             let Some(argument) = self.argument(argument)? else { return Ok(None) };
             arguments.push(argument);
+        }
+        // Any other call has only the operands that have names, but the size of a block may be a constant.
+        if allocates {
+            return Ok(Some((
+                Op::Call("malloc".to_owned(), arguments.iter().map(|argument| argument.0).collect()),
+                None,
+            )));
         }
         let Some(intrinsic) = intrinsic else {
             return Ok(library.and_then(|(function, ty)| math(function, &arguments).filter(|call| call.1 == Some(ty))));
