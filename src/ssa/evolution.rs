@@ -12,6 +12,9 @@ use crate::arith::{BinaryOp, Type};
 /// How often the phis of one header are tried, since each may wait for another.
 const ROUNDS: usize = 4;
 
+/// The most back edges of a loop whose phis are solved by listing their values.
+const MAX_LISTED: i128 = 6;
+
 /// A header phi that grows by the same amount in each iteration.
 #[derive(Clone, Debug)]
 pub struct Recurrence {
@@ -127,6 +130,7 @@ impl<'a> Evolution<'a> {
                 self.solutions.insert(*phi, parity.select(other_start, start));
             }
         }
+        let phis = waiting.clone();
         for _ in 0..ROUNDS {
             waiting.retain(|(phi, ty, start, next)| {
                 let known = self.solutions.get(phi).cloned();
@@ -134,9 +138,14 @@ impl<'a> Evolution<'a> {
                 solution.map(|solution| self.solutions.insert(*phi, solution)).is_none()
             });
         }
-        if let Some(count) = self.count(id) {
-            self.counts.insert(id, count);
+        let Some(count) = self.count(id) else { return };
+        if let Some(last @ 1..=MAX_LISTED) = count.as_constant() {
+            for (phi, ty, start, next) in phis.iter().filter(|phi| !self.recurrences.contains_key(&phi.0)) {
+                let listed = listed(id, Atom::Value(*phi, *ty), start, &self.solved_elsewhere(id, *phi, next), last);
+                self.solutions.extend(listed.map(|solution| (*phi, solution)));
+            }
         }
+        self.counts.insert(id, count);
     }
 
     /// What the exit tests say of truth values whenever a loop goes back to its header.
@@ -219,6 +228,13 @@ impl<'a> Evolution<'a> {
         value.substitute(&|atom| match atom {
             Atom::Value(phi, _) if self.ssa.uses.block(*phi) == header => self.solutions.get(phi).cloned(),
             _ => None,
+        })
+    }
+
+    /// Likewise, but with `own` left as it is.
+    fn solved_elsewhere(&self, id: LoopId, own: ValueId, value: &Polynomial) -> Polynomial {
+        value.substitute(&|atom| {
+            matches!(atom, Atom::Value(phi, _) if *phi != own).then(|| self.solved_in(id, &atom.clone().into()))
         })
     }
 
@@ -305,6 +321,26 @@ impl<'a> Evolution<'a> {
         let open = self.ssa.uses.block(value).map(|block| self.open(value, block));
         open.is_some_and(|open| open.any(&mut |atom| matches!(atom, Atom::Value(other, _) if *other == phi)))
     }
+}
+
+/// A header phi as a choice by the counter, up to its `last` value, if each iteration adds a constant of its own. A
+/// pointer that walks through a small triangle is then affine, piece by piece.
+fn listed(id: LoopId, phi: Atom, start: &Polynomial, next: &Polynomial, last: i128) -> Option<Polynomial> {
+    let (wrap, bare) = match (next.as_atom(), &phi) {
+        (Some(Atom::Wrap(ty, inner)), Atom::Value(_, own)) if ty == own => (Some(*ty), inner),
+        _ => (None, next),
+    };
+    let (step, counter) = (bare - &phi.into(), Polynomial::from(Atom::Counter(id)));
+    let mut offsets = vec![0];
+    for iteration in 0..last {
+        offsets.push(offsets[offsets.len() - 1] + at_iteration(&step, id, &iteration.into()).as_constant()?);
+    }
+    let earlier = |later: Polynomial, (iteration, &offset): (usize, &i128)| {
+        counter.binary(BinaryOp::Le, &(iteration as i128).into()).select(&offset.into(), &later)
+    };
+    let greatest = offsets.pop()?.into();
+    let sum = start + &offsets.iter().enumerate().rev().fold(greatest, earlier);
+    Some(wrap.map_or_else(|| sum.clone(), |ty| sum.wrap(ty)))
 }
 
 fn at_iteration(value: &Polynomial, id: LoopId, iteration: &Polynomial) -> Polynomial {
