@@ -3,6 +3,8 @@
 //! Unlike LLVM's, integer types carry their signedness, and operations mean what they do in
 //! [`arith`](crate::arith), except that arithmetic wraps unless [`NoWrap`] says otherwise.
 
+use std::collections::BTreeSet;
+
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
 
 /// A position in [`Function::values`].
@@ -219,6 +221,8 @@ pub struct Function {
     pub values: Vec<Value>,
     /// What `Get` and `Set` refer to.
     pub variables: Vec<Variable>,
+    /// The loads and stores of LLVM IR whose metadata says that the object has the type of the access.
+    pub typed_accesses: BTreeSet<ValueId>,
 }
 
 impl Function {

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use super::Candidate;
 use super::address::Root;
 use super::area::Area;
+use super::arrays::View;
 use crate::arith::Type;
+use crate::scop::ScopArrayInfo;
 use crate::ssa::{Object, Provenance, ValueId};
 
 pub(super) struct Aliases<'a> {
@@ -27,11 +29,27 @@ impl<'a> Aliases<'a> {
         *is_c && semantics.types_separate && are_incompatible(one, other)
     }
 
-    /// Likewise, where nothing else can, if the host tests that the compiler relies on types.
-    pub fn assume_separate(&mut self, one: Option<Type>, other: Option<Type>) -> bool {
-        let is_assumed = self.area.candidate.can_test_types && are_incompatible(one, other);
-        self.trusts_types |= is_assumed;
-        is_assumed
+    /// Whether types keep the cells of `written` apart from those of `other` and from its tables. This is the last
+    /// resort: it also holds if the host tests that the compiler relies on types, or if the metadata of IR says so.
+    pub fn assume_separate(&mut self, written: (&View, &ScopArrayInfo), other: (&View, &ScopArrayInfo)) -> bool {
+        let (Candidate { is_c, can_test_types, .. }, function) = (self.area.candidate, &self.area.ssa.function);
+        let is_tagged = |view: &View| {
+            let loads = view.sites.iter().flat_map(|site| &site.address.lookups).map(|lookup| lookup.load);
+            view.sites
+                .iter()
+                .map(|site| site.key.instruction)
+                .chain(loads)
+                .all(|it| function.typed_accesses.contains(&it))
+        };
+        let mut others = [typed(other.1)].into_iter().chain((other.0.root.tables > 0).then_some(Some(Type::Ptr)));
+        if written.0.root.tables > 0 || !others.all(|ty| are_incompatible(typed(written.1), ty)) {
+            return false;
+        } else if !is_c {
+            return is_tagged(written.0) && is_tagged(other.0);
+        }
+        let is_promised = self.are_separate(typed(written.1), typed(other.1));
+        self.trusts_types |= !is_promised && *can_test_types;
+        is_promised || *can_test_types
     }
 
     /// Whether two roots may lead to one cell.
@@ -61,6 +79,11 @@ impl<'a> Aliases<'a> {
             (own, other) => own == other && own == Object::External(Provenance::Global),
         }
     }
+}
+
+/// The type of an array's cells, unless they are moved as bytes.
+pub(super) fn typed(info: &ScopArrayInfo) -> Option<Type> {
+    Some(info.element).filter(|_| !info.untyped)
 }
 
 /// Whether C forbids reading an object of one type as the other.

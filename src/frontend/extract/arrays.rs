@@ -215,6 +215,13 @@ impl Arrays {
         Ok(*self.scalars.entry(scalar).or_insert(ArrayId(self.infos.len() - 1)))
     }
 
+    /// A new scalar that stands for nothing in the function.
+    pub fn add_temporary(&mut self, name: String, ty: Type) -> ArrayId {
+        let info = ScopArrayInfo::new(&name, Kind::Value, ty, Vec::new());
+        self.infos.push(ScopArrayInfo { live_out: false, storage: Storage::Scratch { private: 0 }, ..info });
+        ArrayId(self.infos.len() - 1)
+    }
+
     /// The array of a flag or a variable, if any statement has needed it.
     pub fn find(&self, scalar: Scalar) -> Option<ArrayId> {
         self.scalars.get(&scalar).copied()

@@ -36,6 +36,13 @@ pub(super) struct Touch {
     pub with: Option<BlockId>,
 }
 
+impl Touch {
+    /// One that no instruction of the function makes.
+    pub fn apart(array: ArrayId, subscripts: Vec<Subscript>, reach: &Rc<Reach>, writes: bool, certain: bool) -> Touch {
+        Touch { array, subscripts, reach: reach.clone(), writes, certain, point: None, first: false, with: None }
+    }
+}
+
 /// A block, or the edge from it to another.
 pub(super) type Point = (BlockId, Option<BlockId>);
 

@@ -14,7 +14,7 @@ use super::carried::{Carried, Load};
 use super::inputs::has_data;
 use super::iteration::Iterations;
 use super::level::Level;
-use super::loops::{Departure, Opening};
+use super::loops::{Departure, Frame, Opening, Start};
 use super::reach::Reach;
 use super::scan::Check;
 use super::{Facts, Result};
@@ -105,6 +105,10 @@ pub(super) struct Control {
     /// In order, the checks that no assumption settles.
     pub checks: Vec<Check>,
     pub openings: BTreeMap<LoopId, Opening>,
+    /// In order.
+    pub frames: Vec<Frame>,
+    /// By the header of each loop that has one.
+    pub starts: BTreeMap<BlockId, Start>,
 }
 
 /// Where and under which flag a node runs.

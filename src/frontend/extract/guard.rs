@@ -1,15 +1,16 @@
 //! What must hold of memory: where the entry may load, and which ranges must not overlap.
 
 use super::address::Root;
-use super::aliases::Aliases;
+use super::aliases::{Aliases, typed};
 use super::arrays::{Arrays, Footprint, View};
 use super::assume::{Leave, Model};
 use super::control::Control;
 use super::inputs::split_pointer;
+use super::rows::unsafe_tables;
 use super::{Facts, Result, Stop, refuse};
 use crate::arith::gcd;
 use crate::isl::{Dim, Set};
-use crate::scop::{ArrayId, Entry, Extent, ScopArrayInfo, Source, Storage};
+use crate::scop::{ArrayId, Entry, Extent, Source, Storage};
 use crate::ssa::{Analyses, Atom, Op, Polynomial, Provenance, ValueId};
 
 /// The most pairs of ranges that a guard compares.
@@ -79,9 +80,18 @@ pub(super) fn overlaps(
     aliases: &mut Aliases,
 ) -> Result<Vec<(Extent, Extent)>> {
     let (mut pairs, top) = (Vec::new(), &control.units[0].reach);
-    let typed = |info: &ScopArrayInfo| Some(info.element).filter(|_| !info.untyped);
+    let untestable = unsafe_tables(facts, model, control, arrays)?;
+    let is_testable = |id: usize| arrays.views[id].bounded && !untestable.contains(&id);
+    let refuse_table = |id: usize| {
+        let cause =
+            format!("the guard would load row pointers of `{}` that the loops may not load", arrays.infos[id].name);
+        refuse(arrays.views[id].line, cause)
+    };
     let views = || arrays.views.iter().zip(&arrays.infos).enumerate();
     for (id, (view, info)) in views().filter(|(_, (view, _))| view.written) {
+        if untestable.contains(&id) {
+            return refuse_table(id);
+        }
         // The rows of a table are tested against each other, and against the table.
         pairs.extend((view.root.tables > 0).then_some((Extent::Array(ArrayId(id)), Extent::Array(ArrayId(id)))));
         for (other_id, (other, other_info)) in views().filter(|(other_id, (other, _))| !other.written || *other_id > id)
@@ -106,13 +116,12 @@ pub(super) fn overlaps(
             };
             match apart {
                 Some(true) => {}
-                None if view.bounded && other.bounded && info.storage == Storage::Program => {
+                None if is_testable(id) && is_testable(other_id) && info.storage == Storage::Program => {
                     pairs.push((Extent::Array(ArrayId(id.min(other_id))), Extent::Array(ArrayId(id.max(other_id)))));
                 }
                 _ if related => return refuse(other.line, format!("`{name}` is accessed with two types")),
-                _ if view.root.tables + other.root.tables == 0
-                    && (aliases.are_separate(typed(info), typed(other_info))
-                        || aliases.assume_separate(typed(info), typed(other_info))) => {}
+                _ if aliases.assume_separate((view, info), (other, other_info)) => {}
+                _ if untestable.contains(&other_id) => return refuse_table(other_id),
                 _ => {
                     let cause =
                         format!("`{name}` may overlap `{}`, and a subscript of one has no bound", other_info.name);

@@ -4,12 +4,17 @@
 //! read seems to see `t` from any earlier iteration. Two things prevent that. A guarded write counts as certain if the
 //! scalar is dead on every path around it, since nobody could tell if it stored garbage there. And where a
 //! conditional write remains, an iteration that starts with the scalar dead first sets it to 0.
+//!
+//! In `for (k = 0; k < m; k++) { v = …; if (…) break; }` the value of `v` from before survives only if `m` is 0. Where
+//! that alone keeps `v` alive between the iterations of an outer loop, the guard tests that the body runs.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::Result;
 use super::area::Area;
 use super::arrays::{Arrays, Subscript};
+use super::assume::{Leave, Model};
 use super::body::{Point, Touch};
 use super::control::{Control, Item};
 use super::inputs::Inputs;
@@ -20,7 +25,13 @@ use crate::scop::{ArrayId, Expr, Step};
 use crate::ssa::{Atom, BlockId, Op};
 
 /// Marks the writes that count as certain, and fills the openings of loops. There is a sketch for each unit.
-pub(super) fn end_lives(area: &Area, control: &Control, arrays: &Arrays, sketches: &mut [Option<Sketch>]) {
+pub(super) fn end_lives(
+    area: &Area,
+    model: &mut Model,
+    control: &Control,
+    arrays: &Arrays,
+    sketches: &mut [Option<Sketch>],
+) -> Result<()> {
     let mut touches: BTreeMap<ArrayId, Vec<(usize, &mut Touch)>> = arrays.values().map(|id| (id, Vec::new())).collect();
     for (unit, sketch) in sketches.iter_mut().enumerate() {
         for touch in sketch.iter_mut().flat_map(|sketch| &mut sketch.touches) {
@@ -36,7 +47,8 @@ pub(super) fn end_lives(area: &Area, control: &Control, arrays: &Arrays, sketche
             continue;
         }
         touches.sort_by_key(|(unit, touch)| (*unit, !touch.first));
-        let life = Life::new(area, control, touches.iter().map(|(_, touch)| &**touch), arrays.infos[array.0].live_out);
+        let (all, live_out) = (|| touches.iter().map(|(_, touch)| &**touch), arrays.infos[array.0].live_out);
+        let life = shortest_life(model, control, |entered| Life::new(area, control, all(), live_out, entered))?;
         for (_, touch) in touches.iter_mut().filter(|(_, touch)| is_doubtful(touch)) {
             touch.certain = touch.with.is_some_and(|block| !life.passes(block));
         }
@@ -69,6 +81,31 @@ pub(super) fn end_lives(area: &Area, control: &Control, arrays: &Arrays, sketche
     for (unit, scalars) in zeroed {
         sketches[unit] = Some(Sketch::zeroing(&control.units[unit], arrays, &scalars));
     }
+    Ok(())
+}
+
+/// The life of a scalar, on the assumption that the bodies of loops run if that ends it where an iteration starts.
+/// `life` is given the headers of the loops whose bodies do.
+fn shortest_life<'a>(
+    model: &mut Model,
+    control: &Control,
+    life: impl Fn(&BTreeSet<BlockId>) -> Life<'a>,
+) -> Result<Life<'a>> {
+    let plain = life(&BTreeSet::new());
+    if plain.outlived.is_empty() {
+        return Ok(plain);
+    }
+    let hoped = life(&plain.outlived);
+    let mut openings = control.openings.values().filter(|opening| !opening.ends_on_data).map(|opening| &opening.block);
+    if !openings.any(|block| plain.entering.contains(block) && !hoped.entering.contains(block)) {
+        return Ok(plain);
+    }
+    let mut entered = BTreeSet::new();
+    for header in hoped.outlived {
+        let start = &control.starts[&header];
+        entered.extend(model.exclude(&start.empty, &start.all, Leave::Ordinary)?.then_some(header));
+    }
+    Ok(life(&entered))
 }
 
 /// Makes the declaration of an array inside a loop count as a write of all its cells, if other writes leave doubt.
@@ -113,18 +150,22 @@ struct Life<'a> {
     area: &'a Area<'a>,
     /// The blocks at whose start it is.
     entering: BTreeSet<BlockId>,
+    /// The headers with a [`Start`](super::loops::Start) on whose way out of the loop it is.
+    outlived: BTreeSet<BlockId>,
     /// For each edge on which it is, the positions of the blocks that are skipped while control waits there, and the
     /// edge's branch if that is affine.
     detours: Vec<(Range<usize>, Option<BlockId>)>,
 }
 
 impl<'a> Life<'a> {
-    /// `touches` are the scalar's, in the order of execution within each block and edge.
+    /// `touches` are the scalar's, in the order of execution within each block and edge. The loops with the headers
+    /// `entered` pass their first test.
     fn new<'t>(
         area: &'a Area<'a>,
         control: &Control,
         touches: impl Iterator<Item = &'t Touch>,
         live_out: bool,
+        entered: &BTreeSet<BlockId>,
     ) -> Life<'a> {
         let (ssa, mut written) = (area.ssa, BTreeSet::<Point>::new());
         let mut work = Vec::new();
@@ -136,22 +177,33 @@ impl<'a> Life<'a> {
                 false => work.extend((is_repeated || !written.contains(&point)).then_some(point)),
             }
         }
-        let (mut life, mut edges) = (Life { area, entering: BTreeSet::new(), detours: Vec::new() }, BTreeSet::new());
-        let mut enter = |block: BlockId, work: &mut Vec<Point>| {
-            for &from in ssa.graph.predecessors(block).iter().filter(|&&from| area.branches_from(from)) {
+        let (mut life, mut edges) =
+            (Life { area, entering: BTreeSet::new(), outlived: BTreeSet::new(), detours: Vec::new() }, BTreeSet::new());
+        let mut enter = |block: BlockId, only_again: bool, work: &mut Vec<Point>| {
+            let counts =
+                |&&from: &&BlockId| area.branches_from(from) && (!only_again || ssa.dominators.dominates(block, from));
+            for &from in ssa.graph.predecessors(block).iter().filter(counts) {
                 edges.insert((from, block));
                 work.extend(Some((from, Some(block))).filter(|edge| !written.contains(edge)));
             }
         };
         if live_out {
-            enter(area.candidate.exit, &mut work);
+            enter(area.candidate.exit, false, &mut work);
         }
         let mut read_on_edges = Vec::new();
         while let Some((block, target)) = work.pop() {
             read_on_edges.extend(target.map(|target| (block, target)));
             let is_hidden = target.is_some() && written.contains(&(block, None));
-            if !is_hidden && area.contains(block) && life.entering.insert(block) {
-                enter(block, &mut work);
+            if is_hidden || !area.contains(block) {
+                continue;
+            }
+            let leaves = |target| ssa.loops.headed_by(block).is_some_and(|id| !ssa.loops.contains(id, target));
+            let outlives = control.starts.contains_key(&block) && target.is_some_and(leaves);
+            let is_new = outlives && life.outlived.insert(block);
+            match outlives && entered.contains(&block) {
+                true if is_new => enter(block, true, &mut work),
+                false if life.entering.insert(block) => enter(block, false, &mut work),
+                _ => {}
             }
         }
         edges.extend(read_on_edges);

@@ -40,14 +40,32 @@ pub(super) struct Opening {
     pub ends_on_data: bool,
 }
 
+/// Empty units just before and after a loop that is directly inside an outermost one.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Frame {
+    pub outermost: LoopId,
+    pub before: usize,
+    pub after: usize,
+}
+
+/// The first iterations of a loop that ends on data, and whose header ends in an exact test.
+pub(super) struct Start {
+    pub all: Set,
+    /// Those that fail the test, so that the body does not run at all.
+    pub empty: Set,
+}
+
 impl Walk<'_, '_> {
     /// Walks a loop, and returns the blocks that it is left for.
     pub fn looped(&mut self, id: LoopId, state: &State) -> Result<Vec<(BlockId, State)>> {
         let (ssa, (reach, within)) = (self.facts.area.ssa, state);
         let iterations = Iterations::of(self.facts, self.model, id, reach)?;
-        let (mut guard, mut after) = (*within, Vec::new());
+        let (mut guard, mut after, line) = (*within, Vec::new(), line_of(ssa, ssa.loops[id].header));
+        let outermost = if let [axis] = &reach.axes[..] { axis.id } else { None };
+        let opened = outermost.map(|outermost| (outermost, self.empty_unit(state, line)));
         if iterations.ends_on_data {
-            let (always, line) = ((reach.clone(), None), line_of(ssa, ssa.loops[id].header));
+            self.note_start(id, &iterations);
+            let always = (reach.clone(), None);
             let running = self.control.add_flag(Flag::Running { within: *within });
             self.open = false;
             self.push(&always, Item::Flag(running), line);
@@ -69,6 +87,10 @@ impl Walk<'_, '_> {
         let exits = self.level(&level, (iterations.started.clone(), guard), Some(&iterations))?;
         self.path.pop();
         self.open = false;
+        if let Some((outermost, before)) = opened {
+            let after = self.empty_unit(state, line);
+            self.control.frames.push(Frame { outermost, before, after });
+        }
         if let &[(from, to)] = ssa.exits(id).as_slice() {
             if !iterations.ends_on_data {
                 self.here = (from, None);
@@ -80,6 +102,22 @@ impl Walk<'_, '_> {
         let outside =
             |set: Set| reach.with(set.project_out(Dim::Out, reach.axes.len(), 1).coalesce(), !iterations.ends_on_data);
         Ok(exits.into_iter().map(|(to, set)| (to, (outside(set), guard))).chain(after).collect())
+    }
+
+    fn empty_unit(&mut self, state: &State, line: Option<u32>) -> usize {
+        self.open = false;
+        let unit = self.unit(state, line);
+        self.open = false;
+        unit
+    }
+
+    /// Records the [`Start`] of a loop that ends on data. The dimension of such a loop counts from 0.
+    fn note_start(&mut self, id: LoopId, Iterations { started, tests, .. }: &Iterations) {
+        let header = self.facts.area.ssa.loops[id].header;
+        if let Some(test) = tests.iter().find(|test| test.block == header && test.exact) {
+            let all = started.set.upper_bound(Dim::Out, started.axes.len() - 1, 0);
+            self.control.starts.insert(header, Start { empty: all.subtract(&test.stays), all });
+        }
     }
 
     /// Makes the loop's [`Opening`] if its body starts with `block`, which is after any exact test in the header.
@@ -94,10 +132,9 @@ impl Walk<'_, '_> {
             false => block == looped.header,
         };
         if is_first {
-            (self.open, self.here) = (false, (block, Some(0)));
-            let unit = self.unit(state, line_of(ssa, looped.header));
+            self.here = (block, Some(0));
+            let unit = self.empty_unit(state, line_of(ssa, looped.header));
             self.control.openings.insert(id, Opening { block, unit, ends_on_data });
-            self.open = false;
         }
     }
 

@@ -38,6 +38,7 @@ mod slice;
 mod statements;
 mod strides;
 mod tidy;
+mod totals;
 mod webs;
 
 use std::collections::BTreeSet;
@@ -204,10 +205,9 @@ fn model(area: &Area, moving: &BTreeSet<ValueId>) -> Result<Extracted> {
     scans.make_checks(&mut model.inputs)?;
     let demand = Demand::new(&facts, &model.inputs, &control)?;
     let mut arrays = Arrays::new(&facts, &mut model, &mut Limits::new(&facts, &control, scans), &control, &demand)?;
-    let statements = statements::build(&facts, &mut model.inputs, &control, &demand, &mut arrays)?;
+    let statements = statements::build(&facts, &mut model, &control, &demand, &mut arrays)?;
     let mut aliases = Aliases::new(area);
     let disjoint = guard::overlaps(&facts, &mut model, &control, &arrays, &mut aliases)?;
-    rows::check_tables(&facts, &mut model, &control, &arrays)?;
     guard::place_loads(&facts, &mut model, &control)?;
 
     let (results, exits) = (arrays.results(&demand), arrays.exits());

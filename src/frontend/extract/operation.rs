@@ -92,6 +92,12 @@ pub(super) fn zero<T>(ty: Type) -> Expr<T> {
     Expr::Constant(Constant::from_bits(ty, 0))
 }
 
+/// An operation on integers that wraps, whatever their sign.
+pub(super) fn wrapping<T>(op: BinaryOp, left: Expr<T>, right: Expr<T>) -> Expr<T> {
+    let (ty, bits) = (left.ty(), left.ty().with_sign(false));
+    left.convert(bits).binary(op, right.convert(bits)).convert(ty)
+}
+
 fn operation<T: Clone>(op: &Op, ty: Type, operands: Vec<Expr<T>>, speculative: bool) -> Expr<T> {
     use BinaryOp::*;
     if let Op::Math(function, _) = op {
@@ -100,11 +106,6 @@ fn operation<T: Clone>(op: &Op, ty: Type, operands: Vec<Expr<T>>, speculative: b
     let mut operands = operands.into_iter();
     let mut next = || operands.next().unwrap_or(zero(ty));
     let (first, second, third) = (next(), next(), next());
-    let wrapping = |op, left: Expr<T>, right: Expr<T>| {
-        let bits = left.ty().with_sign(false);
-        let ty = left.ty();
-        left.convert(bits).binary(op, right.convert(bits)).convert(ty)
-    };
     match *op {
         Op::Unary(UnaryOp::Neg, _) if ty.is_signed() => wrapping(Sub, zero(ty), first),
         Op::Unary(op, _) => Expr::Unary(op, Box::new(first)),

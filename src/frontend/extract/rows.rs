@@ -1,14 +1,17 @@
 //! Arrays whose rows are reached through tables of pointers, as in `double **a`.
 //!
 //! The model takes `a[i][j]` for a cell of an ordinary array. The guard walks the tables to test that the rows are apart,
-//! over the box around the entries that statements use, so all of that box must be safe to load.
+//! over the box around the entries that statements use, so all of that box must be safe to load. A table that is only read needs
+//! no walk if the language keeps it apart from all that is written.
+
+use std::collections::BTreeSet;
 
 use super::arrays::Arrays;
 use super::assume::{Leave, Model};
 use super::control::Control;
 use super::shape::Site;
 use super::sites::Groups;
-use super::{Facts, Result, Stop, refuse};
+use super::{Facts, Result, Stop};
 use crate::isl::{Dim, Map, Set};
 use crate::ssa::{Op, ValueId};
 
@@ -22,9 +25,15 @@ pub(super) fn join_fixed_rows(facts: &Facts, groups: &Groups) -> Result<()> {
     if moving.is_empty() { Ok(()) } else { Err(Stop::Moving(moving)) }
 }
 
-/// Makes sure that the guard loads no entry of a table that might not exist.
-pub(super) fn check_tables(facts: &Facts, model: &mut Model, control: &Control, arrays: &Arrays) -> Result<()> {
-    for (view, info) in arrays.views.iter().zip(&arrays.infos).filter(|(view, _)| view.root.tables > 0) {
+/// The positions of the views whose tables the guard must not walk, as it would load entries that might not exist.
+pub(super) fn unsafe_tables(
+    facts: &Facts,
+    model: &mut Model,
+    control: &Control,
+    arrays: &Arrays,
+) -> Result<BTreeSet<usize>> {
+    let mut found = BTreeSet::new();
+    for (id, view) in arrays.views.iter().enumerate().filter(|(_, view)| view.root.tables > 0) {
         let (mut used, mut loaded) = (Vec::new(), Vec::new());
         for site in &view.sites {
             let own = entries(model, site, &site.usage.reach.set)?;
@@ -48,11 +57,10 @@ pub(super) fn check_tables(facts: &Facts, model: &mut Model, control: &Control, 
         let loaded = Set::unite(loaded).map(|loaded| if view.root.tables == 1 { around(&loaded) } else { loaded });
         let doubtful = loaded.map_or(used.clone(), |loaded| used.subtract(&loaded));
         if !model.exclude(&doubtful, &used, Leave::Ordinary)? {
-            let cause = format!("the guard would load row pointers of `{}` that the loops may not load", info.name);
-            return refuse(view.line, cause);
+            found.insert(id);
         }
     }
-    Ok(())
+    Ok(found)
 }
 
 /// The subscripts of the tables that a site uses in these iterations.

@@ -15,7 +15,7 @@ use super::operation::zero;
 use super::outputs::Scalar;
 use super::reach::Reach;
 use super::tidy::tidy;
-use super::{Facts, Result, liveness, refuse};
+use super::{Facts, Result, liveness, refuse, totals};
 use crate::arith::Type;
 use crate::isl::{Aff, Dim, Id, Map, MultiAff, Set};
 use crate::scop::{
@@ -25,7 +25,7 @@ use crate::scop::{
 /// A statement for each unit that has an effect and an instance.
 pub(super) fn build(
     facts: &Facts,
-    inputs: &mut Inputs,
+    model: &mut Model,
     control: &Control,
     demand: &Demand,
     arrays: &mut Arrays,
@@ -34,6 +34,7 @@ pub(super) fn build(
     for (id, unit) in control.units.iter().enumerate() {
         let bulk = if let [Item::Instruction(value)] = unit.items[..] { arrays.bulks.get(&value) } else { None };
         let reach = bulk.unwrap_or(&unit.reach).clone();
+        let inputs = &mut model.inputs;
         let builder =
             Builder { facts, inputs, control, demand, arrays, unit: id, reach: reach.clone(), draft: Draft::default() };
         let (body, touches) = builder.build()?;
@@ -43,8 +44,10 @@ pub(super) fn build(
     if sketches.iter().all(Option::is_none) {
         return refuse(None, "it has no effect");
     }
-    liveness::end_lives(facts.area, control, arrays, &mut sketches);
+    liveness::end_lives(facts.area, model, control, arrays, &mut sketches)?;
+    let inputs = &mut model.inputs;
     liveness::start_lives(facts.area, inputs, control, arrays, &mut sketches);
+    totals::make_partial(inputs, control, arrays, &mut sketches);
     show_exits(control, arrays, &mut sketches);
 
     let (mut statements, mut places, mut previous) = (Vec::new(), Vec::new(), [].as_slice());
@@ -101,25 +104,25 @@ impl Sketch {
         cell: &[Subscript],
         wrap: fn(Steps) -> Steps,
     ) -> Sketch {
-        let mut touches = Vec::new();
-        let mut place = |array, writes| {
-            let (subscripts, reach) = (if writes { cell.to_vec() } else { Vec::new() }, reach.clone());
-            touches.push(Touch {
-                array,
-                subscripts,
-                reach,
-                writes,
-                certain: true,
-                point: None,
-                first: false,
-                with: None,
-            });
-            Place { target: AccessId(touches.len() - 1), subscripts: Vec::new() }
+        let touches = targets.iter().map(|&id| Touch::apart(id, cell.to_vec(), &reach, true, true)).collect();
+        let store = |(access, id): (usize, &ArrayId)| {
+            Step::Store(Place { target: AccessId(access), subscripts: Vec::new() }, zero(arrays.infos[id.0].element))
         };
-        let mut steps =
-            wrap(targets.iter().map(|&id| Step::Store(place(id, true), zero(arrays.infos[id.0].element))).collect());
+        Sketch::guarded(unit, arrays, reach, wrap(targets.iter().enumerate().map(store).collect()), touches)
+    }
+
+    /// Steps that need no locals, under the guard of `unit`.
+    pub fn guarded(
+        unit: &Unit,
+        arrays: &Arrays,
+        reach: Rc<Reach>,
+        mut steps: Steps,
+        mut touches: Vec<Touch>,
+    ) -> Sketch {
         if let Some(flag) = unit.guard.and_then(|flag| arrays.find(Scalar::Flag(flag))) {
-            steps = vec![Step::If(Expr::Load(place(flag, false), Type::Bool), steps, Vec::new())];
+            let place = Place { target: AccessId(touches.len()), subscripts: Vec::new() };
+            touches.push(Touch::apart(flag, Vec::new(), &reach, false, true));
+            steps = vec![Step::If(Expr::Load(place, Type::Bool), steps, Vec::new())];
         }
         Sketch { reach, body: Body { locals: Vec::new(), steps }, touches }
     }

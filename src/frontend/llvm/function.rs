@@ -57,6 +57,7 @@ pub(super) fn translate(outline: &Outline, syntax: &Syntax) -> Result<Translatio
                 false => Some(instruction.tokens[0].line),
             };
             reader.instruction(instruction)?;
+            reader.note_access_type(instruction, known);
             let Function { blocks, values, .. } = &mut reader.function;
             blocks[id].instructions[known..].iter().for_each(|value| values[value.0].line = line);
             blocks[id].forces_vectors |=
@@ -173,6 +174,21 @@ impl<'m, 'a> Reader<'m, 'a> {
         (self.function[value].op, self.function[value].ty) = (op, ty);
         self.function[self.block].instructions.push(value);
         Ok(())
+    }
+
+    /// Records the loads and stores that `instruction` became, from position `first` on, if its `!tbaa` has their type.
+    fn note_access_type(&mut self, instruction: &Instruction, first: usize) {
+        let Some(ty) = instruction.attachment("!tbaa").and_then(|tag| self.outline.access_types.of(tag)) else {
+            return;
+        };
+        let Function { blocks, values, typed_accesses, .. } = &mut self.function;
+        typed_accesses.extend(blocks[self.block.0].instructions[first..].iter().filter(|access| {
+            match values[access.0].op {
+                Op::Load(_) => values[access.0].ty == Some(ty),
+                Op::Store { value, .. } => values[value.0].ty == Some(ty),
+                _ => false,
+            }
+        }));
     }
 
     fn terminator(&mut self, instruction: &Instruction<'a>) -> Result<Terminator> {

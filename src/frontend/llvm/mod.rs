@@ -9,6 +9,7 @@ mod module;
 mod operations;
 mod pairs;
 mod syntax;
+mod tbaa;
 mod types;
 mod verify;
 mod view;

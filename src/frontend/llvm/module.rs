@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::debug::DebugInfo;
 use super::lexer::{self, Cursor, Kind, Result, Statement, Statements, Token};
 use super::syntax::Syntax;
+use super::tbaa::AccessTypes;
 use super::types::Types;
 
 /// What a global name stands for.
@@ -35,6 +36,7 @@ pub(crate) struct Outline {
     /// The byte at which the summary for link-time optimization starts. No function may follow it.
     pub summary: Option<usize>,
     pub debug: DebugInfo,
+    pub(super) access_types: AccessTypes,
     /// The properties that the node of each loop lists.
     loops: BTreeMap<u32, Vec<u32>>,
     /// The properties that tell the compiler to vectorize a loop.
@@ -161,6 +163,7 @@ impl<'a> Scan<'a> {
         let kind = cursor.take(Kind::Metadata, "metadata")?;
         let Some(number) = name.number() else { return Ok(()) };
         self.outline.debug.note(number, kind.text, cursor);
+        self.outline.access_types.note(number, cursor);
         let (listed, has) = (
             || cursor.rest().iter().filter(|it| it.kind == Kind::Metadata).filter_map(|it| it.number()),
             |text| cursor.rest().iter().any(|it| it.text == text),

@@ -246,6 +246,50 @@ KERNEL(free_countdown) {
   return 0;
 }
 
+KERNEL(free_first_pass) {
+  double t = 7;
+  for (int i = 0; i < n; i++) { /*original*/
+    double x = a[i];
+    for (int j = 0; j < 12; j++) {
+      t = x * x + a[j];
+      if (t > 0.8) break;
+      x = t / 2;
+    }
+    b[i] = t;
+  }
+  return t;
+}
+
+KERNEL(free_small_triangle) {
+  double t[4][4];
+  for (int i = 0; i < n; i++) { /*original*/
+    const double *packed = a + i;
+    short other = i;
+    for (int j = 0; j < 4; j++)
+      for (int k = j; k < 4; k++) t[j][k] = t[k][j] = *packed++ * other++;
+    b[i] = t[0][3] / (1 + t[2][1]) + t[3][3] + *packed + other;
+  }
+  return 0;
+}
+
+KERNEL(counted_inside) {
+  static int steps;
+  unsigned char low = 3;
+  int seen = 0;
+  for (int i = 0; i < n; i++) { /*original*/
+    double x = a[i];
+    if (x > 0.2)
+      for (int j = 0; j < m; j++) {
+        steps++, low -= 77;
+        if ((x = x * x + a[j]) > 0.9) break;
+        seen += seen + 1 & 3;
+      }
+    for (int j = 0; j < m; j++) steps += a[j] > x ? 2 : -j;
+    b[i] = x + low;
+  }
+  return steps + seen;
+}
+
 KERNEL(rows_in_place) {
   for (int i = 1; i < n; i++)
     for (int j = 0; j < m; j++) out[i][j] += out[i - 1][j] + out[0][m - 1 - j];
@@ -257,7 +301,8 @@ int main(int count, char **arguments) {
       free_break,        free_bottom_test,       free_endless,       free_nested_exits,       free_guarded_search,
       free_runtime_step, free_sparse_rows,       free_bisection,     free_clamps,             free_chosen_rows,
       free_local_list,   free_nested_conditions, free_row_pointers,  free_repeated_condition, free_checked,
-      rows_in_place,     kept_under_a_condition, kept_after_a_break, scatter_and_total, free_countdown};
+      rows_in_place,     kept_under_a_condition, kept_after_a_break, scatter_and_total,       free_countdown,
+      free_first_pass,   free_small_triangle,    counted_inside};
   int sizes[][2] = {{37, 9}, {12, 16}, {5, 3}, {0, 4}, {5, 0}, {1, 1}};
   for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++)
     for (int s = 0; s < (count > 1 ? 6 : 3); s++)

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Build;
 use crate::support::project;
 
-const FLAGS: &str = "-O3 -march=native -fopenmp -ffp-contract=off";
+pub(super) const FLAGS: &str = "-O3 -march=native -fopenmp -ffp-contract=off";
 
 /// Reports each start of threads, which only a new version does.
 const SPY: &str = r#"#include <stdio.h>
@@ -15,7 +15,7 @@ void __wrap_GOMP_parallel(void *task, void *data, int threads, int flags) {
   __real_GOMP_parallel(task, data, threads, flags);
 }
 "#;
-const WITH_SPY: &str = "spy.o -Wl,--wrap=GOMP_parallel";
+pub(super) const WITH_SPY: &str = "spy.o -Wl,--wrap=GOMP_parallel";
 
 /// Makes sure that the guard of each kernel that the program `fast` names lets its new version run at least once.
 fn assert_new_versions_run(build: &Build) {
@@ -27,7 +27,7 @@ fn assert_new_versions_run(build: &Build) {
     }
 }
 
-fn with_sources(names: &[&str]) -> Build {
+pub(super) fn with_sources(names: &[&str]) -> Build {
     let build = Build::new();
     build.write("spy.c", SPY);
     build.run("gcc -c spy.c");

@@ -3,6 +3,7 @@
 mod builds;
 mod languages;
 mod manners;
+mod obstacles;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
