@@ -248,7 +248,7 @@ fn narrowed(shifted: &Polynomial, power: i128) -> Option<Polynomial> {
 
 /// `value & mask`, if the mask is one run of ones.
 fn masked(value: &Polynomial, mask: i128) -> Option<Polynomial> {
-    let low = mask & -mask;
+    let low = mask.isolate_lowest_one();
     let high = mask + low;
     let rounded = |value: &Polynomial, unit: i128| &value.binary(BinaryOp::FloorDiv, &unit.into()) * unit;
     let kept = match [Type::U8, Type::U16, Type::U32].into_iter().find(|ty| ty.range().1 + 1 == high) {

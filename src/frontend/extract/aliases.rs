@@ -83,7 +83,7 @@ impl<'a> Aliases<'a> {
 
 /// The type of an array's cells, unless they are moved as bytes.
 pub(super) fn typed(info: &ScopArrayInfo) -> Option<Type> {
-    Some(info.element).filter(|_| !info.untyped)
+    (!info.untyped).then_some(info.element)
 }
 
 /// Whether C forbids reading an object of one type as the other.

@@ -105,7 +105,7 @@ impl<'a> Reader<'_, 'a> {
     /// A float to a constant power, with the multiplications that LLVM and its library both use.
     fn power(&mut self, (mut square, ty): Argument, exponent: i128) -> Op {
         let (one, mut product) = (self.integer(ty, 1), None);
-        for bit in 0..i128::BITS - exponent.unsigned_abs().leading_zeros() {
+        for bit in 0..exponent.unsigned_abs().bit_width() {
             if bit > 0 {
                 square = self.helper(wrapping(BinaryOp::Mul, square, square), ty);
             }

@@ -194,7 +194,7 @@ impl Typer<'_> {
                 && matches!(&item.initializer.node, Initializer::Expression(value)
                     if matches!(&value.node, Expression::Constant(zero)
                         if self.literal(&zero.node).is_ok_and(|zero| zero.as_integer() == Some(0))));
-            parts[position].1 = Some(&item.initializer.node).filter(|_| !is_only_zero);
+            parts[position].1 = (!is_only_zero).then_some(&item.initializer.node);
             next = position + 1;
         }
         Ok(parts)

@@ -69,7 +69,7 @@ impl Typer<'_> {
     /// The type in which two operands are combined, if one is complex.
     pub(super) fn common_complex(&self, left: &Expr, right: &Expr) -> Option<Type> {
         let is_complex = [left, right].iter().any(|operand| matches!(operand.ty, CType::Complex(_)));
-        Some(types::common(part_type(&left.ty)?, part_type(&right.ty)?)).filter(|_| is_complex)
+        is_complex.then_some(types::common(part_type(&left.ty)?, part_type(&right.ty)?))
     }
 
     /// The parts of a number as `ty`s that may be used often. A real number has no second part.
