@@ -152,3 +152,34 @@ int main(int count, char **arguments) {
     assert_runs(&built("clang-22", "halve.c", text), "", true);
     assert_runs(&built("clang++-22", "halve.cpp", text), "", true);
 }
+
+#[test]
+fn heap_scratch_may_be_tested_and_freed_in_two_places() {
+    let text = "#include <cstdio>
+#include <cstdlib>
+[[gnu::noinline]] void sweep(int n, int m, const double *a, double *b) {
+  for (int i = 0; i < n; i++) {
+    double *w = static_cast<double *>(std::malloc(m * sizeof(double)));
+    if (!w) std::abort();
+    w[0] = a[i];
+    for (int k = 1; k < m; k++) w[k] = a[k] / (1 + w[k - 1]);
+    if (w[m - 1] > 2) {
+      std::free(w);
+      b[i] = -1;
+      continue;
+    }
+    double x = 0;
+    for (int k = m - 1; k >= 0; k--) x = w[k] + x / 3;
+    b[i] = x;
+    std::free(w);
+  }
+}
+int main(int count, char **) {
+  double a[300], b[300];
+  for (int i = 0; i < 300; i++) a[i] = i * 37 % 101 / 13.0;
+  sweep(301 - count, 4 + count, a, b);
+  for (double each : b) std::printf(\"%a\\n\", each);
+}
+";
+    assert_runs(&built("clang++-22", "sweep.cpp", text), "", true);
+}
