@@ -41,7 +41,7 @@ SCOP_STATIC int scop_choose(struct scop_record *record, unsigned long cycles, un
   struct scop_race *race = &record->races[(unsigned)(63 - __builtin_clzl(cycles | 1)) / 2 % 8];
   if (!race->due) {
     unsigned long gain = 4 * cycles / (expected | 1);
-    race->due = gain < 4000 ? 3 + (unsigned)(gain * gain / 4) : 4000000;
+    race->due = 3 + (unsigned)(gain < 16 ? gain * gain / 4 : gain < 1000000 ? 4 * gain : 4000000);
   }
   if (++race->runs < race->due) return race->fastest[0] <= race->fastest[1];
   if (race->runs == race->due) race->fastest[0] = race->fastest[1] = ~0u;
@@ -57,6 +57,8 @@ SCOP_STATIC __attribute__((__noinline__)) void scop_note_time(struct scop_record
   if (!race) return;
   time = (unsigned long)(scop_now() - record->start) * 4096 / (record->cycles | 1);
   is_original = (race->runs - race->due) % 2;
+  /* Between runs of the new code, the original finds cold caches and spinning threads. */
+  if (is_original) time -= time / 4;
   if (time < race->fastest[is_original]) race->fastest[is_original] = (unsigned)time;
   if (is_original && (race->runs >= race->due + 5 || race->fastest[0] < race->fastest[1] / 2)) {
     race->runs = 0;

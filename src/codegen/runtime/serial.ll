@@ -30,76 +30,88 @@ define internal range(i32 0, 2) i32 @scop_choose(ptr noundef %0, i64 noundef %1,
   %10 = getelementptr inbounds i8, ptr %9, i64 4
   %11 = load i32, ptr %10, align 4
   %12 = icmp eq i32 %11, 0
-  br i1 %12, label %13, label %23
+  br i1 %12, label %13, label %29
 
 13:
   %14 = shl i64 %1, 2
   %15 = or i64 %2, 1
   %16 = udiv i64 %14, %15
-  %17 = icmp ult i64 %16, 4000
-  %18 = mul nuw nsw i64 %16, %16
-  %19 = lshr i64 %18, 2
-  %20 = trunc nuw nsw i64 %19 to i32
-  %21 = add nuw nsw i32 %20, 3
-  %22 = select i1 %17, i32 %21, i32 4000000
-  store i32 %22, ptr %10, align 4
-  br label %23
+  %17 = icmp ult i64 %16, 16
+  br i1 %17, label %18, label %21
 
-23:
-  %24 = load i32, ptr %9, align 4
-  %25 = add i32 %24, 1
-  store i32 %25, ptr %9, align 4
-  %26 = load i32, ptr %10, align 4
-  %27 = icmp ult i32 %25, %26
-  br i1 %27, label %28, label %35
+18:
+  %19 = mul nuw nsw i64 %16, %16
+  %20 = lshr i64 %19, 2
+  br label %25
 
-28:
-  %29 = getelementptr inbounds i8, ptr %9, i64 8
-  %30 = load i32, ptr %29, align 4
-  %31 = getelementptr inbounds i8, ptr %9, i64 12
-  %32 = load i32, ptr %31, align 4
-  %33 = icmp ule i32 %30, %32
-  %34 = zext i1 %33 to i32
-  br label %55
+21:
+  %22 = icmp ult i64 %16, 1000000
+  %23 = shl i64 %16, 2
+  %24 = select i1 %22, i64 %23, i64 4000000
+  br label %25
 
-35:
-  %36 = icmp eq i32 %25, %26
-  br i1 %36, label %37, label %40
+25:
+  %26 = phi i64 [ %20, %18 ], [ %24, %21 ]
+  %27 = trunc i64 %26 to i32
+  %28 = add i32 %27, 3
+  store i32 %28, ptr %10, align 4
+  br label %29
 
-37:
-  %38 = getelementptr inbounds i8, ptr %9, i64 8
-  %39 = getelementptr inbounds i8, ptr %9, i64 12
-  store i32 -1, ptr %39, align 4
-  store i32 -1, ptr %38, align 4
-  br label %40
+29:
+  %30 = load i32, ptr %9, align 4
+  %31 = add i32 %30, 1
+  store i32 %31, ptr %9, align 4
+  %32 = load i32, ptr %10, align 4
+  %33 = icmp ult i32 %31, %32
+  br i1 %33, label %34, label %41
 
-40:
-  %41 = getelementptr inbounds i8, ptr %0, i64 128
-  %42 = load ptr, ptr %41, align 8
-  %43 = icmp eq ptr %42, null
-  br i1 %43, label %44, label %46
+34:
+  %35 = getelementptr inbounds i8, ptr %9, i64 8
+  %36 = load i32, ptr %35, align 4
+  %37 = getelementptr inbounds i8, ptr %9, i64 12
+  %38 = load i32, ptr %37, align 4
+  %39 = icmp ule i32 %36, %38
+  %40 = zext i1 %39 to i32
+  br label %61
 
-44:
-  %45 = atomicrmw add ptr @scop_racing, i32 1 monotonic, align 4
+41:
+  %42 = icmp eq i32 %31, %32
+  br i1 %42, label %43, label %46
+
+43:
+  %44 = getelementptr inbounds i8, ptr %9, i64 8
+  %45 = getelementptr inbounds i8, ptr %9, i64 12
+  store i32 -1, ptr %45, align 4
+  store i32 -1, ptr %44, align 4
   br label %46
 
 46:
-  store ptr %9, ptr %41, align 8
-  %47 = getelementptr inbounds i8, ptr %0, i64 144
-  store i64 %1, ptr %47, align 8
-  %48 = tail call i64 @scop_now()
-  %49 = getelementptr inbounds i8, ptr %0, i64 136
-  store i64 %48, ptr %49, align 8
-  %50 = load i32, ptr %9, align 4
-  %51 = load i32, ptr %10, align 4
-  %52 = sub i32 %50, %51
-  %53 = and i32 %52, 1
-  %54 = xor i32 %53, 1
-  br label %55
+  %47 = getelementptr inbounds i8, ptr %0, i64 128
+  %48 = load ptr, ptr %47, align 8
+  %49 = icmp eq ptr %48, null
+  br i1 %49, label %50, label %52
 
-55:
-  %56 = phi i32 [ %34, %28 ], [ %54, %46 ]
-  ret i32 %56
+50:
+  %51 = atomicrmw add ptr @scop_racing, i32 1 monotonic, align 4
+  br label %52
+
+52:
+  store ptr %9, ptr %47, align 8
+  %53 = getelementptr inbounds i8, ptr %0, i64 144
+  store i64 %1, ptr %53, align 8
+  %54 = tail call i64 @scop_now()
+  %55 = getelementptr inbounds i8, ptr %0, i64 136
+  store i64 %54, ptr %55, align 8
+  %56 = load i32, ptr %9, align 4
+  %57 = load i32, ptr %10, align 4
+  %58 = sub i32 %56, %57
+  %59 = and i32 %58, 1
+  %60 = xor i32 %59, 1
+  br label %61
+
+61:
+  %62 = phi i32 [ %40, %34 ], [ %60, %52 ]
+  ret i32 %62
 }
 
 declare i64 @llvm.ctlz.i64(i64, i1 immarg)
@@ -108,7 +120,7 @@ define internal void @scop_note_time(ptr nocapture noundef %0) noinline nounwind
   %2 = getelementptr inbounds i8, ptr %0, i64 128
   %3 = load ptr, ptr %2, align 8
   %4 = icmp eq ptr %3, null
-  br i1 %4, label %46, label %5
+  br i1 %4, label %49, label %5
 
 5:
   %6 = tail call i64 @scop_now()
@@ -126,52 +138,55 @@ define internal void @scop_note_time(ptr nocapture noundef %0) noinline nounwind
   %18 = sub i32 %15, %17
   %19 = and i32 %18, 1
   %20 = zext nneg i32 %19 to i64
-  %21 = getelementptr inbounds i8, ptr %3, i64 8
-  %22 = getelementptr inbounds [2 x i32], ptr %21, i64 0, i64 %20
-  %23 = load i32, ptr %22, align 4
-  %24 = zext i32 %23 to i64
-  %25 = icmp ult i64 %14, %24
-  br i1 %25, label %26, label %28
-
-26:
-  %27 = trunc nuw i64 %14 to i32
-  store i32 %27, ptr %22, align 4
-  br label %28
-
-28:
-  %29 = icmp eq i32 %19, 0
-  br i1 %29, label %44, label %30
+  %21 = icmp eq i32 %19, 0
+  %22 = lshr i64 %14, 2
+  %23 = select i1 %21, i64 0, i64 %22
+  %24 = sub i64 %14, %23
+  %25 = getelementptr inbounds i8, ptr %3, i64 8
+  %26 = getelementptr inbounds [2 x i32], ptr %25, i64 0, i64 %20
+  %27 = load i32, ptr %26, align 4
+  %28 = zext i32 %27 to i64
+  %29 = icmp ult i64 %24, %28
+  br i1 %29, label %30, label %32
 
 30:
-  %31 = load i32, ptr %16, align 4
-  %32 = add i32 %31, 5
-  %33 = icmp ult i32 %15, %32
-  br i1 %33, label %34, label %40
+  %31 = trunc nuw i64 %24 to i32
+  store i32 %31, ptr %26, align 4
+  br label %32
 
-34:
-  %35 = load i32, ptr %21, align 4
-  %36 = getelementptr inbounds i8, ptr %3, i64 12
-  %37 = load i32, ptr %36, align 4
-  %38 = lshr i32 %37, 1
-  %39 = icmp ult i32 %35, %38
-  br i1 %39, label %40, label %44
+32:
+  br i1 %21, label %47, label %33
 
-40:
+33:
+  %34 = load i32, ptr %16, align 4
+  %35 = add i32 %34, 5
+  %36 = icmp ult i32 %15, %35
+  br i1 %36, label %37, label %43
+
+37:
+  %38 = load i32, ptr %25, align 4
+  %39 = getelementptr inbounds i8, ptr %3, i64 12
+  %40 = load i32, ptr %39, align 4
+  %41 = lshr i32 %40, 1
+  %42 = icmp ult i32 %38, %41
+  br i1 %42, label %43, label %47
+
+43:
   store i32 0, ptr %3, align 4
-  %41 = icmp ult i32 %31, 100000000
-  br i1 %41, label %42, label %44
+  %44 = icmp ult i32 %34, 100000000
+  br i1 %44, label %45, label %47
 
-42:
-  %43 = shl nuw nsw i32 %31, 3
-  store i32 %43, ptr %16, align 4
-  br label %44
+45:
+  %46 = shl nuw nsw i32 %34, 3
+  store i32 %46, ptr %16, align 4
+  br label %47
 
-44:
+47:
   store ptr null, ptr %2, align 8
-  %45 = atomicrmw sub ptr @scop_racing, i32 1 monotonic, align 4
-  br label %46
+  %48 = atomicrmw sub ptr @scop_racing, i32 1 monotonic, align 4
+  br label %49
 
-46:
+49:
   ret void
 }
 

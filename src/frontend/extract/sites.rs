@@ -33,8 +33,13 @@ pub(super) fn sites(
 ) -> Result<(Groups, BTreeMap<ValueId, Rc<Reach>>)> {
     let (area, ssa) = (facts.area, facts.area.ssa);
     let (mut waiting, mut bulks) = (Vec::new(), BTreeMap::new());
-    let mut filing =
-        Filing { facts, limits, exposed: exposed(facts, demand), strides: Strides::default(), groups: Groups::new() };
+    let mut filing = Filing {
+        facts,
+        limits,
+        exposed: exposed(facts, demand),
+        strides: Strides::new(demand.addresses.values().flatten()),
+        groups: Groups::new(),
+    };
     for instruction in area.instructions().filter(|value| demand.needed.contains(value)) {
         let Some(reach) = ssa.uses.block(instruction).map(|block| &control.reaches[&block]) else { continue };
         let (writes, typed) = match ssa.function[instruction].op {

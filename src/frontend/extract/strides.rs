@@ -1,12 +1,13 @@
 //! Strides in bytes that are known only at run time, as in the descriptors of Fortran arrays.
 //!
 //! In `base + i * s0 + j * s1` the entry tests that `s0` is the size of an element and that `s1` is a multiple of it.
-//! The address is then that of `a[j][i]` in an ordinary array, with rows of `s1 / s0` elements.
+//! The address is then that of `a[j][i]` in an ordinary array, with rows of `s1 / s0` elements. In an array of
+//! records, `base + i * s0 + 8` is that of `a[i][1]`, and `s0` need only be a multiple of the size.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Result;
-use super::address::Root;
+use super::address::{Address, Root};
 use super::inputs::{Inputs, is_fixed};
 use super::shape::coefficients;
 use crate::arith::BinaryOp;
@@ -16,11 +17,19 @@ use crate::ssa::{Analyses, Atom, Op, Polynomial};
 const FIRST_STRIDE: i128 = 40;
 const DIMENSION_BYTES: i128 = 24;
 
-/// For each root, the stride that is taken to be one element.
-#[derive(Default)]
-pub(super) struct Strides(BTreeMap<Root, Polynomial>);
+pub(super) struct Strides {
+    /// For each root, the stride that is taken to be one element.
+    units: BTreeMap<Root, Polynomial>,
+    /// The roots that are accessed at constant offsets, which a stride of one element would leave no room for.
+    records: BTreeSet<Root>,
+}
 
 impl Strides {
+    pub fn new<'a>(addresses: impl Iterator<Item = &'a Address>) -> Strides {
+        let records = addresses.filter(|address| address.offset().coefficient(&[]) != 0).map(Address::root).collect();
+        Strides { units: BTreeMap::new(), records }
+    }
+
     /// An offset of `bytes` in elements of `size`. `moves` says that the rest of the address has a subscript.
     pub fn in_elements(
         &mut self,
@@ -40,11 +49,12 @@ impl Strides {
         let places = strides.iter().filter_map(|stride| Some((place(ssa, stride)?, stride)));
         let is_later =
             |bytes: i128| bytes > FIRST_STRIDE && (bytes - FIRST_STRIDE) % DIMENSION_BYTES == 0 && strides.len() == 1;
-        if let Some((_, first)) = places.min().filter(|&(bytes, _)| !moves && whole.is_empty() && !is_later(bytes)) {
-            self.0.entry(root).or_insert(first.clone());
+        let may_be_unit = !moves && whole.is_empty() && !self.records.contains(&root);
+        if let Some((_, first)) = places.min().filter(|&(bytes, _)| may_be_unit && !is_later(bytes)) {
+            self.units.entry(root).or_insert(first.clone());
         }
         let (mut elements, mut rest) = (Polynomial::from(0), bytes.clone());
-        for stride in strides.iter().chain(self.0.get(&root)).filter(|stride| stride.degree() > 0) {
+        for stride in strides.iter().chain(self.units.get(&root)).filter(|stride| stride.degree() > 0) {
             let (times, remainder) = rest.divide(stride);
             elements = &elements + &(&times * &self.divide(inputs, root, stride, size)?);
             rest = remainder;
@@ -58,8 +68,11 @@ impl Strides {
 
     /// Fixed bytes in elements. The entry tests that nothing remains.
     fn divide(&self, inputs: &mut Inputs, root: Root, bytes: &Polynomial, size: i128) -> Result<Polynomial> {
-        let elements =
-            if self.0.get(&root) == Some(bytes) { 1.into() } else { bytes.binary(BinaryOp::FloorDiv, &size.into()) };
+        let elements = if self.units.get(&root) == Some(bytes) {
+            1.into()
+        } else {
+            bytes.binary(BinaryOp::FloorDiv, &size.into())
+        };
         let remainder = bytes - &(&elements * size);
         inputs.require(&remainder)?;
         inputs.require(&-&remainder)?;

@@ -43,6 +43,14 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
             *stage = lanes.remove(0);
         }
     }
+    // A serial stage that loops on data may take any time, and then the others only add their buffers to it.
+    let is_unknown = |stage: &Node| {
+        let loops = tree::loops(std::slice::from_ref(stage));
+        loops.iter().any(|it| it.has_exit()) && loops.iter().all(|it| !it.kind.is_parallel())
+    };
+    if body.iter().any(is_unknown) {
+        return Vec::new();
+    }
     let is_short = looped.is_innermost()
         && matches!(
             model.flow.carried(source, &model.flow.nesting.references_in(&looped.statements())),

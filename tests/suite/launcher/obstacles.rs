@@ -183,3 +183,35 @@ int main(int count, char **) {
 ";
     assert_runs(&built("clang++-22", "sweep.cpp", text), "", true);
 }
+
+#[test]
+fn an_assumed_shape_array_of_records_has_a_wider_stride() {
+    let text = "module shapes
+  type disc
+    real(8) :: radius, height
+  end type
+contains
+  subroutine volumes(discs, scale, total)
+    type(disc) :: discs(:)
+    real(8) :: scale(:), total(:), part(size(discs))
+    do i = 1, size(scale)
+      do k = 1, size(discs)
+        part(k) = (scale(i) * discs(k)%radius)**2 / discs(k)%height
+      end do
+      total(i) = sum(part)
+    end do
+  end
+end
+use shapes
+type(disc) :: discs(30)
+real(8) :: scale(90), total(90)
+discs = [(disc(k / 3d0, k + 1), k = 1, 30)]
+scale = [(k / 7d0, k = 1, 90)]
+!dir$ noinline
+call volumes(discs(::1 + command_argument_count()), scale, total)
+print '(4z17)', total
+end
+";
+    let build = built("flang-22", "discs.f90", text);
+    ["", "alternate"].into_iter().for_each(|arguments| assert_runs(&build, arguments, true));
+}
