@@ -25,7 +25,10 @@ fn compare(kernels: &str, sizes: &[&str]) -> Vec<String> {
         let expected: Vec<_> = sizes.iter().map(|sizes| original.run(sizes, 1).0).collect();
         let mut ran = false;
         for text in [Some(rewritten(&kernel, &[]).0), witnessed(&kernel, &[])].into_iter().flatten() {
-            let program = folder.build(&text, &[&["gcc", "-w", "-fopenmp"], &SANITIZED[..]].concat());
+            // Code that relies on the types of its arrays runs only if its compiler optimizes by them too.
+            let level =
+                if String::from_utf8_lossy(&text).contains("__builtin_constant_p(__i)") { "-O2" } else { "-O0" };
+            let program = folder.build(&text, &[&["gcc", "-w", "-fopenmp", level], &SANITIZED[..]].concat());
             for (sizes, expected) in sizes.iter().zip(&expected) {
                 let (output, notes) = program.run(sizes, 3);
                 assert_same_lines(&output, expected, &format!("{kernel:?} at {sizes}"));

@@ -282,8 +282,8 @@ KERNEL(counted_inside) {
       for (int j = 0; j < m; j++) {
         steps++, low -= 77;
         if ((x = x * x + a[j]) > 0.9) break;
-        seen += seen + 1 & 3;
       }
+    for (int j = 0; j < 2; j++) seen += seen + 1 & 3;
     for (int j = 0; j < m; j++) steps += a[j] > x ? 2 : -j;
     b[i] = x + low;
   }
