@@ -1,7 +1,7 @@
 //! Loop order, threads and vector lanes, from the true dependences alone.
 //!
-//! For each nest, the [planner](planner) tries the [transformations](transform) on every loop and keeps what the
-//! [cost function](cost) finds cheapest at typical sizes. The result carries its costs as formulas, so generated code
+//! For each nest, the planner tries the transformations on every loop and keeps what the
+//! cost function finds cheapest at typical sizes. The result carries its costs as formulas, so generated code
 //! decides again at the real sizes: among this plan, one with threads alone, and the original.
 
 mod conflicts;
