@@ -143,6 +143,8 @@ SCOP_STATIC int scop_owner;
 /* The cycles of work to do alone before a team is tried: the first must pay for creating its threads, and one that
  * has lost time, as it does on a busy machine, must make up for that many times over. */
 SCOP_STATIC long scop_rest = 2000000;
+/* The number of processors, kept because OpenMP makes a system call each time that it is asked. */
+SCOP_STATIC long scop_cores;
 
 __attribute__((__constructor__)) static void scop_note_owner(void) { scop_owner = scop_process(); }
 
@@ -153,7 +155,7 @@ SCOP_STATIC void scop_wait(long spins) {
 
 /* The threads for `cycles` of work, of which each must have `least`. With 0 for that, all of OpenMP's. */
 SCOP_STATIC long scop_threads(unsigned long cycles, unsigned long least) {
-  long threads, rest;
+  long threads, rest, cores;
   if (cycles < 2 * least || (threads = scop_max_threads()) < 2 || scop_in_parallel()) return 1;
   if (least && (rest = __atomic_load_n(&scop_rest, __ATOMIC_RELAXED)) > 0) {
     rest = cycles < (unsigned long)rest ? rest - (long)cycles : 0;
@@ -162,8 +164,10 @@ SCOP_STATIC long scop_threads(unsigned long cycles, unsigned long least) {
   }
   if (!scop_owner) scop_note_owner();
   if (scop_owner != scop_process()) return 1;
-  rest = least ? scop_processors() : threads;
-  return rest < 1 ? 1 : rest < threads ? rest : threads;
+  if (!least) return threads;
+  if (!(cores = __atomic_load_n(&scop_cores, __ATOMIC_RELAXED)))
+    __atomic_store_n(&scop_cores, cores = scop_processors(), __ATOMIC_RELAXED);
+  return cores < 1 ? 1 : cores < threads ? cores : threads;
 }
 
 /* Runs chunks of the posted job until none is left to start, and returns how many. */

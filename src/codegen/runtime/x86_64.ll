@@ -7,6 +7,7 @@
 @scop_racing = internal global i32 0, align 4
 @scop_rest = internal global i64 2000000, align 8
 @scop_owner = internal global i32 0, align 4
+@scop_cores = internal global i64 0, align 8
 @scop_constructor = weak hidden global ptr @scop_note_owner, section ".init_array", align 8
 
 define internal i64 @scop_now() nounwind {
@@ -250,21 +251,21 @@ define internal void @scop_wait(i64 noundef %0) nounwind {
 
 declare i32 @sched_yield()
 
-define internal range(i64 1, 2147483648) i64 @scop_threads(i64 noundef %0, i64 noundef %1) nounwind {
+define internal range(i64 1, -9223372036854775808) i64 @scop_threads(i64 noundef %0, i64 noundef %1) nounwind {
   %3 = shl i64 %1, 1
   %4 = icmp ugt i64 %3, %0
-  br i1 %4, label %37, label %5
+  br i1 %4, label %41, label %5
 
 5:
   %6 = tail call i32 @omp_get_max_threads()
   %7 = sext i32 %6 to i64
   %8 = icmp slt i32 %6, 2
-  br i1 %8, label %37, label %9
+  br i1 %8, label %41, label %9
 
 9:
   %10 = tail call i32 @omp_in_parallel()
   %11 = icmp eq i32 %10, 0
-  br i1 %11, label %12, label %37
+  br i1 %11, label %12, label %41
 
 12:
   %13 = icmp eq i64 %1, 0
@@ -279,7 +280,7 @@ define internal range(i64 1, 2147483648) i64 @scop_threads(i64 noundef %0, i64 n
   %18 = tail call i64 @llvm.usub.sat.i64(i64 %15, i64 %0)
   store atomic i64 %18, ptr @scop_rest monotonic, align 8
   %19 = icmp ugt i64 %15, %0
-  br i1 %19, label %37, label %20
+  br i1 %19, label %41, label %20
 
 20:
   %21 = load i32, ptr @scop_owner, align 4
@@ -293,27 +294,32 @@ define internal range(i64 1, 2147483648) i64 @scop_threads(i64 noundef %0, i64 n
 24:
   %25 = load i32, ptr @scop_owner, align 4
   %26 = tail call i32 @getpid()
-  %27 = icmp eq i32 %25, %26
-  br i1 %27, label %28, label %37
+  %27 = icmp ne i32 %25, %26
+  %28 = or i1 %13, %27
+  %29 = select i1 %27, i64 1, i64 %7
+  br i1 %28, label %41, label %30
 
-28:
-  br i1 %13, label %32, label %29
+30:
+  %31 = load atomic i64, ptr @scop_cores monotonic, align 8
+  %32 = icmp eq i64 %31, 0
+  br i1 %32, label %33, label %36
 
-29:
-  %30 = tail call i32 @omp_get_num_procs()
-  %31 = sext i32 %30 to i64
-  br label %32
+33:
+  %34 = tail call i32 @omp_get_num_procs()
+  %35 = sext i32 %34 to i64
+  store atomic i64 %35, ptr @scop_cores monotonic, align 8
+  br label %36
 
-32:
-  %33 = phi i64 [ %31, %29 ], [ %7, %28 ]
-  %34 = icmp slt i64 %33, 1
-  %35 = tail call i64 @llvm.smin.i64(i64 %33, i64 %7)
-  %36 = select i1 %34, i64 1, i64 %35
-  br label %37
+36:
+  %37 = phi i64 [ %31, %30 ], [ %35, %33 ]
+  %38 = icmp slt i64 %37, 1
+  %39 = tail call i64 @llvm.smin.i64(i64 %37, i64 %7)
+  %40 = select i1 %38, i64 1, i64 %39
+  br label %41
 
-37:
-  %38 = phi i64 [ %36, %32 ], [ 1, %9 ], [ 1, %5 ], [ 1, %2 ], [ 1, %17 ], [ 1, %24 ]
-  ret i64 %38
+41:
+  %42 = phi i64 [ %40, %36 ], [ 1, %9 ], [ 1, %5 ], [ 1, %2 ], [ 1, %17 ], [ %29, %24 ]
+  ret i64 %42
 }
 
 declare i32 @omp_get_max_threads()
