@@ -20,8 +20,7 @@ pub(super) fn of(model: &Model, looped: &Loop) -> Result<Option<Vec<Vec<Statemen
     };
     let mut cycles = tarjan_scc(&graph);
     cycles.sort_by_key(|cycle| cycle.iter().min().copied());
-    let members = |cycle: &[NodeIndex]| cycle.iter().map(|&node| graph[node]).collect::<Vec<_>>();
-    let cycles: Vec<_> = cycles.into_iter().map(|cycle| (is_free(&members(&cycle)), cycle)).collect();
+    let cycles: Vec<_> = cycles.into_iter().map(|cycle| (is_free(&members(&graph, &cycle)), cycle)).collect();
     // Free parts seldom keep each other from being free, and to ask that at each step takes quadratic time.
     let mut stages = grouped(&graph, cycles.clone(), &|_| true);
     if stages.iter().any(|(free, stage)| *free && !is_free(stage)) {
@@ -34,13 +33,16 @@ pub(super) fn of(model: &Model, looped: &Loop) -> Result<Option<Vec<Vec<Statemen
     Ok(applies.then(|| stages.into_iter().map(|stage| stage.1).collect()))
 }
 
+fn members(graph: &DiGraph<StatementId, ()>, cycle: &[NodeIndex]) -> Vec<StatementId> {
+    cycle.iter().map(|&node| graph[node]).collect()
+}
+
 /// The cycles of `graph` as few stages, each with whether its cycles are free. Free ones share a stage if that `stays_free`.
 fn grouped(
     graph: &DiGraph<StatementId, ()>,
     mut waiting: Vec<(bool, Vec<NodeIndex>)>,
     stays_free: &dyn Fn(&[StatementId]) -> bool,
 ) -> Vec<(bool, Vec<StatementId>)> {
-    let members = |cycle: &[NodeIndex]| cycle.iter().map(|&node| graph[node]).collect::<Vec<_>>();
     let (mut done, mut stages) = (vec![false; graph.node_count()], Vec::<(bool, Vec<StatementId>)>::new());
     while !waiting.is_empty() {
         let is_ready = |cycle: &[NodeIndex]| {
@@ -50,7 +52,9 @@ fn grouped(
         // A stage takes all that it can, so that there are few.
         let joins = |(free, cycle): &(bool, Vec<NodeIndex>)| {
             stages.last().is_some_and(|last| {
-                last.0 == *free && is_ready(cycle) && (!free || stays_free(&[&last.1[..], &members(cycle)].concat()))
+                last.0 == *free
+                    && is_ready(cycle)
+                    && (!free || stays_free(&[&last.1[..], &members(graph, cycle)].concat()))
             })
         };
         let joining = waiting.iter().position(joins);
@@ -59,7 +63,7 @@ fn grouped(
         let next = joining.or_else(|| first_ready(stages.is_empty())).or_else(|| first_ready(false));
         let (free, cycle) = waiting.remove(next.expect("the components of a graph form no cycle"));
         stages.extend(joining.is_none().then(|| (free, Vec::new())));
-        stages.last_mut().into_iter().for_each(|last| last.1.extend(members(&cycle)));
+        stages.last_mut().into_iter().for_each(|last| last.1.extend(members(graph, &cycle)));
         cycle.iter().for_each(|node| done[node.index()] = true);
     }
     stages
