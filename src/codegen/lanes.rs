@@ -54,7 +54,13 @@ impl Generator<'_, '_> {
         let arrays = &self.parts.program.arrays;
         predicate::convert(
             &mut looped,
-            &predicate::Surroundings { arrays, some_lane: self.state.some_lane, negative_roots, updates },
+            &predicate::Surroundings {
+                arrays,
+                some_lane: self.state.some_lane,
+                negative_roots,
+                updates,
+                overwritten: &self.overwritten,
+            },
         );
         Loop {
             mode: Mode::Lanes(self.scop.estimate.as_ref().map(|it| predicate::width(&looped, &it.target))),

@@ -27,6 +27,8 @@ pub(super) struct Surroundings<'a> {
     /// Cells of the program that every lane loads and some lane stores. So their array can be written, no other thread
     /// is writing them, and the other lanes may store what they hold.
     pub updates: &'a [Place<ArrayId>],
+    /// The arrays that the model takes every store to write, because nothing reads what a mask has kept there.
+    pub overwritten: &'a [bool],
 }
 
 /// Whether all that a loop does has a vector form. `roots` says whether square roots have one.
@@ -260,6 +262,11 @@ impl Converter<'_, '_> {
         let (is_own, place) = (mask.is_some_and(|mask| self.is_own(place, mask)), self.place(place, mask));
         let step = match mask {
             None => Step::Store(place, value),
+            Some(mask)
+                if is_own && mask.is_on_data && self.lanes.around.overwritten.get(place.target.0) == Some(&true) =>
+            {
+                Step::Store(place, value)
+            }
             Some(mask) if is_own => {
                 let old = Expr::Load(place.clone(), value.ty());
                 Step::Store(place, self.blend(&mask.holds, value, old))

@@ -15,7 +15,7 @@ use crate::arith::Type;
 use crate::isl::{self, AstExpr, AstNode, Budget, COUNTER, Dim, Id, Result, Set, syntax};
 use crate::scop::nesting::Nesting;
 use crate::scop::tree::{self, Span};
-use crate::scop::{ArrayId, Expr, Kind, LoopId, LoopKind, Scop, ScopArrayInfo, StatementId, Storage};
+use crate::scop::{AccessKind, ArrayId, Expr, Kind, LoopId, LoopKind, Scop, ScopArrayInfo, StatementId, Storage};
 
 /// The most copies of an innermost loop; conditions that would need more stay inside it.
 const MAX_VERSIONS: usize = 12;
@@ -40,6 +40,8 @@ pub(super) struct Generator<'a, 'o> {
     pub state: State,
     /// Whether square roots may note an error and leave `errno` for later, since no other error can come between.
     pub defers_errno: bool,
+    /// See [`predicate::Surroundings`].
+    pub overwritten: Vec<bool>,
 }
 
 /// What the code that is being generated lies in.
@@ -78,7 +80,12 @@ pub(super) fn generate<'a>(
 ) -> Result<Vec<Node>> {
     let state = State { threads, in_fronts: false, some_lane: None, negative_roots: None, one_lane: None };
     let (prepared, values, defers_errno) = (IndexMap::new(), IndexMap::new(), false);
-    let mut generator = Generator { scop, nesting, placement, budget, parts, prepared, values, state, defers_errno };
+    let mut overwritten: Vec<_> =
+        scop.arrays.iter().map(|array| array.storage != Storage::Program && array.element != Type::Bool).collect();
+    let doubtful = scop.statements.iter().flat_map(|it| &it.accesses).filter(|it| it.kind == AccessKind::MayWrite);
+    doubtful.flat_map(|access| &access.pieces).for_each(|piece| overwritten[piece.array.0] = false);
+    let mut generator =
+        Generator { scop, overwritten, nesting, placement, budget, parts, prepared, values, state, defers_errno };
     let mut nodes = Vec::new();
     for nest in scop.tree() {
         let accesses = nest.statements().iter().map(|&id| scop.statements[id].pieces().count()).sum();

@@ -87,7 +87,7 @@ pub(super) fn typed(info: &ScopArrayInfo) -> Option<Type> {
 }
 
 /// Whether C forbids reading an object of one type as the other.
-fn are_incompatible(one: Option<Type>, other: Option<Type>) -> bool {
+pub(super) fn are_incompatible(one: Option<Type>, other: Option<Type>) -> bool {
     let (Some(one), Some(other)) = (one, other) else { return false };
     let class = |ty: Type| if ty.is_integer() { ty.with_sign(true) } else { ty };
     class(one) != class(other) && one.bytes() > 1 && other.bytes() > 1

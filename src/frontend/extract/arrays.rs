@@ -8,7 +8,7 @@ use super::assume::Model;
 use super::control::{Control, Flag};
 use super::demand::Demand;
 use super::inputs::{Inputs, is_fixed};
-use super::limits::{Limits, MAX_TYPED_RANGE, Usage};
+use super::limits::{Limits, MAX_TYPED_RANGE, Need, Usage};
 use super::outputs::Scalar;
 use super::reach::Reach;
 use super::rows::join_fixed_rows;
@@ -142,7 +142,8 @@ impl Arrays {
             let mut subscripts = Vec::new();
             for (formula, size) in site.address.lookups.iter().map(|lookup| &lookup.offset).chain(formulas).zip(&sizes)
             {
-                let usage = Usage { scans: site.usage.scans && size.is_none(), ..site.usage.clone() };
+                let usage =
+                    Usage { need: if size.is_none() { site.usage.need } else { Need::Slight }, ..site.usage.clone() };
                 let subscript = Subscript::new(model, limits, formula, &usage, exposed && size.is_none())?;
                 bounded &= size.is_some() || subscript.function.is_some() || subscript.bounds.is_some();
                 subscripts.push(subscript);

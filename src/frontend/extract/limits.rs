@@ -31,8 +31,18 @@ pub(super) type Bounds = [Polynomial; 2];
 pub(super) struct Usage {
     pub block: BlockId,
     pub reach: Rc<Reach>,
-    /// Whether a bound is worth a scan there.
-    pub scans: bool,
+    pub need: Need,
+}
+
+/// How much depends on a bound.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Need {
+    /// Too little for a scan.
+    Slight,
+    /// It spares the guard from relying on types. That is worth a scan of integers.
+    Some,
+    /// Nothing else keeps the array apart from another. That is worth a little floating-point arithmetic too.
+    Dire,
 }
 
 pub(super) struct Limits<'a> {
@@ -123,8 +133,8 @@ impl<'a> Limits<'a> {
         }
         Ok(match atom {
             _ if greatest - least < MAX_TYPED_RANGE => Some([least.into(), greatest.into()]),
-            &Atom::Value(value, _) if usage.scans => {
-                self.scans.greatest(model, value, usage.block)?.map(|greatest| [0.into(), greatest])
+            &Atom::Value(value, _) if usage.need > Need::Slight => {
+                self.scans.greatest(model, value, usage)?.map(|greatest| [0.into(), greatest])
             }
             Atom::Wrap(ty, inner) => self.of_wrap(model, *ty, inner, usage)?,
             Atom::Binary(op @ (BinaryOp::Div | BinaryOp::FloorDiv), dividend, divisor) => {

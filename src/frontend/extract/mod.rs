@@ -17,6 +17,7 @@ mod coverage;
 mod demand;
 mod detect;
 mod fixed;
+mod floats;
 mod guard;
 mod inputs;
 mod iteration;

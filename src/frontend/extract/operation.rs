@@ -92,9 +92,10 @@ pub(super) fn zero<T>(ty: Type) -> Expr<T> {
     Expr::Constant(Constant::from_bits(ty, 0))
 }
 
-/// An operation on integers that wraps, whatever their sign.
+/// An operation that wraps if it is on integers, whatever their sign.
 pub(super) fn wrapping<T>(op: BinaryOp, left: Expr<T>, right: Expr<T>) -> Expr<T> {
-    let (ty, bits) = (left.ty(), left.ty().with_sign(false));
+    let ty = left.ty();
+    let bits = if ty.is_float() { ty } else { ty.with_sign(false) };
     left.convert(bits).binary(op, right.convert(bits)).convert(ty)
 }
 

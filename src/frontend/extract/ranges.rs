@@ -17,6 +17,7 @@ use std::rc::Rc;
 use super::affine::has_products;
 use super::assume::{Leave, Model};
 use super::control::Control;
+use super::floats::Truncation;
 use super::inputs::has_data;
 use super::reach::{Axis, Reach};
 use super::{Facts, Result};
@@ -52,7 +53,11 @@ pub(super) fn of(
         }
     }
     let loops: BTreeSet<_> = wanted.iter().filter_map(|atom| loop_of(facts, atom)).collect();
-    let is_bare = |atom: &Atom| matches!(atom, Atom::Value(..)) && axioms(facts, atom, reach).is_empty();
+    let is_bare = |atom: &Atom| {
+        matches!(atom, Atom::Value(..))
+            && axioms(facts, atom, reach).is_empty()
+            && Truncation::of(facts, atom, reach).facts.is_empty()
+    };
     if wanted.len() > MAX_UNKNOWNS
         || loops.is_empty() && conditions.is_empty() && formula.as_atom().is_some_and(is_bare)
     {
@@ -246,7 +251,9 @@ impl<'a> State<'a> {
         let set = self.last_iterations(atom).iter().fold(set, |set, last| set.intersect(last));
         self.reach = self.reach.deeper(set, vec![Axis::counter(None, depth)]);
         self.dimensions.insert(atom.clone(), depth);
-        axioms(self.facts, atom, self.origin).iter().try_for_each(|axiom| self.assume(model, axiom))
+        let Truncation { facts, margins } = Truncation::of(self.facts, atom, self.origin);
+        margins.iter().filter(|_| !facts.is_empty()).try_for_each(|margin| model.inputs.require(margin))?;
+        axioms(self.facts, atom, self.origin).iter().chain(&facts).try_for_each(|axiom| self.assume(model, axiom))
     }
 
     /// For the counter of a loop that is over, as the next dimension: it is 0, or else some iteration of that loop.

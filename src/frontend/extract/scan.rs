@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 use super::assume::Model;
 use super::control::Control;
 use super::inputs::{Inputs, split_pointer};
+use super::limits::{Need, Usage};
 use super::slice::Slice;
 use super::{Facts, Result, refuse};
 use crate::arith::{BinaryOp, Type, UnaryOp};
@@ -26,6 +27,8 @@ use crate::ssa::{Atom, BlockId, Op, Polynomial, ValueId};
 
 /// The most scans of one region.
 const MAX_SCANS: usize = 16;
+/// The most floating-point values behind a subscript that a scan computes again.
+const MAX_FLOATS: usize = 16;
 
 /// A branch to a block that never returns, with a condition on data.
 pub(super) struct Check {
@@ -64,8 +67,13 @@ impl<'a> Scans<'a> {
         }
     }
 
-    /// A new parameter that an integer does not exceed where `block` uses it. The entry tests that it is not negative.
-    pub fn greatest(&mut self, model: &mut Model, value: ValueId, block: BlockId) -> Result<Option<Polynomial>> {
+    /// A new parameter that an integer does not exceed where it is used. The entry tests that it is not negative.
+    pub fn greatest(
+        &mut self,
+        model: &mut Model,
+        value: ValueId,
+        &Usage { block, need, .. }: &Usage,
+    ) -> Result<Option<Polynomial>> {
         let (area, inputs, mut value) = (self.facts.area, &mut model.inputs, value);
         let function = &area.ssa.function;
         while let Op::Set(_, source) | Op::Convert(source) = function[value].op
@@ -74,7 +82,8 @@ impl<'a> Scans<'a> {
             value = source;
         }
         let Some(ty) = function[value].ty.filter(|ty| ty.is_integer()) else { return Ok(None) };
-        let mut slice = Slice::new(self.facts, self.control, &self.written, inputs, block, false);
+        let floats = if need == Need::Dire { MAX_FLOATS } else { 0 };
+        let mut slice = Slice::new(self.facts, self.control, &self.written, inputs, block, floats);
         let (Some(index), bits) = (slice.value(value), ty.with_sign(false)) else { return Ok(None) };
         let (result, greatest) = (Slice::RESULT, slice.local("greatest", bits));
         let so_far = Expr::Local(greatest, bits);
@@ -111,7 +120,7 @@ impl<'a> Scans<'a> {
     pub fn make_checks(&self, inputs: &mut Inputs) -> Result<()> {
         let (area, checks) = (self.facts.area, &self.control.checks);
         let Some(last) = checks.last() else { return Ok(()) };
-        let mut slice = Slice::new(self.facts, self.control, &self.written, inputs, last.block, true);
+        let mut slice = Slice::new(self.facts, self.control, &self.written, inputs, last.block, usize::MAX);
         let (passed, mut steps) = (Expr::Local(Slice::RESULT, Type::Bool), Vec::new());
         for &Check { block, condition, passes } in checks {
             let on_the_way = area.ssa.dominators.dominates(block, last.block) && slice.passes_through(block);

@@ -10,7 +10,7 @@ use super::address::{Address, Key, Link};
 use super::affine::has_products;
 use super::assume::{Leave, Model, is_fixed_atom};
 use super::inputs::{has_data, is_fixed};
-use super::limits::{Limits, Usage};
+use super::limits::{Limits, Need, Usage};
 use crate::isl::Set;
 use crate::ssa::{Atom, Polynomial};
 
@@ -178,7 +178,7 @@ fn carry(
         let suggested = plan.assumes && (site.shows(&strides[outer]) || strides[outer].as_constant().is_none());
         let (leave, usage) = match suggested {
             true => (Leave::Ordinary, site.usage.clone()),
-            false => (Leave::Proof, Usage { scans: false, ..site.usage.clone() }),
+            false => (Leave::Proof, Usage { need: Need::Slight, ..site.usage.clone() }),
         };
         let is_within = is_promised
             || model.within(subscript, extent, reach, Leave::Proof)?

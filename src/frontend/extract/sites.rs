@@ -6,12 +6,12 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::address::{Address, Key, Link, Lookup, Root};
-use super::aliases::Aliases;
+use super::aliases::{Aliases, are_incompatible};
 use super::assume::Model;
 use super::control::Control;
 use super::demand::Demand;
 use super::inputs::{has_data, is_fixed};
-use super::limits::{Limits, Usage};
+use super::limits::{Limits, Need, Usage};
 use super::reach::{Axis, Reach};
 use super::shape::{Site, candidates};
 use super::strides::Strides;
@@ -84,7 +84,7 @@ pub(super) fn sites(
 }
 
 /// The roots that only a test of addresses can keep apart from some other.
-fn exposed(facts: &Facts, demand: &Demand) -> BTreeSet<Root> {
+fn exposed(facts: &Facts, demand: &Demand) -> BTreeMap<Root, Need> {
     let (function, mut aliases) = (&facts.area.ssa.function, Aliases::new(facts.area));
     let mut uses = BTreeSet::new();
     for (&(instruction, writes), addresses) in &demand.addresses {
@@ -94,11 +94,15 @@ fn exposed(facts: &Facts, demand: &Demand) -> BTreeSet<Root> {
         };
         uses.extend(addresses.iter().map(|address| (address.root(), ty, writes)));
     }
-    let mut exposed: BTreeSet<_> = uses.iter().map(|&(root, ..)| root).filter(|root| root.tables > 0).collect();
+    let mut exposed: BTreeMap<_, _> =
+        uses.iter().filter(|(root, ..)| root.tables > 0).map(|&(root, ..)| (root, Need::Some)).collect();
     for &(written, ty, _) in uses.iter().filter(|(.., writes)| *writes) {
         for &(other, other_ty, _) in uses.iter().filter(|(other, ..)| *other != written) {
             if !aliases.are_separate(ty, other_ty) && aliases.may_alias(written, other) {
-                exposed.extend([written, other]);
+                let need = if are_incompatible(ty, other_ty) { Need::Some } else { Need::Dire };
+                for root in [written, other] {
+                    exposed.entry(root).and_modify(|known| *known = need.max(*known)).or_insert(need);
+                }
             }
         }
     }
@@ -121,7 +125,7 @@ fn moves_up(model: &mut Model, addresses: &[(Key, &Address)], reach: &Reach, lin
 struct Filing<'a, 'b> {
     facts: &'a Facts<'a>,
     limits: &'a mut Limits<'b>,
-    exposed: BTreeSet<Root>,
+    exposed: BTreeMap<Root, Need>,
     strides: Strides,
     groups: Groups,
 }
@@ -134,7 +138,8 @@ impl Filing<'_, '_> {
             reach = model.sides(test, &reach)?.0[usize::from(!outcome)].clone();
         }
         let block = area.ssa.uses.block(key.instruction).expect("an access is in a block");
-        let usage = Usage { block, reach: reach.clone(), scans: self.exposed.contains(&root) };
+        let usage =
+            Usage { block, reach: reach.clone(), need: self.exposed.get(&root).copied().unwrap_or(Need::Slight) };
         let (mut links, mut rest) = (Vec::new(), model.simplify(&address.rest, &reach)?);
         for link in address.links {
             let (index, stride) = (model.simplify(&link.index, &reach)?, model.simplify(&link.stride, &reach)?);

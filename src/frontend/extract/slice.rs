@@ -15,6 +15,8 @@ type Steps = Vec<Step<ArrayId>>;
 
 /// The most instructions behind one value.
 const MAX_SIZE: usize = 200;
+/// What a call or a recurrence in floating point counts for.
+const COSTLY: usize = 100;
 
 /// One step on the way.
 enum Gate {
@@ -40,8 +42,8 @@ pub(super) struct Slice<'a, 'b> {
     facts: &'a Facts<'a>,
     written: &'a BTreeSet<ValueId>,
     inputs: &'a mut Inputs<'b>,
-    /// Whether floating-point values may be computed.
-    floats: bool,
+    /// How many more floating-point values may be computed. A costly one counts for [`COSTLY`].
+    floats: usize,
     gates: Vec<Gate>,
     /// The exit tests that lie further along the way, by their blocks.
     tests: BTreeMap<BlockId, Value>,
@@ -65,7 +67,7 @@ impl<'a, 'b> Slice<'a, 'b> {
         written: &'a BTreeSet<ValueId>,
         inputs: &'a mut Inputs<'b>,
         goal: BlockId,
-        floats: bool,
+        floats: usize,
     ) -> Slice<'a, 'b> {
         let (area, ssa) = (facts.area, facts.area.ssa);
         let (gates, tests, open, counters) = Default::default();
@@ -74,7 +76,7 @@ impl<'a, 'b> Slice<'a, 'b> {
             facts,
             written,
             inputs,
-            floats: true,
+            floats: usize::MAX,
             gates,
             tests,
             open,
@@ -174,7 +176,13 @@ impl<'a, 'b> Slice<'a, 'b> {
 
     fn expression(&mut self, value: ValueId) -> Option<Value> {
         let (area, ssa) = (self.facts.area, self.facts.area.ssa);
-        let ty = ssa.function[value].ty.filter(|ty| self.floats || !ty.is_float())?;
+        let ty = ssa.function[value].ty?;
+        let cost = match &ssa.function[value].op {
+            Op::Phi(_) if area.holds(value) => COSTLY,
+            Op::Math(function, _) if function.may_set_errno() => COSTLY,
+            _ => 1,
+        };
+        self.floats = self.floats.checked_sub(if ty.is_float() { cost } else { 0 })?;
         self.room = self.room.checked_sub(1)?;
         let is_loaded = self.facts.fixed.leader(value).is_some_and(|leader| self.inputs.has_loaded(leader));
         if is_loaded || !area.holds(value) || ssa.constant(value).is_some() {

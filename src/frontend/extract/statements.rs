@@ -47,7 +47,7 @@ pub(super) fn build(
     liveness::end_lives(facts.area, model, control, arrays, &mut sketches)?;
     let inputs = &mut model.inputs;
     liveness::start_lives(facts.area, inputs, control, arrays, &mut sketches);
-    totals::make_partial(inputs, control, arrays, &mut sketches);
+    totals::make_partial(facts.area.candidate.semantics, inputs, control, arrays, &mut sketches);
     show_exits(control, arrays, &mut sketches);
 
     let (mut statements, mut places, mut previous) = (Vec::new(), Vec::new(), [].as_slice());

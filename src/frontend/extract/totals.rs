@@ -1,11 +1,12 @@
-//! Integer totals that inner loops add to, as one partial sum for each iteration of the outermost loop.
+//! Totals that inner loops add to, as one partial sum for each iteration of the outermost loop.
 //!
 //! ```text
 //! for i { while (…) { …; ++*total; } }      for i { part = 0; while (…) { …; ++part; } if (part != 0) *total += part; }
 //! ```
 //!
 //! Only the last statement then ties the iterations of `i` together, and the planner can split it off. Addition that
-//! wraps gives the same bits in any grouping. The test keeps new code from a cell that the original never touches.
+//! wraps gives the same bits in any grouping; a floating-point sum is regrouped only if the build allows it. The test
+//! keeps new code from a cell that the original never touches.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,13 +19,14 @@ use super::operation::{wrapping, zero};
 use super::statements::Sketch;
 use crate::arith::{BinaryOp, Type};
 use crate::isl::Aff;
-use crate::scop::{AccessId, ArrayId, Expr, Place, Step};
+use crate::scop::{AccessId, ArrayId, Expr, Place, Semantics, Step};
 
 /// An array and constant subscripts.
 type Cell = (ArrayId, Vec<i128>);
 
 /// Gives each total a partial sum in each loop that adds to it. There is a sketch for each unit.
 pub(super) fn make_partial(
+    semantics: Semantics,
     inputs: &mut Inputs,
     control: &Control,
     arrays: &mut Arrays,
@@ -35,10 +37,14 @@ pub(super) fn make_partial(
     let read: BTreeSet<_> = touches.filter(|touch| !touch.writes).map(|touch| touch.array).collect();
     let unseen: BTreeSet<_> = arrays.values().filter(|id| !read.contains(id) && !arrays.infos[id.0].live_out).collect();
     for frames in control.frames.chunk_by(|one, other| one.outermost == other.outermost) {
-        let is_inside = |unit: &usize| control.units[*unit].reach.is_in(frames[0].outermost);
-        let units: Vec<_> = (0..sketches.len()).filter(is_inside).collect();
-        for cell in candidates(arrays, units.iter().filter_map(|&unit| sketches[unit].as_ref())) {
+        let is_outside = |unit: &usize| !control.units[*unit].reach.is_in(frames[0].outermost);
+        let first = (0..frames[0].before).rfind(is_outside).map_or(0, |before| before + 1);
+        let units: Vec<_> = (first..sketches.len()).take_while(|unit| !is_outside(unit)).collect();
+        for cell in candidates(units.iter().filter_map(|&unit| sketches[unit].as_ref())) {
             let ty = arrays.infos[cell.0.0].element;
+            if !(ty.is_integer() || ty.is_float() && semantics.reassociates) {
+                continue;
+            }
             let Some(bodies) = updates(&cell, ty, &unseen, &units, frames, sketches) else { continue };
             let mut parts = BTreeMap::new();
             for (frame, unit, steps) in bodies {
@@ -77,8 +83,8 @@ fn is_of(touch: &Touch, cell: &Cell) -> bool {
     touch.array == cell.0 && cell_of(touch).as_ref() == Some(cell)
 }
 
-/// The integer cells that some statements write, and that none of them may reach by a subscript that varies.
-fn candidates<'s>(arrays: &Arrays, sketches: impl Iterator<Item = &'s Sketch>) -> BTreeSet<Cell> {
+/// The cells that some statements write, and that none of them may reach by a subscript that varies.
+fn candidates<'s>(sketches: impl Iterator<Item = &'s Sketch>) -> BTreeSet<Cell> {
     let (mut cells, mut indexed) = (BTreeSet::new(), BTreeSet::new());
     for touch in sketches.flat_map(|sketch| &sketch.touches) {
         match cell_of(touch) {
@@ -86,7 +92,7 @@ fn candidates<'s>(arrays: &Arrays, sketches: impl Iterator<Item = &'s Sketch>) -
             None => indexed.extend([touch.array]),
         }
     }
-    cells.retain(|(array, _)| !indexed.contains(array) && arrays.infos[array.0].element.is_integer());
+    cells.retain(|(array, _)| !indexed.contains(array));
     cells
 }
 
@@ -174,7 +180,11 @@ impl Sums {
             Expr::Binary(BinaryOp::Add, left, right) if !self.is_in(left) => {
                 Some(wrapping(BinaryOp::Add, (**left).clone(), self.sum(right)?))
             }
-            Expr::Convert(ty, operand) if ty.is_integer() && ty.bytes() >= self.ty.bytes() => {
+            Expr::Convert(ty, operand)
+                if (ty.is_integer() || ty.is_float())
+                    && ty.is_float() == self.ty.is_float()
+                    && ty.bytes() >= self.ty.bytes() =>
+            {
                 Some(self.sum(operand)?.convert(*ty))
             }
             Expr::Select(parts) if !self.is_in(&parts[0]) => {

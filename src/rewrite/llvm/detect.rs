@@ -8,7 +8,7 @@ use crate::frontend::llvm::{Exceptions, Instruction, Outline, Substitute, Syntax
 use crate::scop::{Entry, Remark, Semantics, Source, Threading};
 use crate::ssa::{Analyses, BlockId, Function};
 
-/// How often a function is read again because a substitute does not fit the regions, before all calls stay calls.
+/// How often a function is read again because a substitute does not fit the regions, before it gets none at all.
 const MAX_RETRIES: usize = 2;
 
 /// The regions of a function in order, and a remark for each loop that is in none.
@@ -36,7 +36,7 @@ pub(super) fn regions(
         };
         if !view.substitutes.iter().all(fits) {
             let unfit = view.substitutes.iter().filter(|it| attempt >= MAX_RETRIES || !fits(it));
-            exceptions.calls.extend(unfit.map(|substitute| substitute.call));
+            exceptions.values.extend(unfit.map(|substitute| substitute.value));
         }
         if exceptions != before {
             continue;

@@ -16,6 +16,8 @@ use crate::scop::{LoopId, LoopKind, ReferenceId, StatementId};
 const BLOCKS: [i64; 2] = [1280, 320];
 /// The same if no value flows from one iteration to another, and so the values between the stages can stay in registers.
 const SHORT_BLOCK: i64 = 64;
+/// The same if threads share the stages of an innermost loop, which takes a block with enough work for a team.
+const SHARED_BLOCK: i64 = 51_200;
 
 pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
     let (model, source) = (planner.model, looped.source());
@@ -30,9 +32,19 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
     let node = Node::from(looped.clone());
     let parts: Vec<_> =
         stages.iter().filter_map(|stage| node.filtered(&|id| stage.contains(&id).then_some(id))).collect();
-    let splits_inner_loop = tree::loops(&parts).len() > parts.len() + tree::loops(&looped.body).len();
-    // One block of an innermost loop is too little work for a team.
-    let mut body = planner.best(&parts, threads && !looped.is_innermost());
+
+    let plan = |threads| staged(planner, looped, &parts, threads);
+    // One block of an innermost loop is too little work for a team, unless it is made too large for the first cache.
+    let choices = if looped.is_innermost() && threads { vec![false, true] } else { vec![threads] };
+    let least = model.typical(&[planner.in_place(looped, threads).into()]);
+    // The cost function does not see all that the buffers between the stages cost.
+    choices.into_iter().filter_map(plan).filter(|split| model.typical(split) * MARGIN < least).collect()
+}
+
+/// The loop with its `parts` as stages, each in its best form.
+fn staged(planner: &Planner, looped: &Loop, parts: &[Node], threads: bool) -> Option<Vec<Node>> {
+    let (model, source) = (planner.model, looped.source());
+    let mut body = planner.best(parts, threads);
     // A stage that is marked as lanes gets masks and a constant length, whatever its compiler would make of it.
     for stage in &mut body {
         let plain = stage.as_loop().filter(|it| it.kind == LoopKind::Serial && it.counter.span == Span::Whole);
@@ -49,22 +61,24 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
         loops.iter().any(|it| it.has_exit()) && loops.iter().all(|it| !it.kind.is_parallel())
     };
     if body.iter().any(is_unknown) {
-        return Vec::new();
+        return None;
     }
+    let splits_inner_loop = tree::loops(parts).len() > parts.len() + tree::loops(&looped.body).len();
     let is_short = looped.is_innermost()
         && matches!(
             model.flow.carried(source, &model.flow.nesting.references_in(&looped.statements())),
             Ok(Carried::Order(_) | Carried::Reuse(_))
         );
-    let size = if is_short { SHORT_BLOCK } else { BLOCKS[usize::from(splits_inner_loop)] };
+    let size = if looped.is_innermost() && threads {
+        SHARED_BLOCK
+    } else if is_short {
+        SHORT_BLOCK
+    } else {
+        BLOCKS[usize::from(splits_inner_loop)]
+    };
     // A loop that already runs over one block needs no smaller ones.
     let is_block = model.profile.trips[&source].is_block && !looped.is_innermost();
-    let Some(split) = (if is_block { Some(body) } else { blocks(looped, body, size) }) else {
-        return Vec::new();
-    };
-    // The cost function does not see all that the buffers between the stages cost.
-    let pays = model.typical(&split) * MARGIN < model.typical(&[planner.in_place(looped, threads).into()]);
-    Vec::from_iter(pays.then_some(split))
+    if is_block { Some(body) } else { blocks(looped, body, size) }
 }
 
 /// Whether a scalar passes from one stage to another inside two inner loops of unknown length. A cell for each of their

@@ -59,7 +59,7 @@ pub(super) fn make_copies(function: &mut Function, stay: &BTreeSet<ValueId>) -> 
         let parts = [assignment.call].into_iter().chain(assignment.stores.iter().copied());
         let blocks: Vec<_> = parts.filter_map(|value| ssa.uses.block(value)).collect();
         assignment.replace(function, blocks[0]);
-        Substitute { call: assignment.call, blocks, needs_guard: true }
+        Substitute { value: assignment.call, blocks, needs_guard: true }
     };
     found.iter().rev().map(substitute).collect()
 }

@@ -5,6 +5,7 @@
 
 mod assignments;
 mod descriptors;
+mod exits;
 mod extremes;
 mod fields;
 mod switches;
@@ -23,14 +24,14 @@ use crate::ssa::{BlockId, Function, Op, ValueId};
 pub(crate) struct Exceptions {
     /// Whether each `switch` stays as it is.
     pub keeps_switches: bool,
-    /// The calls that get no substitute.
-    pub calls: BTreeSet<ValueId>,
+    /// The calls and conditions that get no substitute.
+    pub values: BTreeSet<ValueId>,
 }
 
-/// A call that the view shows as something simpler.
+/// A call or a condition that the view shows as something simpler.
 pub(crate) struct Substitute {
-    pub call: ValueId,
-    /// The blocks of the call and of what belongs to it. No region may hold only some of them.
+    pub value: ValueId,
+    /// Its block and those of what belongs to it. No region may hold only some of them.
     pub blocks: Vec<BlockId>,
     /// Whether it is right only under the guard of a region, so that one must hold it.
     pub needs_guard: bool,
@@ -51,8 +52,9 @@ impl View {
         let mut function = translation.function.clone();
         let names = function.values.iter().filter_map(|value| value.host.clone()).collect();
         extremes::recognize(&mut function);
-        let mut substitutes = assignments::make_copies(&mut function, &exceptions.calls);
-        substitutes.extend(temporaries::make_local(&mut function, &exceptions.calls));
+        let mut substitutes = assignments::make_copies(&mut function, &exceptions.values);
+        substitutes.extend(exits::make_aborts(&mut function, &exceptions.values));
+        substitutes.extend(temporaries::make_local(&mut function, &exceptions.values));
         fields::share_addresses(&mut function);
         let mut view = View { substitutes, stand_ins: BTreeMap::new(), names, premises: Vec::new() };
         if translation.is_fortran {

@@ -32,7 +32,7 @@ pub(super) fn make_local(function: &mut Function, on_heap: &BTreeSet<ValueId>) -
             tests.iter().for_each(|&test| assume_success(function, test, allocation));
             let ends = releases.into_iter().chain(tests).filter_map(|value| ssa.uses.block(value));
             temporaries.push(Substitute {
-                call: allocation,
+                value: allocation,
                 blocks: [start].into_iter().chain(ends).collect(),
                 needs_guard: false,
             });
