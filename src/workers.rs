@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
-/// Room for the deepest input that the readers accept; only what is used is ever touched.
+/// Enough stack for the deepest input that the readers accept. The pages that are not used cost no memory.
 const STACK_BYTES: usize = 256 << 20;
 
 fn spawn<'scope, T: Send + 'scope>(
@@ -22,7 +22,8 @@ pub(crate) fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     thread::scope(|scope| join(spawn(scope, work)))
 }
 
-/// The result of each task, in order, from this thread and others: `jobs` in all, or one for each processor if 0.
+/// Runs the tasks `0..tasks` and returns their results in order. It uses `jobs` threads, this one included, or one for
+/// each processor if `jobs` is 0.
 pub(crate) fn map<T: Send>(tasks: usize, jobs: usize, task: impl Fn(usize) -> T + Sync) -> Vec<T> {
     let jobs = if jobs == 0 && tasks > 1 { thread::available_parallelism().map_or(1, usize::from) } else { jobs };
     let next = AtomicUsize::new(0);

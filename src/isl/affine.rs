@@ -21,7 +21,7 @@ pub(crate) struct Linear {
 }
 
 impl Aff {
-    /// Its part that has no dimension in it, unless the function divides or a number does not fit.
+    /// Its constant and its terms in the parameters; `None` if it has a division, or a number exceeds 64 bits.
     pub(crate) fn linear(&self) -> Result<Option<Linear>> {
         if self.involves_dims(Dim::Div, 0, self.dim(Dim::Div))? {
             return Ok(None);
@@ -29,12 +29,6 @@ impl Aff {
         let term = |position| Ok(self.dim_name(Dim::Param, position).zip(self.coefficient(Dim::Param, position)?));
         let terms = (0..self.dim(Dim::Param)).map(term).collect::<Result<Option<_>>>()?;
         Ok(self.constant_term()?.zip(terms).map(|(constant, terms)| Linear { constant, terms }))
-    }
-
-    /// The coefficient of a parameter, which is 0 if the function does not have it.
-    pub fn parameter_coefficient(&self, id: &Id) -> Result<Option<i64>> {
-        let position = (0..self.dim(Dim::Param)).find(|&position| self.dim_name(Dim::Param, position) == id.name());
-        position.map_or(Ok(Some(0)), |position| self.coefficient(Dim::Param, position))
     }
 
     /// The function that picks one dimension of the set space `domain`.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 
-use super::binding::Returned;
+use super::binding::{Returned, Taken};
 use super::context::last_error;
 use super::{Dim, Error, Id, Map, PwAff, Result, Set, UnionMap};
 
@@ -64,12 +64,23 @@ pub enum AstNode {
         then: Vec<AstNode>,
         otherwise: Vec<AstNode>,
     },
-    /// One value of the part at this position.
+    /// Runs the body of the part at this position for one value of the counter.
     Visit {
         part: usize,
         value: AstExpr,
     },
 }
+
+// The values of `isl_ast_expr_type`.
+const EXPR_OP: c_int = 0;
+const EXPR_ID: c_int = 1;
+const EXPR_INT: c_int = 2;
+
+// The values of `isl_ast_node_type`.
+const NODE_FOR: c_int = 1;
+const NODE_IF: c_int = 2;
+const NODE_BLOCK: c_int = 3;
+const NODE_USER: c_int = 5;
 
 /// A value of one of isl's enumerations.
 struct Tag(c_int);
@@ -112,16 +123,6 @@ pub(super) fn test(set: &Set, known: &Set) -> Result<AstExpr> {
     expr(&call!(keep isl_ast_build_expr_from_set(build: &AstBuild, set: Taken<&Set>) -> RawExpr))
 }
 
-/// An argument that is taken by a function that keeps its others.
-struct Taken<T>(T);
-
-impl<T: super::binding::Argument> super::binding::Argument for Taken<T> {
-    type Raw = T::Raw;
-    fn take(self) -> T::Raw {
-        self.0.take()
-    }
-}
-
 fn expr(raw: &RawExpr) -> Result<AstExpr> {
     use AstOp::*;
     /// In the order of `isl_ast_expr_op_type`.
@@ -130,14 +131,16 @@ fn expr(raw: &RawExpr) -> Result<AstExpr> {
         Gt, Call,
     ];
     match call!(keep isl_ast_expr_get_type(raw: &RawExpr) -> Tag).0 {
-        0 => {
+        EXPR_OP => {
             let op = call!(keep isl_ast_expr_op_get_type(raw: &RawExpr) -> Tag).0;
             let operands = (0..call!(keep isl_ast_expr_op_get_n_arg(raw: &RawExpr) -> usize))
                 .map(|at| expr(&call!(keep isl_ast_expr_op_get_arg(raw: &RawExpr, at: usize) -> RawExpr)));
             Ok(AstExpr::Op(*OPS.get(op as usize).ok_or_else(last_error)?, operands.collect::<Result<_>>()?))
         }
-        1 => call!(keep isl_ast_expr_id_get_id(raw: &RawExpr) -> Id).name().map(AstExpr::Name).ok_or_else(last_error),
-        2 => call!(keep isl_ast_expr_int_get_val(raw: &RawExpr) -> Result<Option<i64>>)?
+        EXPR_ID => {
+            call!(keep isl_ast_expr_id_get_id(raw: &RawExpr) -> Id).name().map(AstExpr::Name).ok_or_else(last_error)
+        }
+        EXPR_INT => call!(keep isl_ast_expr_int_get_val(raw: &RawExpr) -> Result<Option<i64>>)?
             .map(AstExpr::Integer)
             .ok_or_else(|| Error::Invalid("a constant does not fit in 64 bits".into())),
         _ => Err(last_error()),
@@ -146,7 +149,7 @@ fn expr(raw: &RawExpr) -> Result<AstExpr> {
 
 fn nodes(raw: &RawNode) -> Result<Vec<AstNode>> {
     let node = match call!(keep isl_ast_node_get_type(raw: &RawNode) -> Tag).0 {
-        1 => {
+        NODE_FOR => {
             let condition = expr(&call!(keep isl_ast_node_for_get_cond(raw: &RawNode) -> RawExpr))?;
             let step = expr(&call!(keep isl_ast_node_for_get_inc(raw: &RawNode) -> RawExpr))?;
             let (AstExpr::Op(op @ (AstOp::Le | AstOp::Lt), operands), AstExpr::Integer(step)) = (condition, step)
@@ -161,7 +164,7 @@ fn nodes(raw: &RawNode) -> Result<Vec<AstNode>> {
                 body: nodes(&call!(keep isl_ast_node_for_get_body(raw: &RawNode) -> RawNode))?,
             }
         }
-        2 => AstNode::If {
+        NODE_IF => AstNode::If {
             condition: expr(&call!(keep isl_ast_node_if_get_cond(raw: &RawNode) -> RawExpr))?,
             then: nodes(&call!(keep isl_ast_node_if_get_then_node(raw: &RawNode) -> RawNode))?,
             otherwise: match call!(keep isl_ast_node_if_has_else_node(raw: &RawNode) -> Result<bool>)? {
@@ -169,18 +172,15 @@ fn nodes(raw: &RawNode) -> Result<Vec<AstNode>> {
                 false => Vec::new(),
             },
         },
-        3 => {
+        NODE_BLOCK => {
             let children = call!(keep isl_ast_node_block_get_children(raw: &RawNode) -> NodeList).nodes()?;
             return Ok(children.iter().map(nodes).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect());
         }
-        5 => match expr(&call!(keep isl_ast_node_user_get_expr(raw: &RawNode) -> RawExpr))? {
-            AstExpr::Op(AstOp::Call, call) => match &call[..] {
-                [AstExpr::Name(name), value] => {
-                    AstNode::Visit { part: name.parse().map_err(|_| unexpected())?, value: value.clone() }
-                }
-                _ => return Err(last_error()),
-            },
-            _ => return Err(last_error()),
+        NODE_USER => match &expr(&call!(keep isl_ast_node_user_get_expr(raw: &RawNode) -> RawExpr))? {
+            AstExpr::Op(AstOp::Call, call) if let [AstExpr::Name(name), value] = &call[..] => {
+                AstNode::Visit { part: name.parse().map_err(|_| unexpected())?, value: value.clone() }
+            }
+            _ => return Err(unexpected()),
         },
         _ => return Err(last_error()),
     };

@@ -298,3 +298,13 @@ impl Argument for Context {
         context()
     }
 }
+
+/// An argument that is taken by a function that keeps its others.
+pub(super) struct Taken<T>(pub T);
+
+impl<T: Argument> Argument for Taken<T> {
+    type Raw = T::Raw;
+    fn take(self) -> T::Raw {
+        self.0.take()
+    }
+}

@@ -93,12 +93,12 @@ impl Budget {
         Budget(self.0.saturating_mul(factor))
     }
 
-    /// The budget for a region with this many parameters, each of which makes an operation dearer.
+    /// The budget for a region with this many parameters, each of which makes an operation slower.
     pub(crate) fn with_parameters(self, count: usize) -> Budget {
         Budget(self.0.div_ceil(1 + count as u64 / 8))
     }
 
-    /// An [`attempt`] at work on this many accesses.
+    /// An [`attempt`] with the budget for a part of a region that has this many accesses.
     pub(crate) fn attempt<T>(self, accesses: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
         attempt(self.times(1 + accesses as u64 / 100).0, work)
     }

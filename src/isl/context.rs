@@ -73,8 +73,8 @@ pub(super) fn context() -> Raw {
     CONTEXT.with_borrow(|context| context.0)
 }
 
-/// Runs `work` in a new context, so that what a budget allows depends on no earlier work. The bounds keep objects of
-/// the two contexts apart.
+/// Runs `work` in a new context, so that what a budget allows depends on no earlier work. The `Send` bounds keep
+/// objects from passing between the two contexts.
 pub(crate) fn afresh<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     let mut enclosing = CONTEXT.replace(OwnedContext::new());
     let _restore = OnExit(|| CONTEXT.with_borrow_mut(|context| std::mem::swap(context, &mut enclosing)));
@@ -112,7 +112,8 @@ pub(super) fn clear_error() {
     unsafe { isl_ctx_reset_error(context()) }
 }
 
-/// The result of `work`, or `None` with the error forgotten if it is the first to fail, and not for its budget.
+/// Runs `work`, which the caller can do without. If isl fails in it, this clears the error and returns `None`. An
+/// earlier error or a spent budget is kept, and the poisoned result is then returned.
 pub(super) fn optional<T>(work: impl FnOnce() -> T) -> Option<T> {
     let context = context();
     // SAFETY: the context lives until the enclosing `afresh` or the thread ends.
@@ -126,7 +127,7 @@ pub(super) fn optional<T>(work: impl FnOnce() -> T) -> Option<T> {
     }
 }
 
-/// The build of isl, which ends in its integer library.
+/// The version of isl, followed by the name of its integer library.
 pub fn version() -> String {
     // SAFETY: `isl_version` returns a static string.
     unsafe { copy_text(isl_version()) }.unwrap_or_default().trim().to_owned()

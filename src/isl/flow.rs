@@ -1,6 +1,6 @@
-//! isl's own dataflow analysis, which the checker holds the passes against.
+//! isl's own dataflow analysis, with which the checker verifies the passes.
 
-use super::binding::Raw;
+use super::binding::Taken;
 use super::{Aff, Id, Map, MultiAff, Space, UnionMap};
 
 object!(AccessInfo: isl_union_access_info_copy, isl_union_access_info_free);
@@ -38,9 +38,7 @@ impl UnionMap {
 
     /// Its part in one space.
     pub(crate) fn extract(&self, space: &Space) -> Map {
-        // The function keeps the union and takes the space.
-        declare! { fn isl_union_map_extract_map(union: Raw, space: Raw) -> Raw; }
-        // SAFETY: both objects are null or live.
-        Map(unsafe { isl_union_map_extract_map(self.0, super::binding::Argument::take(space)) })
+        let (this, space) = (self, Taken(space));
+        call!(keep isl_union_map_extract_map(this: &UnionMap, space: Taken<&Space>) -> Map)
     }
 }

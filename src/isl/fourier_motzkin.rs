@@ -1,8 +1,8 @@
 //! Small systems of linear constraints over the integers, in machine words.
 //!
 //! Variables are eliminated after Fourier and Motzkin. A step loses no integer point if, of each pair of bounds that it
-//! joins, one has a coefficient of 1 (Pugh, "The Omega test", 1991). Every answer here is exact; where that takes more
-//! than such steps, or a number overflows, there is none.
+//! joins, one has a coefficient of 1 (Pugh, "The Omega test", 1991). Every answer here is exact. A function returns
+//! `None` where such steps do not suffice, or where a number overflows.
 //!
 //! For example, eliminating `j` from `i < j`, `j < n` and `n <= i + 1` pairs its lower bound with its upper one, which
 //! gives `i + 2 <= n`. Eliminating `n` then gives `i + 2 <= i + 1`, so the system has no point.
@@ -30,7 +30,7 @@ impl Row {
         [-1, 1][..1 + usize::from(self.is_equality)].iter().map(|&sign| beyond(sign)).collect()
     }
 
-    /// A combination in which `column` cancels. It adds `other` only if that is an equality or has the other sign there.
+    /// A combination of both rows in which `column` cancels. `other` is an equality, or has the opposite sign there.
     fn cancel(&self, other: &Row, column: usize) -> Option<Row> {
         let (own, theirs) =
             (other.terms[column].checked_abs()?, self.terms[column].checked_mul(other.terms[column].signum())?);
@@ -53,7 +53,7 @@ enum Cost {
 pub(super) struct System(pub Vec<Row>);
 
 impl System {
-    /// The conjunction of both. Rows that are too short are padded, so at most one system may have variables beyond those of the other.
+    /// The conjunction with `rows`. Short rows are padded with zeros, so only one side may have extra variables.
     pub fn and<'a>(&'a self, rows: impl IntoIterator<Item = &'a Row>) -> System {
         let mut all: Vec<_> = self.0.iter().chain(rows).cloned().collect();
         let width = all.iter().map(|row| row.terms.len()).max().unwrap_or(0);
@@ -79,6 +79,7 @@ impl System {
         Some(true)
     }
 
+    /// Whether all its integer points lie in `other`.
     pub fn is_within(&self, other: &System) -> Option<bool> {
         other.0.iter().try_fold(true, |all, row| Some(all && self.implies(row)?))
     }
@@ -90,7 +91,8 @@ impl System {
         row.violations()?.iter().try_fold(true, |all, violation| Some(all && self.and([violation]).emptiness()?))
     }
 
-    /// The rows that `context` and the others do not imply, unless they have no point. Equalities are the last to go.
+    /// Drops each row that `context` and the other rows imply, inequalities first. The system must have a point in
+    /// `context`.
     pub fn gist(mut self, context: &System) -> Option<System> {
         self.0.sort_by_key(|row| !row.is_equality);
         for position in (0..self.0.len()).rev() {
@@ -186,7 +188,8 @@ impl System {
         equalities.min_by_key(|&at| self.0[at].terms[column].unsigned_abs())
     }
 
-    /// Makes a column 0 in all rows, and says whether each integer point that is left extends to one of before.
+    /// Makes a column 0 in all rows. Returns whether that was exact: whether each integer point of the new system
+    /// extends to one of the old.
     fn eliminate(&mut self, column: usize) -> Option<bool> {
         let exact = !matches!(self.cost(column), Some(Cost::Inexact(_)));
         let pivot = self.pivot(column).map(|position| self.0.remove(position));

@@ -58,7 +58,7 @@ impl System {
         Some(System([equalities.rows(true)?, others.rows(false)?].concat()))
     }
 
-    /// For a system with no divisions.
+    /// The set in `space` with these constraints, which have no columns for divisions.
     pub(super) fn to_set(&self, space: &Space) -> Set {
         let (c, p, o, d) = (CONSTANT, Dim::Param, Dim::Out, Dim::Div);
         let (equalities, others): (Vec<_>, Vec<_>) = self.0.iter().partition(|row| row.is_equality);

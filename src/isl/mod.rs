@@ -37,5 +37,6 @@ pub(crate) use budget::unmetered;
 pub use budget::{Budget, attempt};
 pub(crate) use context::afresh;
 pub use context::{Error, Result, version};
+pub(crate) use reader::is_keyword;
 pub use relation::{BasicSet, Constraint, Dim, Id, Map, Set, Space, UnionMap};
 pub(crate) use shortcuts::without_shortcuts;

@@ -10,9 +10,13 @@ use super::{Dim, Id, Map, Set, Space, shortcuts};
 
 /// The most parameters and dimensions together.
 const MAX_VARIABLES: usize = 40;
-/// isl takes these in any case.
-const KEYWORDS: &str =
-    "and ceil ceild exists false floor floord implies infinity infty max min mod nan not or rat true";
+
+/// Whether isl's parser gives `name` a meaning of its own. It ignores the letter case of such words.
+pub(crate) fn is_keyword(name: &str) -> bool {
+    const KEYWORDS: &str =
+        "and ceil ceild exists false floor floord implies infinity infty max min mod nan not or rat true";
+    KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(name))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Logos)]
 #[logos(skip r"[ \t\n]+")]
@@ -32,13 +36,16 @@ struct Reader<'a> {
     tokens: Peekable<logos::Lexer<'a, Token<'a>>>,
     /// The parameters, then the dimensions; one that is given by an expression has no name.
     variables: Vec<Option<&'a str>>,
+    /// Each is 0 if it is marked as an equality, and else at least 0.
     constraints: Vec<(Terms, bool)>,
 }
 
+/// The set that `text` describes; `None` leaves the text to isl.
 pub(super) fn set(text: &str) -> Option<Set> {
     Reader::read(text, false)
 }
 
+/// The map that `text` describes; `None` leaves the text to isl.
 pub(super) fn map(text: &str) -> Option<Map> {
     Reader::read(text, true).map(|pairs| pairs.unwrap())
 }
@@ -63,7 +70,7 @@ impl<'a> Reader<'a> {
             reader.expect("->")?;
             space = space.to(&reader.tuple(&parameters)?).wrap();
         }
-        if reader.takes(":") && reader.peek() != Some(Token::Sign("}")) {
+        if reader.accept(":") && reader.peek() != Some(Token::Sign("}")) {
             reader.comparisons()?;
             while reader.tokens.next_if_eq(&Ok(Token::Word("and"))).is_some() {
                 reader.comparisons()?;
@@ -82,19 +89,19 @@ impl<'a> Reader<'a> {
         self.tokens.peek()?.ok()
     }
 
-    fn takes(&mut self, sign: &'a str) -> bool {
+    /// Consumes the next token if it is `sign`, and says whether it was.
+    fn accept(&mut self, sign: &'a str) -> bool {
         self.tokens.next_if_eq(&Ok(Token::Sign(sign))).is_some()
     }
 
     fn expect(&mut self, sign: &'a str) -> Option<()> {
-        self.takes(sign).then_some(())
+        self.accept(sign).then_some(())
     }
 
-    /// The next word, if it has no meaning yet.
+    /// Consumes the next word, unless it is a keyword or names a variable already.
     fn new_name(&mut self) -> Option<&'a str> {
         let Token::Word(name) = self.peek()? else { return None };
-        let is_keyword = KEYWORDS.split(' ').any(|keyword| keyword.eq_ignore_ascii_case(name));
-        (!is_keyword && !self.variables.contains(&Some(name))).then(|| self.tokens.next().map(|_| name))?
+        (!is_keyword(name) && !self.variables.contains(&Some(name))).then(|| self.tokens.next().map(|_| name))?
     }
 
     fn tuple(&mut self, parameters: &Space) -> Option<Space> {
@@ -112,8 +119,8 @@ impl<'a> Reader<'a> {
     fn variables(&mut self) -> Option<()> {
         self.expect("[")?;
         let first = self.variables.len();
-        while !self.takes("]") {
-            (self.variables.len() < MAX_VARIABLES && (self.variables.len() == first || self.takes(",")))
+        while !self.accept("]") {
+            (self.variables.len() < MAX_VARIABLES && (self.variables.len() == first || self.accept(",")))
                 .then_some(())?;
             let name = self.new_name();
             if name.is_none() {
@@ -127,13 +134,13 @@ impl<'a> Reader<'a> {
     }
 
     fn sum(&mut self) -> Option<Terms> {
-        let (mut terms, mut sign): (Terms, _) = ([0; _], if self.takes("-") { -1 } else { 1 });
+        let (mut terms, mut sign): (Terms, _) = ([0; _], if self.accept("-") { -1 } else { 1 });
         loop {
             let factor = match self.peek()? {
                 Token::Number(number) => self.tokens.next().map(|_| number),
                 _ => None,
             };
-            let needs_variable = factor.is_none() || self.takes("*");
+            let needs_variable = factor.is_none() || self.accept("*");
             let variable =
                 self.peek().and_then(|next| self.variables.iter().position(|name| name.map(Token::Word) == Some(next)));
             let column = match variable {
@@ -142,8 +149,8 @@ impl<'a> Reader<'a> {
             };
             terms[column] = terms[column].checked_add(sign * factor.unwrap_or(1))?;
             sign = match () {
-                () if self.takes("+") => 1,
-                () if self.takes("-") => -1,
+                () if self.accept("+") => 1,
+                () if self.accept("-") => -1,
                 () => return Some(terms),
             };
         }
@@ -152,7 +159,7 @@ impl<'a> Reader<'a> {
     /// A chain such as `0 <= i < n`.
     fn comparisons(&mut self) -> Option<()> {
         let (mut left, before) = (self.sum()?, self.constraints.len());
-        while let Some(op) = ["<", "<=", "=", ">=", ">"].into_iter().find(|op| self.takes(op)) {
+        while let Some(op) = ["<", "<=", "=", ">=", ">"].into_iter().find(|op| self.accept(op)) {
             let right = self.sum()?;
             let (mut gap, less) = if op.starts_with('>') { (left, right) } else { (right, left) };
             for (term, subtracted) in gap.iter_mut().zip(less) {

@@ -83,7 +83,7 @@ methods! { keep Space:
 
 constructors! { Constraint:
     equality = isl_equality_from_aff(zero: &Aff);
-    inequality = isl_inequality_from_aff(natural: &Aff);
+    inequality = isl_inequality_from_aff(nonnegative: &Aff);
 }
 methods! { keep Constraint:
     expression = isl_constraint_get_aff() -> Aff;
@@ -153,7 +153,7 @@ methods! { keep Set:
 macro_rules! unite {
     ($($name:ident),*) => {$(
         impl $name {
-            /// The coalesced union, if there is anything to unite.
+            /// The coalesced union of `parts`; `None` if there are none.
             pub fn unite(parts: impl IntoIterator<Item = $name>) -> Option<$name> {
                 let add = |all: $name, part| if all.plain_is_equal(&part) == Ok(true) { all } else { all.union(&part).coalesce() };
                 parts.into_iter().reduce(add)

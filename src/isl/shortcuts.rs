@@ -1,7 +1,7 @@
 //! Shortcuts for small operands that are one conjunction each, as nearly all are.
 //!
 //! isl treats those like any union: it normalizes both operands, samples each part, or looks for a hull, which takes
-//! several times as long as a [`System`] needs for the answer. Where a shortcut has none, isl's own is used.
+//! several times as long as a [`System`] needs for the answer. Where a shortcut finds no answer, isl is asked.
 //!
 //! For example, `{ [i] : 0 <= i < n }` is a subset of `{ [i] : i <= n }` if no point violates the one constraint of the
 //! second set. So `i > n` joins the constraints of the first, `i` is eliminated, and the `n + 1 <= n - 1` that is left
@@ -76,11 +76,12 @@ struct Operands {
 }
 
 impl Operands {
+    /// `None` unless shortcuts are on, and the sets are one conjunction each in the same space.
     fn of(a: &Set, b: &Set) -> Option<Operands> {
         Operands::aligned(a, b).filter(|operands| operands.space.has_equal_tuples(&b.space()) == Ok(true))
     }
 
-    /// Where `b` is a set of parameter values.
+    /// The same for a set `b` of parameter values, which is lifted into the space of `a`.
     fn with_params(a: &Set, b: &Set) -> Option<Operands> {
         let Operands { space, sets: [a, b] } = Operands::aligned(a, b).filter(|_| b.space().is_params() == Ok(true))?;
         let (all, b) = (&BasicSet::universe(&space), &b);

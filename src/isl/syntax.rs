@@ -24,7 +24,7 @@ pub fn value(function: &PwAff, known: &Set) -> Result<AstExpr> {
     }
 }
 
-/// The same for a function with no cases.
+/// The [`value`] of a function that has no cases.
 pub fn affine(function: &Aff, known: &Set) -> Result<AstExpr> {
     linear(function)?.map_or_else(|| ast::value(&function.to_piecewise(), known), Ok)
 }
@@ -32,7 +32,7 @@ pub fn affine(function: &Aff, known: &Set) -> Result<AstExpr> {
 /// The test that the parameters lie in `set`, where `known` holds.
 pub fn test(set: &Set, known: &Set) -> Result<AstExpr> {
     let set = set.gist_params(known).coalesce();
-    let plain = constraints(&set)?.and_then(|all| both(all.into_iter().map(Constraint::test)));
+    let plain = constraints(&set)?.and_then(|all| conjunction(all.into_iter().map(Constraint::test)));
     plain.map_or_else(|| ast::test(&set, known), Ok)
 }
 
@@ -64,7 +64,7 @@ struct Constraint {
 }
 
 impl Constraint {
-    /// For a factor of 0.
+    /// The constraint as a condition. Its factor must be 0.
     fn test(self) -> AstExpr {
         AstExpr::Op(if self.is_equality { AstOp::Eq } else { AstOp::Ge }, vec![self.rest, AstExpr::Integer(0)])
     }
@@ -80,7 +80,8 @@ impl Constraint {
     }
 }
 
-/// The constant and the terms in parameters, loops first, unless the function divides or has a huge coefficient.
+/// The function's [linear part](Aff::linear) as a sum. Parameters that stand for loop counters start with `#`, and
+/// come first.
 fn linear(function: &Aff) -> Result<Option<AstExpr>> {
     let Some(Linear { constant, mut terms }) = function.linear()? else { return Ok(None) };
     terms.retain(|&(_, factor)| factor != 0);
@@ -90,7 +91,7 @@ fn linear(function: &Aff) -> Result<Option<AstExpr>> {
     Ok(Some(terms.into_iter().map(term).fold(AstExpr::Integer(constant), add)))
 }
 
-/// Those of a set with at most one dimension, if it is one conjunction with no division.
+/// The constraints of a set with at most one dimension, if it is one conjunction with no division.
 fn constraints(set: &Set) -> Result<Option<Vec<Constraint>>> {
     let Some(all) = set.plain_constraints()? else { return Ok(None) };
     let read = |constraint: &super::Constraint| {
@@ -102,10 +103,11 @@ fn constraints(set: &Set) -> Result<Option<Vec<Constraint>>> {
     all.iter().map(read).collect()
 }
 
-fn both(tests: impl Iterator<Item = AstExpr>) -> Option<AstExpr> {
+fn conjunction(tests: impl Iterator<Item = AstExpr>) -> Option<AstExpr> {
     tests.reduce(|all, test| AstExpr::Op(AstOp::And, vec![all, test]))
 }
 
+/// [`scan`] without isl's generator; `None` unless the bounds of each part can be read off, and their order is fixed.
 pub(super) fn plain_scan(parts: &[Set], known: &Set) -> Result<Option<Vec<AstNode>>> {
     let mut loops = Vec::new();
     for (part, values) in parts.iter().enumerate() {
@@ -146,16 +148,16 @@ fn plain_loop(part: usize, constraints: Vec<Constraint>) -> Option<AstNode> {
             };
             let (lower, upper): (Vec<_>, _) = bounds.into_iter().partition(|bound| bound.factor > 0);
             // A loop that starts at 0 or above is empty however a negative end is rounded.
-            let natural = lower.iter().any(|bound| matches!(bound.rest, AstExpr::Integer(..=0)));
+            let is_nonnegative = lower.iter().any(|bound| matches!(bound.rest, AstExpr::Integer(..=0)));
             AstNode::For {
                 first: extreme(AstOp::Max, lower, AstOp::FloorDiv)?,
-                end: extreme(AstOp::Min, upper, if natural { AstOp::Div } else { AstOp::FloorDiv })?,
+                end: extreme(AstOp::Min, upper, if is_nonnegative { AstOp::Div } else { AstOp::FloorDiv })?,
                 step: 1,
                 body: vec![AstNode::Visit { part, value: AstExpr::Name(COUNTER.into()) }],
             }
         }
     };
-    Some(match both(guards.into_iter().map(Constraint::test)) {
+    Some(match conjunction(guards.into_iter().map(Constraint::test)) {
         Some(condition) => AstNode::If { condition, then: vec![node], otherwise: Vec::new() },
         None => node,
     })

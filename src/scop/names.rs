@@ -2,11 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-/// isl's parser reads these, in any letter case, as operators.
-const ISL_KEYWORDS: [&str; 18] = [
-    "exists", "and", "or", "implies", "not", "infty", "infinity", "nan", "min", "max", "rat", "true", "false", "ceild",
-    "floord", "mod", "ceil", "floor",
-];
+use crate::isl;
 
 /// Whether `name` is an ASCII identifier.
 pub(crate) fn is_identifier(name: &str) -> bool {
@@ -19,7 +15,7 @@ pub(crate) fn identifier(text: &str) -> String {
     let name: String = text.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
     match is_identifier(&name) {
         false => format!("v{name}"),
-        true if ISL_KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(&name)) => name + "_",
+        true if isl::is_keyword(&name) => name + "_",
         true => name,
     }
 }
