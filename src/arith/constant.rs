@@ -77,8 +77,8 @@ impl Constant {
             None if to.is_float() => Some(Constant::float(to, self.as_float())),
             None if to == Type::Bool => Some(self.is_true().into()),
             None => {
-                let ((least, greatest), whole) = (to.range(), self.as_float() as i128);
-                (!self.as_float().is_nan() && (least..=greatest).contains(&whole)).then(|| Constant::integer(to, whole))
+                let whole = self.as_float() as i128;
+                (!self.as_float().is_nan() && to.holds((whole, whole))).then(|| Constant::integer(to, whole))
             }
         }
     }

@@ -8,7 +8,8 @@ pub struct Math(usize);
 
 type Evaluate = fn(&[f64]) -> f64;
 
-/// Name, number of arguments, and meaning.
+/// The name, the number of arguments and the meaning of each function. Those up to [`Math::LAST_INSTRUCTION`] are
+/// single instructions.
 const FUNCTIONS: &[(&str, usize, Evaluate)] = &[
     // LLVM's multiply and add that may be fused.
     ("fmuladd", 3, |x| x[0] * x[1] + x[2]),
@@ -55,9 +56,16 @@ const FUNCTIONS: &[(&str, usize, Evaluate)] = &[
     ("tgamma", 1, |x| libm::tgamma(x[0])),
 ];
 
+const DOMAIN_ERRORS: &str = "sqrt sin cos tan asin acos acosh fmod remainder log log2 log10 log1p pow atanh tgamma";
+const RANGE_ERRORS: &str = "exp exp2 expm1 sinh cosh hypot erfc atan2 fdim log log2 log10 log1p pow atanh tgamma";
+
 impl Math {
     /// `llvm.fmuladd`, which C spells `a * b + c`.
     pub const MUL_ADD: Math = Math(0);
+    /// The square root.
+    pub const SQRT: Math = Math(2);
+    /// `copysign`.
+    const LAST_INSTRUCTION: Math = Math(9);
 
     /// The function and type behind a C name: `sqrt` is `F64` and `sqrtf` is `F32`.
     pub fn named(name: &str) -> Option<(Math, Type)> {
@@ -75,14 +83,24 @@ impl Math {
         FUNCTIONS[self.0].1
     }
 
-    /// Whether compilers turn it into one vector instruction; these come first in the table.
+    /// Whether compilers turn it into one vector instruction.
     pub fn is_instruction(self) -> bool {
-        FUNCTIONS[self.0..].iter().any(|function| function.0 == "copysign")
+        self <= Math::LAST_INSTRUCTION
     }
 
     /// Whether the C library may report a domain or range error of it in `errno`.
     pub fn may_set_errno(self) -> bool {
-        self.name() == "sqrt" || !(self.is_instruction() || self.is_extremum() || self.name() == "round")
+        self == Math::SQRT || !(self.is_instruction() || self.is_extremum() || self.name() == "round")
+    }
+
+    /// Whether the C library may set `errno` to `EDOM` in it.
+    pub(crate) fn has_domain_errors(self) -> bool {
+        DOMAIN_ERRORS.split(' ').any(|name| name == self.name())
+    }
+
+    /// Whether the C library may set `errno` to `ERANGE` in it.
+    pub(crate) fn has_range_errors(self) -> bool {
+        RANGE_ERRORS.split(' ').any(|name| name == self.name())
     }
 
     /// Whether it is `fmin` or `fmax`.

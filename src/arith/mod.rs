@@ -65,8 +65,12 @@ impl Type {
 
     /// Whether both are integer types, and `other` has all the values of this one.
     pub fn widens_to(self, other: Type) -> bool {
-        let (own, others) = (self.range(), other.range());
-        self.is_integer() && other.is_integer() && others.0 <= own.0 && own.1 <= others.1
+        self.is_integer() && other.is_integer() && other.holds(self.range())
+    }
+
+    /// Whether a type that is not a float has all the values from `least` to `greatest`.
+    pub(crate) fn holds(self, (least, greatest): (i128, i128)) -> bool {
+        self.range().0 <= least && greatest <= self.range().1
     }
 
     /// The least and the greatest value of a type that is not a float.
@@ -121,7 +125,7 @@ impl BinaryOp {
     }
 }
 
-/// The greatest common divisor of numbers that are not negative; 0 for none but zeros.
+/// The greatest common divisor of numbers that are not negative. It is 0 if they all are.
 pub(crate) fn gcd<T: Copy + Default + PartialEq + Rem<Output = T>>(numbers: impl IntoIterator<Item = T>) -> T {
     numbers.into_iter().fold(T::default(), |mut one, mut other| {
         while other != T::default() {

@@ -18,7 +18,7 @@ pub struct Dominators {
 }
 
 impl Dominators {
-    /// Those of `graph`.
+    /// Finds the dominators and the dominance frontiers of `graph`.
     pub fn new(graph: &Graph) -> Dominators {
         let mut edges = DiGraph::<(), ()>::new();
         let nodes: Vec<NodeIndex> = (0..graph.size()).map(|_| edges.add_node(())).collect();
@@ -31,15 +31,20 @@ impl Dominators {
         // A parent comes before its children in reverse postorder.
         let mut sizes = vec![1; graph.size()];
         for block in graph.order().iter().rev() {
-            parents[block.0].inspect(|parent| sizes[parent.0] += sizes[block.0]);
+            if let Some(parent) = parents[block.0] {
+                sizes[parent.0] += sizes[block.0];
+            }
         }
         let (mut subtrees, mut preorder) = (vec![0..0; graph.size()], graph.order().to_vec());
         for &block in graph.order() {
             let start = parents[block.0].map_or(0, |parent| subtrees[parent.0].end);
-            parents[block.0].inspect(|parent| subtrees[parent.0].end += sizes[block.0]);
+            if let Some(parent) = parents[block.0] {
+                subtrees[parent.0].end += sizes[block.0];
+            }
             (subtrees[block.0], preorder[start]) = (start..start + 1, block);
         }
 
+        // A join is in the frontier of each block from a predecessor up to the join's own dominator, that one excluded.
         let mut frontiers = vec![Vec::new(); graph.size()];
         for &join in graph.order() {
             for &predecessor in graph.predecessors(join) {

@@ -24,6 +24,22 @@ pub struct Recurrence {
     pub step: Polynomial,
 }
 
+/// A phi in the header of a loop.
+struct HeaderPhi {
+    value: ValueId,
+    ty: Type,
+    /// Its value in the first iteration.
+    start: Polynomial,
+    /// Its value in the next iteration, in terms of the header phis in this one.
+    next: Polynomial,
+}
+
+impl HeaderPhi {
+    fn atom(&self) -> Atom {
+        Atom::Value(self.value, self.ty)
+    }
+}
+
 /// The evolution of the values in some blocks of a function.
 pub struct Evolution<'a> {
     ssa: &'a Analyses,
@@ -33,6 +49,7 @@ pub struct Evolution<'a> {
     /// For each header phi that is solved, its value in terms of counters.
     solutions: BTreeMap<ValueId, Polynomial>,
     recurrences: BTreeMap<ValueId, Recurrence>,
+    /// How often each loop goes back to its header.
     counts: BTreeMap<LoopId, Polynomial>,
 }
 
@@ -91,7 +108,7 @@ impl<'a> Evolution<'a> {
         })
     }
 
-    /// What arrives along one of several edges into `join`, by the branches that tell them apart.
+    /// The value that arrives at `join`, as a choice by the branches that tell the `incoming` edges apart.
     fn choice(&self, join: BlockId, incoming: &[(BlockId, ValueId)]) -> Option<Polynomial> {
         let taken = incoming.iter().filter(|(from, _)| self.ssa.constants.is_taken(*from, join));
         let edges: Vec<_> = taken.map(|&(from, value)| (from, self.open(value, join))).collect();
@@ -109,51 +126,57 @@ impl<'a> Evolution<'a> {
 
     /// Solves the header phis of a loop whose blocks are all evaluated, and then counts its iterations.
     fn solve(&mut self, id: LoopId) {
-        let header = self.ssa.loops[id].header;
-        let (mut waiting, passed) = (Vec::new(), self.passed(id));
-        for (phi, incoming) in self.ssa.phis(header) {
-            let (back, entering): (Vec<_>, Vec<_>) =
-                incoming.iter().partition(|edge| self.ssa.loops.contains(id, edge.0));
-            let ty = self.ssa.function[phi].ty.filter(|ty| !ty.is_float());
-            if let (Some(ty), Some(start), Some(next)) =
-                (ty, self.choice(header, &entering), self.choice(header, &back))
-            {
-                waiting.push((phi, ty, start, next.substitute(&|atom| passed.get(atom).cloned())));
-            }
-        }
-        // Two phis that pass their values to each other, as the buffers of a stencil do.
-        let own: BTreeMap<Polynomial, _> =
-            waiting.iter().map(|phi| (Atom::Value(phi.0, phi.1).into(), phi.clone())).collect();
-        let parity = Polynomial::from(Atom::Counter(id)).binary(BinaryOp::Rem, &2.into());
-        for (name, (phi, _, start, next)) in &own {
-            if let Some((_, _, other_start, _)) = own.get(next).filter(|other| other.3 == *name && next != name) {
-                self.solutions.insert(*phi, parity.select(other_start, start));
-            }
-        }
-        let phis = waiting.clone();
+        let phis = self.header_phis(id);
+        self.solve_swaps(id, &phis);
+        let mut waiting = Vec::from_iter(&phis);
         for _ in 0..ROUNDS {
-            waiting.retain(|(phi, ty, start, next)| {
-                let known = self.solutions.get(phi).cloned();
-                let solution = known.or_else(|| self.solve_phi(id, *phi, *ty, start, &self.solved_in(id, next)));
-                solution.map(|solution| self.solutions.insert(*phi, solution)).is_none()
+            waiting.retain(|phi| {
+                let known = self.solutions.get(&phi.value).cloned();
+                let solution = known.or_else(|| self.solve_phi(id, phi));
+                solution.map(|solution| self.solutions.insert(phi.value, solution)).is_none()
             });
         }
         let Some(count) = self.count(id) else { return };
         if let Some(last @ 1..=MAX_LISTED) = count.as_constant() {
-            for (phi, ty, start, next) in phis.iter().filter(|phi| !self.recurrences.contains_key(&phi.0)) {
-                let listed = listed(id, Atom::Value(*phi, *ty), start, &self.solved_elsewhere(id, *phi, next), last);
-                self.solutions.extend(listed.map(|solution| (*phi, solution)));
+            for phi in phis.iter().filter(|phi| !self.recurrences.contains_key(&phi.value)) {
+                let next = self.with_other_phis_solved(id, phi.value, &phi.next);
+                let solution = solve_by_listing(id, phi.atom(), &phi.start, &next, last);
+                self.solutions.extend(solution.map(|solution| (phi.value, solution)));
             }
         }
         self.counts.insert(id, count);
     }
 
+    /// The integer and pointer phis of a loop's header whose incoming values are known.
+    fn header_phis(&self, id: LoopId) -> Vec<HeaderPhi> {
+        let (header, facts) = (self.ssa.loops[id].header, self.facts_on_back_edges(id));
+        let describe = |(value, incoming): (ValueId, &[(BlockId, ValueId)])| {
+            let ty = self.ssa.function[value].ty.filter(|ty| !ty.is_float())?;
+            let (back, entering): (Vec<_>, Vec<_>) =
+                incoming.iter().partition(|edge| self.ssa.loops.contains(id, edge.0));
+            let (start, next) = (self.choice(header, &entering)?, self.choice(header, &back)?);
+            Some(HeaderPhi { value, ty, start, next: next.substitute(&|atom| facts.get(atom).cloned()) })
+        };
+        self.ssa.phis(header).filter_map(describe).collect()
+    }
+
+    /// Solves the pairs of phis that exchange their values in each iteration, as the two buffers of a stencil do.
+    fn solve_swaps(&mut self, id: LoopId, phis: &[HeaderPhi]) {
+        let by_name: BTreeMap<Polynomial, _> = phis.iter().map(|phi| (phi.atom().into(), phi)).collect();
+        let parity = Polynomial::from(Atom::Counter(id)).binary(BinaryOp::Rem, &2.into());
+        for (name, phi) in &by_name {
+            if let Some(other) = by_name.get(&phi.next).filter(|other| other.next == *name && phi.next != *name) {
+                self.solutions.insert(phi.value, parity.select(&other.start, &phi.start));
+            }
+        }
+    }
+
     /// What the exit tests say of truth values whenever a loop goes back to its header.
-    fn passed(&self, id: LoopId) -> BTreeMap<Atom, Polynomial> {
+    fn facts_on_back_edges(&self, id: LoopId) -> BTreeMap<Atom, Polynomial> {
         let (mut known, exits) = (BTreeMap::new(), self.ssa.loops[id].exits.iter());
         for fact in exits.filter_map(|&exit| self.stays(id, exit)).flat_map(|stays| stays.conjuncts()) {
             if let Some(Atom::Binary(BinaryOp::Ne, left, right)) = fact.as_atom() {
-                // A decrement that saturates at 0 does not, here.
+                // The unsigned difference is at least 1 here, so a saturating decrement is exact.
                 let positive = (left - right).wrap(Type::U64);
                 known.extend(positive.binary(BinaryOp::Max, &1.into()).as_atom().map(|atom| (atom.clone(), positive)));
             }
@@ -172,15 +195,10 @@ impl<'a> Evolution<'a> {
         Some(if then == after { condition.negated() } else { condition })
     }
 
-    fn solve_phi(
-        &mut self,
-        id: LoopId,
-        phi: ValueId,
-        ty: Type,
-        start: &Polynomial,
-        next: &Polynomial,
-    ) -> Option<Polynomial> {
-        let (own, counter) = (Polynomial::from(Atom::Value(phi, ty)), Polynomial::from(Atom::Counter(id)));
+    /// The value of a header phi in terms of counters, given the phis that are solved so far.
+    fn solve_phi(&mut self, id: LoopId, phi: &HeaderPhi) -> Option<Polynomial> {
+        let (ty, start, next) = (phi.ty, &phi.start, &self.solved_in(id, &phi.next));
+        let (own, counter) = (Polynomial::from(phi.atom()), Polynomial::from(Atom::Counter(id)));
         let wrap = match next.as_atom() {
             Some(&Atom::Wrap(narrow, _)) if narrow == ty || start.fits(narrow) => Some(narrow),
             _ => Some(ty).filter(|ty| ty.is_integer() && self.varies(id, &(next - &own))),
@@ -190,7 +208,7 @@ impl<'a> Evolution<'a> {
         let step = &bare(next) - &own;
         if !self.varies(id, &step) {
             let sum = &bare(start) + &(&step * &counter);
-            self.recurrences.insert(phi, Recurrence { start: bare(start), step });
+            self.recurrences.insert(phi.value, Recurrence { start: bare(start), step });
             return Some(wrapped(sum));
         }
         // A step that grows evenly, as for an index into a packed triangle, adds `k * (k - 1) / 2` times its growth.
@@ -200,7 +218,7 @@ impl<'a> Evolution<'a> {
             let triangle = &half * &(&(&(&counter - &half) * 2) + -1);
             return Some(wrapped(&(&bare(start) + &(&first * &counter)) + &(&growth * &triangle)));
         }
-        // A value that trails others: what the iteration before this one left.
+        // Otherwise the phi may just hold what the previous iteration computed from the counter.
         if next.any(&mut |atom| *atom != Atom::Counter(id) && self.changes(id, atom)) {
             return None;
         }
@@ -210,6 +228,7 @@ impl<'a> Evolution<'a> {
         Some(if seamless { earlier } else { counter.binary(BinaryOp::Eq, &0.into()).select(start, &earlier) })
     }
 
+    /// Whether an atom may differ between the iterations of a loop.
     fn changes(&self, id: LoopId, atom: &Atom) -> bool {
         let loops = &self.ssa.loops;
         match *atom {
@@ -223,6 +242,7 @@ impl<'a> Evolution<'a> {
         value.any(&mut |atom| self.changes(id, atom))
     }
 
+    /// `value` with the solved header phis of one loop replaced by their solutions.
     fn solved_in(&self, id: LoopId, value: &Polynomial) -> Polynomial {
         let header = Some(self.ssa.loops[id].header);
         value.substitute(&|atom| match atom {
@@ -231,13 +251,14 @@ impl<'a> Evolution<'a> {
         })
     }
 
-    /// Likewise, but with `own` left as it is.
-    fn solved_elsewhere(&self, id: LoopId, own: ValueId, value: &Polynomial) -> Polynomial {
+    /// Like [`Self::solved_in`], but the phi `own` is left as it is.
+    fn with_other_phis_solved(&self, id: LoopId, own: ValueId, value: &Polynomial) -> Polynomial {
         value.substitute(&|atom| {
             matches!(atom, Atom::Value(phi, _) if *phi != own).then(|| self.solved_in(id, &atom.clone().into()))
         })
     }
 
+    /// `value` with all solved header phis replaced by their solutions.
     fn closed(&self, value: &Polynomial) -> Polynomial {
         value.substitute(&|atom| if let Atom::Value(phi, _) = atom { self.solutions.get(phi).cloned() } else { None })
     }
@@ -325,7 +346,7 @@ impl<'a> Evolution<'a> {
 
 /// A header phi as a choice by the counter, up to its `last` value, if each iteration adds a constant of its own. A
 /// pointer that walks through a small triangle is then affine, piece by piece.
-fn listed(id: LoopId, phi: Atom, start: &Polynomial, next: &Polynomial, last: i128) -> Option<Polynomial> {
+fn solve_by_listing(id: LoopId, phi: Atom, start: &Polynomial, next: &Polynomial, last: i128) -> Option<Polynomial> {
     let (wrap, bare) = match (next.as_atom(), &phi) {
         (Some(Atom::Wrap(ty, inner)), Atom::Value(_, own)) if ty == own => (Some(*ty), inner),
         _ => (None, next),

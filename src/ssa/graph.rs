@@ -1,8 +1,10 @@
-//! The edges between blocks, and between values and their users. Blocks that no path reaches are left out.
+//! The control-flow graph. Blocks that no path reaches are left out.
 
-use super::{BlockId, Function, ValueId};
+use indexmap::IndexSet;
 
-/// The control-flow graph.
+use super::{BlockId, Function};
+
+/// The edges between the blocks of a function.
 pub struct Graph {
     successors: Vec<Vec<BlockId>>,
     predecessors: Vec<Vec<BlockId>>,
@@ -18,7 +20,7 @@ impl Graph {
     /// The graph that has these successors for each block, and is entered at block 0.
     pub fn of(mut successors: Vec<Vec<BlockId>>) -> Graph {
         for targets in &mut successors {
-            *targets = targets.drain(..).collect::<indexmap::IndexSet<_>>().into_iter().collect();
+            *targets = IndexSet::<_>::from_iter(targets.drain(..)).into_iter().collect();
         }
         let mut reached = vec![false; successors.len()];
         let (mut order, mut path) = (Vec::new(), vec![(BlockId(0), successors[0].iter().rev())]);
@@ -45,12 +47,12 @@ impl Graph {
         self.successors.len()
     }
 
-    /// In the order of the terminator, each once.
+    /// The successors of a block in the order of its terminator, each once.
     pub fn successors(&self, block: BlockId) -> &[BlockId] {
         &self.successors[block.0]
     }
 
-    /// In block order, each once.
+    /// The reachable predecessors of a block in block order, each once.
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
         &self.predecessors[block.0]
     }
@@ -58,54 +60,5 @@ impl Graph {
     /// The reachable blocks in reverse postorder; the first target of a branch comes before the second.
     pub fn order(&self) -> &[BlockId] {
         &self.order
-    }
-}
-
-/// Something that has operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum User {
-    /// An instruction.
-    Instruction(ValueId),
-    /// The end of a block.
-    Terminator(BlockId),
-}
-
-/// Definitions and uses.
-pub struct Uses {
-    blocks: Vec<Option<BlockId>>,
-    users: Vec<Vec<User>>,
-}
-
-impl Uses {
-    /// Those of `function`.
-    pub fn new(function: &Function, graph: &Graph) -> Uses {
-        let (mut blocks, mut users) = (vec![None; function.values.len()], vec![Vec::new(); function.values.len()]);
-        for &block in graph.order() {
-            for &value in &function[block].instructions {
-                blocks[value.0] = Some(block);
-                function[value].op.operands().iter().for_each(|used| users[used.0].push(User::Instruction(value)));
-            }
-            function[block].terminator.operands().iter().for_each(|used| users[used.0].push(User::Terminator(block)));
-        }
-        users.iter_mut().for_each(Vec::dedup);
-        Uses { blocks, users }
-    }
-
-    /// The block that holds an instruction.
-    pub fn block(&self, value: ValueId) -> Option<BlockId> {
-        self.blocks[value.0]
-    }
-
-    /// The block that holds a user.
-    pub fn place(&self, user: User) -> BlockId {
-        match user {
-            User::Instruction(value) => self.blocks[value.0].expect("every user is in a block"),
-            User::Terminator(block) => block,
-        }
-    }
-
-    /// In reverse postorder, each once.
-    pub fn users(&self, value: ValueId) -> &[User] {
-        &self.users[value.0]
     }
 }

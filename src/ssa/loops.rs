@@ -27,13 +27,13 @@ pub struct Loops {
     positions: Vec<usize>,
     /// For each loop, the position after its last block.
     ends: Vec<usize>,
-    fatal: Vec<bool>,
+    /// For each block, its [target that aborts](Self::abort).
     aborts: Vec<Option<BlockId>>,
     reducible: bool,
 }
 
 impl Loops {
-    /// Those of `function`.
+    /// Finds the loops of `function`.
     pub fn new(function: &Function, graph: &Graph, dominators: &Dominators) -> Loops {
         let (mut loops, mut innermost) = (Vec::<Loop>::new(), vec![None; graph.size()]);
         for &header in graph.order().iter().rev() {
@@ -59,11 +59,15 @@ impl Loops {
                 }
             }
         }
-        let (size, count) = (graph.size(), loops.len());
-        let (positions, ends, fatal, aborts) =
-            (vec![usize::MAX; size], vec![0; count], vec![false; size], vec![None; size]);
-        let mut forest =
-            Loops { loops, innermost, order: graph.order().to_vec(), positions, ends, fatal, aborts, reducible: true };
+        let mut forest = Loops {
+            order: graph.order().to_vec(),
+            positions: vec![usize::MAX; graph.size()],
+            ends: vec![0; loops.len()],
+            aborts: vec![None; graph.size()],
+            reducible: true,
+            loops,
+            innermost,
+        };
         forest.arrange(graph);
         forest.find_exits(function, graph);
         let orderly = |from, to| forest.position(from) < forest.position(to) || dominators.dominates(to, from);
@@ -76,7 +80,9 @@ impl Loops {
         let mut sizes = vec![0; self.loops.len()];
         graph.order().iter().filter_map(|&block| self.innermost(block)).for_each(|id| sizes[id.0] += 1);
         for (id, looped) in self.loops.iter().enumerate() {
-            looped.parent.inspect(|parent| sizes[parent.0] += sizes[id]);
+            if let Some(parent) = looped.parent {
+                sizes[parent.0] += sizes[id];
+            }
         }
         let mut top = 0;
         for &block in graph.order() {
@@ -93,31 +99,36 @@ impl Loops {
         }
     }
 
+    /// Finds the branches that abort, and the other edges that leave each loop.
     fn find_exits(&mut self, function: &Function, graph: &Graph) {
+        // A block is fatal if the function can neither return nor loop from it.
+        let mut fatal = vec![false; graph.size()];
         for &block in graph.order().iter().rev() {
-            let fatal = |target: &BlockId| self.fatal[target.0];
-            self.fatal[block.0] = match &function[block].terminator {
+            let is_fatal = |target: &BlockId| fatal[target.0];
+            fatal[block.0] = match &function[block].terminator {
                 Terminator::Return(_) => false,
                 // A call that can only unwind.
-                Terminator::Opaque { targets, .. } => targets.len() == 2 && fatal(&targets[0]),
-                _ => graph.successors(block).iter().all(fatal),
+                Terminator::Opaque { targets, .. } => targets.len() == 2 && is_fatal(&targets[0]),
+                _ => graph.successors(block).iter().all(is_fatal),
             };
         }
         for block in self.order.clone() {
             if let Terminator::Branch(_, then, otherwise) = function[block].terminator {
                 let targets = [then, otherwise].into_iter();
-                self.aborts[block.0] = targets.filter(|_| !self.fatal[block.0]).find(|target| self.fatal[target.0]);
+                self.aborts[block.0] = targets.filter(|_| !fatal[block.0]).find(|target| fatal[target.0]);
             }
             for &target in graph.successors(block) {
                 let left: Vec<_> = self.around(block).take_while(|&id| !self.contains(id, target)).collect();
                 left.into_iter().for_each(|id| self.loops[id.0].exits.push((block, target)));
             }
         }
-        // A program may well end after a loop: one exit at least is the ordinary one.
+        // A program may end after a loop. So if all the exits of a loop seem to abort, one is taken as its normal end.
         for looped in &self.loops {
             if looped.exits.iter().all(|&(from, to)| self.aborts[from.0] == Some(to)) {
                 let at_latch = looped.exits.iter().find(|(from, _)| looped.latches.contains(from));
-                at_latch.or(looped.exits.first()).inspect(|(from, _)| self.aborts[from.0] = None);
+                if let Some((from, _)) = at_latch.or(looped.exits.first()) {
+                    self.aborts[from.0] = None;
+                }
             }
         }
         for looped in &mut self.loops {

@@ -25,7 +25,7 @@ pub struct MemorySsa {
 }
 
 impl MemorySsa {
-    /// That of `function`.
+    /// Builds the memory SSA of `function`.
     pub fn new(function: &Function, graph: &Graph, dominators: &Dominators) -> MemorySsa {
         let writes = |value: &ValueId| {
             let op = &function[*value].op;
@@ -45,14 +45,16 @@ impl MemorySsa {
 
         let (mut before, mut at_end) = (BTreeMap::new(), vec![0; graph.size()]);
         for &block in graph.order() {
-            let mut own = firsts[block.0]..;
+            let (has_phi, first) = (joins.contains(&block), firsts[block.0]);
             let inherited = dominators.parent(block).map_or(0, |parent| at_end[parent.0]);
-            let mut state = joins.get(&block).and_then(|_| own.next()).unwrap_or(inherited);
+            let (mut state, mut next) = if has_phi { (first, first + 1) } else { (inherited, first) };
             for value in &function[block].instructions {
                 if writes(value) || matches!(function[*value].op, Op::Load(_)) {
                     before.insert(*value, state);
                 }
-                state = Some(value).filter(|value| writes(value)).and_then(|_| own.next()).unwrap_or(state);
+                if writes(value) {
+                    (state, next) = (next, next + 1);
+                }
             }
             at_end[block.0] = state;
         }
@@ -63,9 +65,9 @@ impl MemorySsa {
         MemorySsa { accesses, before }
     }
 
-    /// Replaces each load of a global integer that directly follows a store to it by the stored value. What uses the
-    /// state of a random stream then no longer reads the cell that the next draw overwrites.
-    pub(super) fn forward_counters(&self, function: &mut Function) {
+    /// Replaces each load of a global integer that directly follows a store to it by the stored value. The users of a
+    /// random generator's new state then no longer read the global, which the next draw overwrites.
+    pub(super) fn forward_global_stores(&self, function: &mut Function) {
         for (&load, &state) in &self.before {
             if let (&Op::Load(from), &MemoryAccess::Definition(block, store)) =
                 (&function[load].op, &self.accesses[state])

@@ -17,6 +17,7 @@ mod propagate;
 mod symbolic;
 #[cfg(test)]
 mod tests;
+mod uses;
 mod variables;
 
 use std::collections::BTreeMap;
@@ -25,13 +26,14 @@ use std::sync::OnceLock;
 pub use constants::{ConstantPropagation, Known};
 pub use dominators::Dominators;
 pub use evolution::Evolution;
-pub use graph::{Graph, User, Uses};
+pub use graph::Graph;
 pub use ir::*;
 pub use loops::{LoopId, Loops};
 pub use memory::{MemoryAccess, MemorySsa};
 pub use objects::Object;
 pub use polynomial::{Atom, Polynomial};
 pub use propagate::{Lattice, Propagation};
+pub use uses::{User, Uses};
 pub use variables::Variables;
 
 use crate::arith::Constant;
@@ -39,7 +41,7 @@ use crate::arith::Constant;
 /// The most edges that a [fork](Analyses::fork) tells apart.
 const MAX_EDGES: usize = 16;
 
-/// Predecessors, each with what it brings.
+/// Predecessors of a block, each with the value that arrives from it.
 pub type Edges<T> = Vec<(BlockId, T)>;
 
 /// A function and its analyses.
@@ -60,6 +62,7 @@ pub struct Analyses {
     pub constants: Propagation<Known>,
     /// The stores that each load may see.
     pub memory: MemorySsa,
+    /// The [accessors](Self::accessors()) of each local or exclusive object, found when they are first asked for.
     accessors: BTreeMap<ValueId, OnceLock<Option<Vec<ValueId>>>>,
 }
 
@@ -71,7 +74,7 @@ impl Analyses {
         let loops = Loops::new(&function, &graph, &dominators);
         let variables = Variables::promote(&mut function, &graph, &dominators);
         let memory = MemorySsa::new(&function, &graph, &dominators);
-        memory.forward_counters(&mut function);
+        memory.forward_global_stores(&mut function);
         let uses = Uses::new(&function, &graph);
         let constants = Propagation::new(&function, &uses, &ConstantPropagation);
         let accessors = BTreeMap::new();
@@ -110,7 +113,8 @@ impl Analyses {
     /// The condition that tells edges into `join` apart, with those that follow when it holds and when it fails.
     pub fn fork<T: Clone>(&self, join: BlockId, edges: &[(BlockId, T)]) -> Option<(ValueId, [Edges<T>; 2])> {
         let sources = Some(edges).filter(|edges| edges.len() <= MAX_EDGES)?.iter().map(|edge| edge.0);
-        let (tree, fork) = (&self.dominators, sources.reduce(|one, other| self.dominators.common(one, other))?);
+        let tree = &self.dominators;
+        let fork = sources.reduce(|one, other| tree.common(one, other))?;
         let (condition, then, otherwise) = self.branch(fork)?;
         let sides: [Vec<_>; 2] = [then, otherwise].map(|target| {
             let mut entries = self.graph.predecessors(target).iter();

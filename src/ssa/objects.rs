@@ -26,7 +26,7 @@ impl Analyses {
     pub fn origins(&self, pointer: ValueId) -> Vec<ValueId> {
         let (mut seen, mut work, mut origins) = (BTreeSet::from([pointer]), vec![pointer], Vec::new());
         while let Some(value) = work.pop() {
-            match self.passed_on(value) {
+            match self.derived_from(value) {
                 Some(sources) => work.extend(sources.into_iter().filter(|&source| seen.insert(source))),
                 None if self.function[value].op == Op::Undefined => {}
                 None => origins.push(value),
@@ -36,8 +36,8 @@ impl Analyses {
         origins
     }
 
-    /// The pointers whose object a pointer shares.
-    fn passed_on(&self, pointer: ValueId) -> Option<Vec<ValueId>> {
+    /// The pointers that a pointer is directly computed from; `None` if it is an origin.
+    fn derived_from(&self, pointer: ValueId) -> Option<Vec<ValueId>> {
         let op = &self.function[pointer].op;
         let sources: Vec<_> = op.operands().into_iter().filter(|&v| self.function[v].ty == Some(Type::Ptr)).collect();
         let passes = (op.is_pure() || matches!(op, Op::Phi(_))) && self.function[pointer].ty == Some(Type::Ptr);
@@ -57,7 +57,7 @@ impl Analyses {
     /// The instructions that read or write through pointers that are computed from a local or exclusive `origin`,
     /// last first; `None` if such a pointer escapes, so that other code may get hold of it.
     pub fn accessors(&self, origin: ValueId) -> Option<&[ValueId]> {
-        self.accessors.get(&origin)?.get_or_init(|| self.trace(origin)).as_deref()
+        self.accessors.get(&origin)?.get_or_init(|| self.find_accessors(origin)).as_deref()
     }
 
     /// An empty cell for each origin that has [accessors](Self::accessors).
@@ -67,7 +67,7 @@ impl Analyses {
         (0..self.function.values.len()).map(ValueId).filter(private).map(|origin| (origin, OnceLock::new())).collect()
     }
 
-    fn trace(&self, origin: ValueId) -> Option<Vec<ValueId>> {
+    fn find_accessors(&self, origin: ValueId) -> Option<Vec<ValueId>> {
         let (mut seen, mut work, mut accessors) = (BTreeSet::from([origin]), vec![origin], Vec::new());
         while let Some(pointer) = work.pop() {
             for user in self.uses.users(pointer) {
@@ -78,7 +78,7 @@ impl Analyses {
                     Op::Lifetime(_) => {}
                     Op::Binary(op, ..) if op.is_comparison() => {}
                     Op::Call(name, _) if name == "free" => {}
-                    _ if self.passed_on(user).is_some() => work.extend(Some(user).filter(|&user| seen.insert(user))),
+                    _ if self.derived_from(user).is_some() => work.extend(Some(user).filter(|&user| seen.insert(user))),
                     _ => return None,
                 }
             }

@@ -44,11 +44,10 @@ impl Polynomial {
 
     /// Whether the types show that it is a value of `ty`.
     pub fn fits(&self, ty: Type) -> bool {
-        let (own, allowed) = (self.range(), ty.range());
-        allowed.0 <= own.0 && own.1 <= allowed.1
+        ty.holds(self.range())
     }
 
-    /// A polynomial that is congruent to this one in the width of `ty`, without the wraps that this makes idle.
+    /// A polynomial that is congruent to this one in the width of `ty`, without the wraps that do not change it there.
     pub fn unwrapped(&self, ty: Type) -> Polynomial {
         let bare = self.map(|atom| match atom {
             Atom::Wrap(wide, inner) if wide.bytes() >= ty.bytes() => inner.clone(),
@@ -181,7 +180,9 @@ impl Polynomial {
             Op::Convert(a) if function[a].ty == Some(ty) => operand(a),
             Op::Convert(a) if ty == Type::Bool && function[a].ty == Some(Type::Ptr) => return None,
             Op::Convert(a) if ty == Type::Bool => operand(a).binary(BinaryOp::Ne, &0.into()),
-            Op::Convert(a) if function[a].ty.is_some_and(|from| widens(from, ty)) && ty != Type::Ptr => operand(a),
+            Op::Convert(a) if function[a].ty.is_some_and(|from| ty.holds(from.range())) && ty != Type::Ptr => {
+                operand(a)
+            }
             Op::Convert(a) if ty != Type::Ptr => operand(a).wrap(ty),
             Op::Unary(UnaryOp::Not, a) if ty == Type::Bool => operand(a).negated(),
             Op::Unary(op, a) if ty.is_integer() => (&-&operand(a) + -i128::from(op == UnaryOp::Not)).wrap(ty),
@@ -206,10 +207,6 @@ impl Polynomial {
     }
 }
 
-fn widens(from: Type, to: Type) -> bool {
-    to.range().0 <= from.range().0 && from.range().1 <= to.range().1
-}
-
 /// `a op b` on operands of type `ty`; `exact` if overflow is undefined.
 fn arithmetic(op: BinaryOp, ty: Type, exact: bool, a: &Polynomial, b: &Polynomial) -> Option<Polynomial> {
     use BinaryOp::*;
@@ -227,7 +224,7 @@ fn arithmetic(op: BinaryOp, ty: Type, exact: bool, a: &Polynomial, b: &Polynomia
         (Sub, _) => wrapped(a - b),
         (Mul, _) => wrapped(a * b),
         (Shl, _) => wrapped(a * power?),
-        (Shr, _) => narrowed(a, power?).unwrap_or(a.binary(FloorDiv, &power?.into())),
+        (Shr, _) => shifted_back(a, power?).unwrap_or(a.binary(FloorDiv, &power?.into())),
         (Div | Rem | FloorDiv, Some(1..)) => a.binary(op, b),
         (Div, Some(divisor)) if divisor < 0 => -&a.binary(Div, &(-divisor).into()),
         (Xor, Some(-1)) => &-a + -1,
@@ -236,9 +233,9 @@ fn arithmetic(op: BinaryOp, ty: Type, exact: bool, a: &Polynomial, b: &Polynomia
     })
 }
 
-/// A shift to the left and back extends the sign of the low bits, as in `(x << 32) >> 32`. A shorter way back also
-/// scales them.
-fn narrowed(shifted: &Polynomial, power: i128) -> Option<Polynomial> {
+/// `shifted / power`, if `shifted` is a shift to the left that keeps 8, 16 or 32 low bits. `(x << 32) >> 32` extends
+/// the sign of those bits, and `(x << 32) >> 29` also multiplies them by 8.
+fn shifted_back(shifted: &Polynomial, power: i128) -> Option<Polynomial> {
     let Atom::Wrap(wide, inner) = shifted.as_atom()? else { return None };
     [Type::U8, Type::U16, Type::U32].into_iter().filter(|ty| ty.bytes() < wide.bytes()).find_map(|narrow| {
         let unit = Some(1 << (8 * (wide.bytes() - narrow.bytes()))).filter(|&unit| unit >= power)?;

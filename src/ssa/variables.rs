@@ -1,8 +1,8 @@
 //! Phi placement: variables, and scalar `Alloca`s whose address is never taken, become SSA values.
 //!
-//! A *definition* of a variable is a `Set`, a phi or `Undefined`. Each `Get` becomes an idle `Convert` of the
-//! definition that reaches it, and each `Set` has its operand as its result. Phis are placed at iterated dominance
-//! frontiers and numbered in block order; one that no `Get` depends on is left out of its block.
+//! A *definition* of a variable is a `Set`, a phi or `Undefined`. Each `Get` becomes a copy of the definition
+//! that reaches it, written as a `Convert` to the same type. Each `Set` has its operand as its result. Phis are
+//! placed at iterated dominance frontiers and numbered in block order; one that no `Get` depends on is left out.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,13 +12,13 @@ use super::{BlockId, Dominators, Function, Graph, Op, User, Uses, ValueId, Varia
 pub struct Variables {
     owners: BTreeMap<ValueId, VariableId>,
     homes: BTreeMap<VariableId, ValueId>,
-    /// For each variable, the definition that holds at the end of each block from a position in the dominator
-    /// tree's preorder on.
+    /// For each variable, its definitions by position in the dominator tree's preorder. Each holds at the end of the
+    /// blocks from its position up to that of the next.
     timelines: Vec<Vec<(usize, ValueId)>>,
 }
 
 impl Variables {
-    /// Rewrites `function`.
+    /// Rewrites `function` so that it has phis and no `Get`.
     pub fn promote(function: &mut Function, graph: &Graph, dominators: &Dominators) -> Variables {
         let homes = lift_allocas(function, graph);
         let types: Vec<_> = function.variables.iter().map(|variable| variable.ty).collect();
