@@ -2,7 +2,9 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{AccessId, AccessKind, Body, Expr, Kind, Parts, Place, Scop, Statement, Step, Storage, is_identifier};
+use super::{
+    Access, AccessId, AccessKind, Body, Expr, Kind, Parts, Place, Scop, Statement, Step, Storage, is_identifier,
+};
 use crate::arith::Type;
 use crate::isl::{self, Dim, Map, Space};
 
@@ -51,7 +53,7 @@ macro_rules! require {
     };
 }
 
-/// Everything but the times.
+/// Validates everything but the times.
 pub(super) fn parts(parts: &Parts) -> Result<(), Invalid> {
     require!(parts.statements.len() <= MAX_STATEMENTS, Culprit::Region, "more than {MAX_STATEMENTS} statements");
     require!(parts.parameters.len() <= MAX_PARAMETERS, Culprit::Parameters, "more than {MAX_PARAMETERS} parameters");
@@ -79,7 +81,7 @@ pub(super) fn parts(parts: &Parts) -> Result<(), Invalid> {
     Ok(())
 }
 
-/// No two instances share a time.
+/// Validates that no two instances share a time.
 pub(super) fn times(scop: &Scop) -> Result<(), Invalid> {
     let timed = |id: usize| {
         let statement = &scop.statements[id];
@@ -136,6 +138,7 @@ impl Rules<'_> {
             require!(names.insert(name), culprit, "two arrays are named `{name}`");
             require!(identities.insert((&array.base, array.kind)), culprit, "`{name}` repeats a base and kind");
             require!(array.rank() <= MAX_DIMENSIONS, culprit, "more than {MAX_DIMENSIONS} dimensions");
+            require!(array.tables <= array.rank(), culprit, "`{name}` has more tables than subscripts");
             require!(array.kind == Kind::Array || array.rank() == 0, culprit, "the scalar `{name}` has sizes");
             require!(array.kind != Kind::Phi || !array.live_out, culprit, "a PHI is never live after the region");
             require!(array.kind != Kind::ExitPhi || array.live_out, culprit, "an ExitPHI is always live");
@@ -165,38 +168,7 @@ impl Rules<'_> {
         require!(timed.plain_is_universe()? || domain.is_subset(&timed)?, of_schedule, "an instance has no time");
         require!(schedule.is_function_on(domain)?, of_schedule, "an instance of `{name}` has several times");
         for (position, access) in statement.accesses.iter().enumerate() {
-            let culprit = Culprit::Access(id, position);
-            let exact = access.kind == AccessKind::Write || statement.body.is_some();
-            let lone = access.pieces.len() == 1 && access.kind != AccessKind::Write;
-            require!(
-                access.dynamic.is_empty() || lone,
-                culprit,
-                "a data-dependent access must read or may-write one array"
-            );
-            for (index, piece) in access.pieces.iter().enumerate() {
-                require!(piece.array.0 < self.parts.arrays.len(), culprit, "unknown array");
-                let (array, relation) = (&self.parts.arrays[piece.array.0], &piece.relation);
-                self.starts_at(statement, relation, culprit)?;
-                let (name, rank, given) = (&array.name, array.rank(), relation.dim(Dim::Out));
-                require!(relation.tuple_name(Dim::Out).as_ref() == Some(name), culprit, "expected a cell of `{name}`");
-                require!(given == rank, culprit, "`{name}` has rank {rank}, but the access has {given} subscripts");
-                let ordered = access.dynamic.is_sorted_by(|a, b| a < b) && access.dynamic.iter().all(|&dim| dim < rank);
-                require!(ordered, culprit, "the data-dependent dimensions must be those of `{name}`, in order");
-                let fixed = access.fixed(piece);
-                require!(
-                    !exact || fixed.is_function_on(domain)?,
-                    culprit,
-                    "one instance accesses several cells; use MayWrite"
-                );
-                for earlier in &access.pieces[..index] {
-                    let apart = earlier.relation.domain().intersect(domain).is_disjoint(&relation.domain())?;
-                    require!(
-                        (apart || !exact) && earlier.array != piece.array,
-                        culprit,
-                        "two pieces of one access overlap"
-                    );
-                }
-            }
+            self.access(statement, access, Culprit::Access(id, position))?;
         }
         match &statement.body {
             Some(body) => self.body(statement, body).map_err(|cause| Invalid { culprit: Culprit::Body(id), cause }),
@@ -204,6 +176,43 @@ impl Rules<'_> {
         }
     }
 
+    fn access(&self, statement: &Statement, access: &Access, culprit: Culprit) -> Result<(), Invalid> {
+        let domain = &statement.domain;
+        let exact = access.kind == AccessKind::Write || statement.body.is_some();
+        let lone = access.pieces.len() == 1 && access.kind != AccessKind::Write;
+        require!(
+            access.dynamic.is_empty() || lone,
+            culprit,
+            "a data-dependent access must read or may-write one array"
+        );
+        for (index, piece) in access.pieces.iter().enumerate() {
+            require!(piece.array.0 < self.parts.arrays.len(), culprit, "unknown array");
+            let (array, relation) = (&self.parts.arrays[piece.array.0], &piece.relation);
+            self.starts_at(statement, relation, culprit)?;
+            let (name, rank, given) = (&array.name, array.rank(), relation.dim(Dim::Out));
+            require!(relation.tuple_name(Dim::Out).as_ref() == Some(name), culprit, "expected a cell of `{name}`");
+            require!(given == rank, culprit, "`{name}` has rank {rank}, but the access has {given} subscripts");
+            let ordered = access.dynamic.is_sorted_by(|a, b| a < b) && access.dynamic.iter().all(|&dim| dim < rank);
+            require!(ordered, culprit, "the data-dependent dimensions must be those of `{name}`, in order");
+            let fixed = access.fixed(piece);
+            require!(
+                !exact || fixed.is_function_on(domain)?,
+                culprit,
+                "one instance accesses several cells; use MayWrite"
+            );
+            for earlier in &access.pieces[..index] {
+                let apart = earlier.relation.domain().intersect(domain).is_disjoint(&relation.domain())?;
+                require!(
+                    (apart || !exact) && earlier.array != piece.array,
+                    culprit,
+                    "two pieces of one access overlap"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Validates that `map` is from the instances of `statement`.
     fn starts_at(&self, statement: &Statement, map: &Map, culprit: Culprit) -> Result<(), Invalid> {
         self.parameters(&map.space(), culprit)?;
         let matches = map.space().domain().has_equal_tuples(&statement.domain.space())?;
