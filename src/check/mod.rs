@@ -101,7 +101,7 @@ pub fn prove(original: &Scop, result: &Scop, budget: u64) -> Result<Option<Strin
     let steps = || {
         let Some(first) = &result.rewriting else { return step(original, result) };
         step(&rewriting::cut_alike(original, first)?, &first.scop)?;
-        step(&rewriting::without_idle_copies(&first.scop)?, result)
+        step(&rewriting::without_self_copies(&first.scop)?, result)
     };
     match isl::without_shortcuts(|| isl::attempt(scaled(budget, result), steps)) {
         Ok(()) => Ok(None),

@@ -7,12 +7,12 @@
 use super::Fault;
 use super::witness::{Proof, refute};
 use crate::isl::{Dim, Id, Map, Set};
-use crate::scop::{Parts, Rewriting, Scop, Statement, StatementId};
+use crate::scop::{Rewriting, Scop, Statement, StatementId};
 
 /// `original` with the statements of `rewriting`, each at the times and with the accesses that it had.
 pub(super) fn cut_alike(original: &Scop, rewriting: &Rewriting) -> Proof<Scop> {
-    let (mut statements, mut covered) =
-        (Vec::new(), Vec::from_iter(original.statements.iter().map(|it| Set::empty(&it.domain.space()))));
+    let mut statements = Vec::new();
+    let mut covered: Vec<_> = original.statements.iter().map(|whole| Set::empty(&whole.domain.space())).collect();
     let never = |set: &Set, what: &str| {
         refute(original, &set.intersect_params(&original.context), Fault::Mismatch, |_| what.into())
     };
@@ -29,30 +29,29 @@ pub(super) fn cut_alike(original: &Scop, rewriting: &Rewriting) -> Proof<Scop> {
         let added = part.domain.dim(Dim::Out) - whole.domain.dim(Dim::Out);
         let on_part = |map: &Map| map.add_dims(Dim::In, added).with_tuple(Dim::In, &Id::new(&part.name()));
         let mut cut = Statement { domain: part.domain.clone(), schedule: on_part(&whole.schedule), ..whole.clone() };
-        cut.accesses
-            .iter_mut()
-            .flat_map(|access| &mut access.pieces)
-            .for_each(|it| it.relation = on_part(&it.relation));
+        for piece in cut.accesses.iter_mut().flat_map(|access| &mut access.pieces) {
+            piece.relation = on_part(&piece.relation);
+        }
         statements.push(cut);
     }
     for (whole, covered) in original.statements.iter().zip(&covered) {
         never(&whole.domain.subtract(covered).union(&covered.subtract(&whole.domain)), "an instance is lost or new")?;
     }
-    Ok(Scop::new(Parts { statements, ..Parts::clone(original) }).map_err(|it| crate::isl::Error::Invalid(it.cause))?)
+    Ok(original.with_statements(statements)?)
 }
 
 /// `scop` without its plain copies of cells onto themselves.
-pub(super) fn without_idle_copies(scop: &Scop) -> Proof<Scop> {
+pub(super) fn without_self_copies(scop: &Scop) -> Proof<Scop> {
     let mut statements = Vec::new();
     for statement in &scop.statements {
-        let is_idle = match &Vec::from_iter(statement.pieces())[..] {
+        let is_self_copy = match &Vec::from_iter(statement.pieces())[..] {
             [from, to] if statement.is_plain_copy() && from.array == to.array => from
                 .relation
                 .intersect_domain(&statement.domain)
                 .is_equal(&to.relation.intersect_domain(&statement.domain))?,
             _ => false,
         };
-        statements.extend((!is_idle).then(|| statement.clone()));
+        statements.extend((!is_self_copy).then(|| statement.clone()));
     }
-    Ok(Scop::new(Parts { statements, ..Parts::clone(scop) }).map_err(|it| crate::isl::Error::Invalid(it.cause))?)
+    Ok(scop.with_statements(statements)?)
 }

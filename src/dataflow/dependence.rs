@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 
 use super::search::{Edge, Sink};
 use crate::isl::{Dim, Map, Result};
-use crate::scop::ArrayId;
 use crate::scop::nesting::Nesting;
-use crate::scop::{LoopId, ReferenceId};
+use crate::scop::{ArrayId, LoopId, ReferenceId};
 
+/// The sources of every read in a region.
 #[derive(Clone, Debug)]
 pub(crate) struct Dataflow {
     pub nesting: Nesting,
@@ -24,7 +24,7 @@ pub(crate) struct Dataflow {
 /// What the iterations of a loop pass to each other.
 #[derive(Clone, Debug)]
 pub(crate) enum Carried {
-    /// No values. They reuse the cells of these arrays, which expansion separates.
+    /// No value. The iterations only reuse the cells of these arrays, which expansion separates.
     Reuse(Vec<ArrayId>),
     /// A value, from a write to a read: iteration of the read -> iteration of the write.
     Value { write: ReferenceId, read: ReferenceId, relation: Map, certain: bool },
@@ -32,7 +32,7 @@ pub(crate) enum Carried {
     Order(ArrayId),
 }
 
-/// The values of one array that cross the edge of some references, by the iteration of the loops around those.
+/// The values of one array that flow into and out of a group of references, by iteration of the loops around it.
 pub(crate) struct Crossing {
     /// Iteration -> cell that is read before it is written.
     pub entering: Option<Map>,
@@ -81,8 +81,7 @@ impl Dataflow {
     /// What a loop would carry if it held only these of its references, which are in order.
     pub(crate) fn carried(&self, id: LoopId, among: &[ReferenceId]) -> Result<Carried> {
         let depth = self.nesting.loops[id].depth;
-        let is_carried =
-            |edge: &&Edge| edge.carried && edge.shared == depth && among.binary_search(&edge.source).is_ok();
+        let is_carried = |edge: &&Edge| edge.is_carried_at(depth) && among.binary_search(&edge.source).is_ok();
         for &read in among {
             if let Some(edge) = self.edges_into(read).find(is_carried) {
                 let relation = edge.relation.truncate(Dim::In, self.nesting.around(read).len());
@@ -151,6 +150,7 @@ impl Dataflow {
             .filter(move |edge| references.binary_search(&edge.source).is_ok() && !(inside && edge.shared >= depth))
     }
 
+    /// The sinks that the writes among `references` reach, each once.
     fn reached<'a>(&'a self, references: &[ReferenceId]) -> Vec<&'a Sink> {
         let writes = references.iter().filter(|&&reference| self.nesting.writes(reference));
         let mut sinks: Vec<_> = writes.flat_map(|&reference| self.sinks_at(reference)).collect();
@@ -175,7 +175,7 @@ impl Dataflow {
         Ok(true)
     }
 
-    /// What crosses the edge of `references`, all of one array, in an iteration of the `depth` loops around them.
+    /// What flows into and out of `references`, all of one array, in an iteration of the `depth` loops around them.
     pub(crate) fn crossing(&self, references: &[ReferenceId], depth: usize) -> Crossing {
         let mut entering = Vec::new();
         for &read in references.iter().filter(|&&reference| !self.nesting.writes(reference)) {

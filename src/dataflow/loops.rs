@@ -3,8 +3,7 @@
 use super::Analysis;
 use super::dependence::Carried;
 use crate::isl::{self, Dim, Id, Map};
-use crate::scop::LoopId;
-use crate::scop::{ArrayId, StatementId, tree};
+use crate::scop::{ArrayId, LoopId, StatementId, tree};
 
 /// A loop of the input.
 #[derive(Clone, Debug)]
@@ -47,41 +46,36 @@ impl Analysis {
     /// The loops of the input, each before those inside it.
     pub fn loops(&self) -> Vec<LoopReport> {
         let _span = tracing::info_span!("loops").entered();
-        let nesting = &self.flow.nesting;
-        let freedom = |id: LoopId| -> isl::Result<Freedom> {
-            Ok(match self.flow.carried(id, &Vec::from_iter(nesting.loops[id].references.iter()))? {
-                Carried::Reuse(arrays) if arrays.is_empty() => Freedom::Parallel,
-                Carried::Reuse(arrays) => Freedom::Freed(arrays),
-                Carried::Order(array) => Freedom::Order(array),
-                Carried::Value { write, read, relation, certain } => {
-                    let [writer, reader] =
-                        [write, read].map(|reference| nesting.statement(nesting.references[reference].statement));
-                    let dependence = writer.on_instances(&reader.on_instances(&relation).reverse());
-                    let names = self.original.statements[nesting.references[write].statement].iterators();
-                    let name = |map: Map, (position, name): (usize, &String)| {
-                        map.with_dim_id(Dim::In, position, &Id::new(name))
-                    };
-                    let dependence = names.iter().enumerate().fold(dependence, name);
-                    let statements = [write, read].map(|reference| nesting.references[reference].statement);
-                    let reads = self.original.statements[statements[1]].always_makes(nesting.references[read].access);
-                    Freedom::Flow {
-                        array: nesting.references[read].array,
-                        dependence,
-                        statements,
-                        certain: certain && reads,
-                    }
-                }
-            })
-        };
         let report = |looped: &tree::Loop| {
-            let (id, info) = (looped.source(), &nesting.loops[looped.source()]);
+            let info = &self.flow.nesting.loops[looped.source()];
+            let freedom = self.budget.attempt(info.references.len(), || self.freedom(looped.source()));
             LoopReport {
                 name: looped.counter.name.clone(),
                 depth: info.depth,
                 statements: info.statements.clone(),
-                freedom: self.budget.attempt(info.references.len(), || freedom(id)).unwrap_or(Freedom::Unknown),
+                freedom: freedom.unwrap_or(Freedom::Unknown),
             }
         };
         tree::loops(self.original.tree()).into_iter().map(report).collect()
+    }
+
+    fn freedom(&self, id: LoopId) -> isl::Result<Freedom> {
+        let nesting = &self.flow.nesting;
+        Ok(match self.flow.carried(id, &Vec::from_iter(nesting.loops[id].references.iter()))? {
+            Carried::Reuse(arrays) if arrays.is_empty() => Freedom::Parallel,
+            Carried::Reuse(arrays) => Freedom::Freed(arrays),
+            Carried::Order(array) => Freedom::Order(array),
+            Carried::Value { write, read, relation, certain } => {
+                let (write, read) = (&nesting.references[write], &nesting.references[read]);
+                let statements = [write.statement, read.statement];
+                let [writer, reader] = statements.map(|id| nesting.statement(id));
+                let mut dependence = writer.on_instances(&reader.on_instances(&relation).reverse());
+                for (position, name) in self.original.statements[write.statement].iterators().iter().enumerate() {
+                    dependence = dependence.with_dim_id(Dim::In, position, &Id::new(name));
+                }
+                let certain = certain && self.original.statements[read.statement].always_makes(read.access);
+                Freedom::Flow { array: read.array, dependence, statements, certain }
+            }
+        })
     }
 }

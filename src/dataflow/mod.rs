@@ -10,9 +10,8 @@ pub use loops::{Freedom, LoopReport};
 pub(crate) use search::{Edge, Sink};
 
 use crate::isl::{self, Budget};
-use crate::scop::ReferenceId;
 use crate::scop::nesting::Nesting;
-use crate::scop::{Remark, Scop};
+use crate::scop::{ReferenceId, Remark, Scop};
 
 /// What to expand, and how hard to try.
 #[derive(Clone, Debug, Default)]

@@ -12,9 +12,8 @@ use std::cell::OnceCell;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::isl::{Dim, Error, Map, Result, Set};
-use crate::scop::ReferenceId;
 use crate::scop::nesting::Nesting;
-use crate::scop::{AccessKind, ArrayId, References};
+use crate::scop::{AccessKind, ArrayId, ReferenceId, References};
 
 /// The may-writes that one read may see. In a run of conditional updates each read sees all earlier ones, so without
 /// a limit the edges would grow with the square of its length.
@@ -34,6 +33,13 @@ pub(crate) struct Edge {
     pub certain: bool,
 }
 
+impl Edge {
+    /// Whether the loop at `depth` carries it.
+    pub(crate) fn is_carried_at(&self, depth: usize) -> bool {
+        self.carried && self.shared == depth
+    }
+}
+
 /// A read, or the end of the region, which reads every written cell of a live array.
 ///
 /// Its *points* are the read's iterations, each followed by the cell unless an iteration reads only one.
@@ -51,17 +57,15 @@ pub(crate) struct Sink {
 
 /// The sinks of one array: its reads in order, then the end of the region if it is live.
 pub(super) fn sinks(nesting: &Nesting, array: ArrayId, live_out: bool) -> Result<Vec<Sink>> {
-    let (writes, reads): (Vec<_>, Vec<_>) =
-        nesting.references_of[array.0].iter().partition(|&&reference| nesting.writes(reference));
-    let writes = Writes::new(nesting, writes);
+    let writes = Writes::new(nesting, nesting.writes_to(array).collect());
     let mut sinks = Vec::new();
-    for read in reads {
+    for &read in nesting.references_of[array.0].iter().filter(|&&reference| !nesting.writes(reference)) {
         let cells = &nesting.references[read].cells;
         let one_cell = cells.is_single_valued()?;
         let cells = if one_cell { cells.clone() } else { cells.range_map().flatten_domain() };
         sinks.push(Search::new(&writes, Some(read), cells).run()?);
     }
-    if let Some(written) = writes.footprint()?.filter(|_| live_out) {
+    if let Some(written) = writes.footprint().filter(|_| live_out) {
         sinks.push(Search::new(&writes, None, written.identity().without_tuple(Dim::In)).run()?);
     }
     Ok(sinks)
@@ -73,7 +77,8 @@ struct Writes<'a> {
     references: Vec<ReferenceId>,
     /// Cell -> iteration.
     inverses: IndexMap<ReferenceId, Map>,
-    /// Equal for writes with equal relations. If both are certain, the later always hides the earlier.
+    /// A number for each write, which writes with equal relations share. Of two such writes that are certain, the
+    /// later always hides the earlier.
     shapes: OnceCell<IndexMap<ReferenceId, usize>>,
 }
 
@@ -104,13 +109,15 @@ impl<'a> Writes<'a> {
         self.nesting.references[write].kind == AccessKind::Write && !seen.insert(self.shape(write))
     }
 
-    fn footprint(&self) -> Result<Option<Set>> {
+    /// The cells that are written; `None` if there is no write.
+    fn footprint(&self) -> Option<Set> {
         let mut seen = IndexSet::new();
         let distinct = self.references.iter().copied().filter(|&write| !self.is_hidden(write, &mut seen));
-        Ok(self.nesting.footprint(distinct, 0).map(|cells| cells.range()))
+        self.nesting.footprint(distinct, 0).map(|cells| cells.range())
     }
 }
 
+/// The search for the sources of one sink. A point is *open* until it has a certain source.
 struct Search<'a> {
     writes: &'a Writes<'a>,
     /// `initial` holds the points that have no certain source yet.
@@ -238,6 +245,7 @@ impl<'a> Search<'a> {
         edge.relation.intersect(&later.add_dims(Dim::Out, edge.relation.dim(Dim::Out).saturating_sub(common)))
     }
 
+    /// Adds an edge to the sink, and closes the points that it is certain for.
     fn record(&mut self, edge: Edge) -> Result<()> {
         self.possible += usize::from(!edge.certain);
         if self.possible > MAX_POSSIBLE_SOURCES {
@@ -245,10 +253,7 @@ impl<'a> Search<'a> {
         }
         if let Some(open) = self.sink.initial.as_ref().filter(|_| edge.certain) {
             let found = edge.relation.domain();
-            self.sink.initial = match open.plain_is_equal(&found)? {
-                true => None,
-                false => Some(open.subtract(&found)),
-            };
+            self.sink.initial = (!open.plain_is_equal(&found)?).then(|| open.subtract(&found));
             match &mut self.sink.initial {
                 Some(open) if !open.is_empty()? => {
                     *open = open.coalesce();

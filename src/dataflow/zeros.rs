@@ -8,15 +8,17 @@ use std::collections::BTreeSet;
 
 use super::Analysis;
 use crate::arith::{BinaryOp, Math};
-use crate::scop::{AccessId, Body, Expr, ReferenceId, StatementId, Step};
+use crate::scop::tree::Node;
+use crate::scop::{AccessId, Body, Expr, ReferenceId, Statement, StatementId, Step};
 
-/// The rounds after which writes that still change their mind are all taken to store anything.
+/// The most rounds of the search for a fixed point. After them, every read is assumed to give -0.
 const MAX_ROUNDS: usize = 8;
 
 /// What may be -0 in one statement.
 struct Signs {
     accesses: BTreeSet<usize>,
     locals: BTreeSet<usize>,
+    /// Whether an `fmin` or `fmax` may be given zeros of both signs.
     has_tie: bool,
 }
 
@@ -24,14 +26,10 @@ impl Analysis {
     /// A statement in which the sign of a zero may depend on the order of such operands.
     pub(crate) fn tie_of_zeros(&self) -> Option<StatementId> {
         let (scop, nesting) = (self.original(), &self.flow.nesting);
-        let mut has_extremum = false;
-        for body in scop.statements.iter().flat_map(|statement| &statement.body) {
-            body.visit_exprs(&mut |expr| {
-                has_extremum |= matches!(expr, Expr::Call(function, _) if function.is_extremum())
-            });
+        if !scop.statements.iter().flat_map(Statement::calls).any(Math::is_extremum) {
+            return None;
         }
-        let statements: Vec<_> =
-            scop.tree().iter().flat_map(|node| node.statements()).filter(|_| has_extremum).collect();
+        let statements: Vec<_> = scop.tree().iter().flat_map(Node::statements).collect();
         // The writes that may store -0.
         let mut negative = BTreeSet::<ReferenceId>::new();
         for round in 0..=MAX_ROUNDS {
@@ -68,8 +66,9 @@ impl Signs {
     fn of(body: &Body<AccessId>, accesses: BTreeSet<usize>) -> Signs {
         let mut signs = Signs { accesses, locals: BTreeSet::new(), has_tie: false };
         body.visit_steps(&mut |step| {
-            let is_negative =
-                step.operands().into_iter().map(|operand| signs.may_be_negative_zero(operand)).collect::<Vec<_>>()[0];
+            // Every operand may hold a tie, and the first is the value of the step.
+            let operands: Vec<_> = step.operands().into_iter().map(|it| signs.may_be_negative_zero(it)).collect();
+            let is_negative = operands[0];
             match step {
                 Step::Assign(local, _) if is_negative => _ = signs.locals.insert(*local),
                 Step::Store(place, _) if is_negative => _ = signs.accesses.insert(place.target.0),
@@ -98,7 +97,7 @@ impl Signs {
                 self.has_tie |= operands.contains(&true) && terms.iter().all(|term| term.as_constant().is_none());
                 operands.contains(&true)
             }
-            Expr::Call(function, _) if function.name() == "sqrt" => operands[0],
+            Expr::Call(Math::SQRT, _) => operands[0],
             Expr::Call(function, _) => !["fabs", "exp", "exp2", "hypot", "cosh"].contains(&function.name()),
             _ => true,
         }

@@ -9,26 +9,26 @@ use petgraph::unionfind::UnionFind;
 
 use crate::dataflow::Sink;
 use crate::isl::{self, Dim, Map, Result, Set};
-use crate::scop::ReferenceId;
-use crate::scop::Scop;
 use crate::scop::nesting::Nesting;
+use crate::scop::{ReferenceId, Scop};
 
-/// Squarings of the relation "may reach the same read", after which its closure counts as out of reach.
+/// How often the relation "may reach the same read" is squared in search of its transitive closure.
 const CLOSURE_ROUNDS: usize = 3;
+/// The isl operations that the search may take.
 const CLOSURE_BUDGET: u64 = 200_000;
 
 /// Where the iterations of a write that is in a group go.
 pub(super) enum Sharing {
-    /// Iteration by iteration.
+    /// The group of each iteration is known.
     Exact {
         /// The iterations whose group holds the value from before the region, and so stays in place.
         in_place: Set,
         /// For each reference: iteration -> the first iteration of its group, where that belongs to the reference.
         leaders: Vec<(ReferenceId, Map)>,
     },
-    /// All stay in place.
+    /// All iterations write to the original array.
     InPlace,
-    /// With all of `references`, in one copy of the array for each iteration of the outer `depth` loops.
+    /// It shares with all of `references` one copy of the array for each iteration of the outer `depth` loops.
     Outer { references: Vec<ReferenceId>, depth: usize },
 }
 
@@ -40,20 +40,20 @@ pub(super) fn of(
     writes: &[ReferenceId],
 ) -> Result<IndexMap<ReferenceId, Sharing>> {
     let dynamic = |reference: ReferenceId| !nesting.references[reference].access_in(scop).dynamic.is_empty();
-    let unsure: Vec<&Sink> = sinks
+    let ambiguous: Vec<&Sink> = sinks
         .iter()
         .filter(|sink| sink.reference.is_some_and(dynamic) || sink.edges.iter().any(|edge| !edge.certain))
         .collect();
     let position = |reference| writes.partition_point(|&write| write < reference);
     let mut joined = UnionFind::new(writes.len());
-    for pair in unsure.iter().flat_map(|sink| sink.edges.windows(2)) {
+    for pair in ambiguous.iter().flat_map(|sink| sink.edges.windows(2)) {
         joined.union(position(pair[0].source), position(pair[1].source));
     }
     let mut components = IndexMap::<usize, (Vec<ReferenceId>, Vec<&Sink>)>::new();
     for (position, &write) in writes.iter().enumerate() {
         components.entry(joined.find(position)).or_default().0.push(write);
     }
-    for sink in unsure {
+    for sink in ambiguous {
         if let Some(edge) = sink.edges.first() {
             components[&joined.find(position(edge.source))].1.push(sink);
         }

@@ -9,10 +9,9 @@ use indexmap::IndexMap;
 use super::groups::{self, Sharing};
 use crate::dataflow::Sink;
 use crate::isl::{Dim, Id, Map, PwAff, Result, Set};
-use crate::scop::ReferenceId;
 use crate::scop::extent::Layout;
 use crate::scop::nesting::Nesting;
-use crate::scop::{ArrayId, Kind, Scop};
+use crate::scop::{ArrayId, Kind, ReferenceId, Scop};
 
 /// How many earlier domains a new one is compared with.
 const RECENT_LAYOUTS: usize = 16;
@@ -43,6 +42,7 @@ pub(super) struct Plan {
     pub in_place: Option<ReferenceId>,
 }
 
+/// Plans the expansion of one array after another.
 pub(super) struct Planner<'a> {
     scop: &'a Scop,
     nesting: &'a Nesting,
@@ -57,8 +57,7 @@ impl<'a> Planner<'a> {
 
     pub(super) fn plan(&mut self, array: ArrayId, sinks: &[Sink]) -> Result<Plan> {
         let nesting = self.nesting;
-        let writes: Vec<_> =
-            nesting.references_of[array.0].iter().copied().filter(|&reference| nesting.writes(reference)).collect();
+        let writes: Vec<_> = nesting.writes_to(array).collect();
         let sharing = groups::of(self.scop, nesting, sinks, &writes)?;
         let by_reader = match self.scop[array].kind == Kind::Phi && sharing.is_empty() {
             true => self.by_reader(sinks, &writes)?,
@@ -110,6 +109,7 @@ impl<'a> Planner<'a> {
         Ok(Layout { cell: self.nesting.statement(statement).on_iterations(&cell), ..layout })
     }
 
+    /// A cell for each instance that writes, or for each group of those that must share one.
     fn by_writer(&mut self, writes: &[ReferenceId], sharing: &IndexMap<ReferenceId, Sharing>) -> Result<Plan> {
         let nesting = self.nesting;
         let mut plan = Plan::default();
@@ -141,12 +141,12 @@ impl<'a> Planner<'a> {
                     }
                 }
                 Some(Sharing::Outer { references, depth }) => {
-                    if !owned.contains_key(&references[0]) {
-                        owned.insert(references[0], self.copies(references, *depth)?);
-                    }
-                    let (position, _, layout) = owned.get_full(&references[0]).expect("just inserted");
+                    let position = match owned.get_index_of(&references[0]) {
+                        Some(position) => position,
+                        None => owned.insert_full(references[0], self.copies(references, *depth)?).0,
+                    };
                     let outer = cells.domain().identity().truncate(Dim::Out, *depth);
-                    pieces.push((position, outer.flat_range_product(cells).then(&layout.cell)));
+                    pieces.push((position, outer.flat_range_product(cells).then(&owned[position].cell)));
                 }
             }
             plan.shared = plan.shared.or(sharing.contains_key(&write).then_some(write));

@@ -3,10 +3,9 @@
 use super::maximal::{Plan, Planner};
 use crate::dataflow::{Analysis, Options, analyse, remark};
 use crate::isl::{self, Dim, Map, Set};
-use crate::scop::ReferenceId;
 use crate::scop::draft::{Draft, copy_nest, with_constant};
 use crate::scop::nesting::Nesting;
-use crate::scop::{ArrayId, Remark, Role, Scop};
+use crate::scop::{ArrayId, LoopKind, ReferenceId, Remark, Role, Scop};
 
 /// A region's maximal expansion. It stands for its [`Analysis`] wherever one is asked for.
 #[derive(Clone, Debug)]
@@ -120,6 +119,7 @@ fn copy_out(draft: &mut Draft, copies: Vec<LastValues>) -> isl::Result<()> {
     if copies.is_empty() {
         return Ok(());
     }
+    // The position of the last nest, if the first dimension of every time is a small constant.
     let mut last = Some(0);
     for statement in &draft.parts.statements {
         let position =
@@ -127,9 +127,10 @@ fn copy_out(draft: &mut Draft, copies: Vec<LastValues>) -> isl::Result<()> {
         last = last.zip(position).map(|(last, position)| last.max(position)).filter(|&last| last < i32::MAX.into());
     }
     if last.is_none() {
+        // A new first dimension puts the whole region at position 0.
         for statement in &mut draft.parts.statements {
             statement.schedule = with_constant(&statement.schedule, 0, 0);
-            statement.loops.insert(0, Default::default());
+            statement.loops.insert(0, LoopKind::Serial);
         }
         draft.tree.iter_mut().for_each(|node| node.visit_mut(&mut |looped| looped.dim += 1));
     }
@@ -143,7 +144,7 @@ fn copy_out(draft: &mut Draft, copies: Vec<LastValues>) -> isl::Result<()> {
             (copy.scratch, &copy.cells),
             (copy.home, &same),
         );
-        draft.tree.push(copy_nest(statement, 1..1 + points.dim(Dim::Out), Default::default()));
+        draft.tree.push(copy_nest(statement, 1..1 + points.dim(Dim::Out), LoopKind::Serial));
     }
     Ok(())
 }

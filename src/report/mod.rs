@@ -17,7 +17,7 @@ use std::borrow::Cow;
 
 use crate::expand::{self, Analysis, LoopReport};
 use crate::isl::Result;
-use crate::scop::{Region, Remark, Scop};
+use crate::scop::{Region, Remark, Scop, ScopArrayInfo};
 
 /// All that is known about one region.
 #[derive(Clone, Debug)]
@@ -40,6 +40,12 @@ impl Outcome {
         self.became.is_some()
     }
 
+    /// The arrays that `result` adds to those of the input.
+    fn added<'a>(&self, result: &'a Scop) -> &'a [ScopArrayInfo] {
+        &result.arrays[self.region.scop.arrays.len()..]
+    }
+
+    /// The maximal expansion, which under `-O` is computed only here.
     fn maximal(&self) -> Result<Cow<'_, Scop>> {
         Ok(if self.is_optimized() {
             Cow::Owned(expand::expanded(&self.analysis)?.0)

@@ -37,6 +37,7 @@ pub fn ron(scop: &Scop) -> Result<String> {
     Ok(text + "    ],\n)\n")
 }
 
+/// The fields of an array's declaration.
 fn array(array: &ScopArrayInfo) -> Result<Vec<String>> {
     let extent = |extent| size(extent).map(|size| if size.parse::<u64>().is_ok() { size } else { quoted(&size) });
     let sizes = list(array.sizes.iter().map(extent).collect::<Result<_>>()?);
@@ -50,6 +51,7 @@ fn array(array: &ScopArrayInfo) -> Result<Vec<String>> {
     Ok(fields)
 }
 
+/// The fields of a statement, whose iterators are renamed where they would hide one of the `visible` names.
 fn statement(scop: &Scop, statement: &Statement, facts: &Set, visible: &Names) -> Result<[String; 3]> {
     let (mut domain, mut iterators) = (statement.domain.clone(), Vec::<String>::new());
     for wanted in statement.iterators() {

@@ -16,6 +16,7 @@ pub fn size(size: &Option<PwAff>) -> Result<String> {
     })
 }
 
+/// A function as a sum with its positive terms first. One that divides keeps isl's own notation.
 fn affine(function: &Aff) -> Result<String> {
     let Some(Linear { constant, mut terms }) = function.linear()? else {
         let text = function.text()?;

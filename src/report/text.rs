@@ -7,14 +7,6 @@ use crate::codegen::c::declaration;
 use crate::isl::Result;
 use crate::scop::{AccessKind, Remark, Role, Scop, ScopArrayInfo, Storage};
 
-impl std::fmt::Display for Remark {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.line.iter().try_for_each(|line| write!(f, "line {line}: "))?;
-        self.array.iter().try_for_each(|array| write!(f, "{array}: "))?;
-        f.write_str(&self.message)
-    }
-}
-
 /// The new arrays, the rewritten accesses, the loops and the remarks of one region.
 pub fn text(outcome: &Outcome) -> Result<String> {
     let original = &outcome.region.scop;
@@ -26,7 +18,7 @@ pub fn text(outcome: &Outcome) -> Result<String> {
             report.extend(lines.iter().map(|line| format!("  {line}\n")));
         }
     };
-    section("New arrays", arrays(original, &outcome.result)?);
+    section("New arrays", arrays(outcome)?);
     section("Accesses", accesses(original, &outcome.result)?);
     section("Loops", loops(outcome)?);
     section("Extra bytes", totals(outcome)?);
@@ -34,20 +26,16 @@ pub fn text(outcome: &Outcome) -> Result<String> {
     Ok(report)
 }
 
-fn added<'a>(original: &Scop, result: &'a Scop) -> &'a [ScopArrayInfo] {
-    &result.arrays[original.arrays.len()..]
-}
-
-fn arrays(original: &Scop, result: &Scop) -> Result<Vec<String>> {
+fn arrays(outcome: &Outcome) -> Result<Vec<String>> {
     let line = |array: &ScopArrayInfo| {
         let extents =
             array.sizes.iter().map(|extent| Ok(format!("[{}]", size(extent)?))).collect::<Result<String>>()?;
-        let home = array.expands.map_or("", |home| &original[home].name);
+        let home = array.expands.map_or("", |home| &outcome.region.scop[home].name);
         let private = if array.storage == (Storage::Scratch { private: 0 }) { "" } else { ", private" };
         let declared = declaration(array.element, &array.name);
         Ok(format!("{declared}{extents};  // {} bytes for {home}{private}", bytes([array])?))
     };
-    added(original, result).iter().map(line).collect()
+    outcome.added(&outcome.result).iter().map(line).collect()
 }
 
 fn accesses(original: &Scop, result: &Scop) -> Result<Vec<String>> {
@@ -92,10 +80,9 @@ fn loops(outcome: &Outcome) -> Result<Vec<String>> {
 }
 
 fn totals(outcome: &Outcome) -> Result<Vec<String>> {
-    let original = &outcome.region.scop;
-    let mut lines = vec![format!("maximal: {}", bytes(added(original, &*outcome.maximal()?))?)];
+    let mut lines = vec![format!("maximal: {}", bytes(outcome.added(&*outcome.maximal()?))?)];
     if outcome.is_optimized() {
-        lines.push(format!("folded:  {} for each thread", bytes(added(original, &outcome.result))?));
+        lines.push(format!("folded:  {} for each thread", bytes(outcome.added(&outcome.result))?));
     }
     Ok(lines)
 }

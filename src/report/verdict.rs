@@ -6,7 +6,8 @@ use crate::expand::{Freedom, LoopReport};
 use crate::isl::Result;
 use crate::scop::ArrayId;
 
-/// `became` is what `-O` made of the loop, and `quote` marks up text that comes from the input.
+/// Says whether the iterations of a loop can run at once, and why. `became` is what `-O` made of the loop, and `quote`
+/// marks up text that comes from the input.
 pub(super) fn verdict(
     outcome: &Outcome,
     report: &LoopReport,

@@ -8,6 +8,11 @@ use std::ops::{Add, Mul};
 use std::rc::Rc;
 
 use super::{ArrayId, Expr};
+use crate::Target;
+
+/// How many of the latest terms of a sum are searched for a like term. Like terms are near each other, and a search
+/// of all would take quadratic time.
+const RECENT_TERMS: usize = 32;
 
 /// A number that is not negative.
 #[derive(Clone, Debug, Default)]
@@ -16,16 +21,18 @@ pub(crate) struct Amount {
     pub terms: Vec<(f64, Vec<Rc<Factor>>)>,
 }
 
+/// A variable of an [`Amount`]. Two factors are the same only if they are one allocation.
 #[derive(Debug)]
 pub(crate) struct Factor {
     pub formula: Formula,
+    /// The value that the planner assumes.
     typical: f64,
 }
 
 /// A whole number that is known at run time.
 #[derive(Debug)]
 pub(crate) enum Formula {
-    /// A name for it, and an `I64` in the region's parameters.
+    /// A trip count: a name for it, and its value as an `I64` in terms of the region's parameters.
     Given(String, Expr<ArrayId>),
     /// The threads that are started for this many cycles of work.
     Team(Amount),
@@ -70,10 +77,11 @@ pub(crate) struct Estimate {
     /// The part of its work that threads can share.
     pub shareable: Amount,
     /// The processor that all this holds for.
-    pub target: crate::Target,
+    pub target: Target,
 }
 
 impl Amount {
+    /// The amount that is one new factor.
     pub(crate) fn factor(formula: Formula, typical: f64) -> Amount {
         Amount { terms: vec![(1.0, vec![Rc::new(Factor { formula, typical })])] }
     }
@@ -83,7 +91,7 @@ impl Amount {
         self.terms.iter().map(|(number, factors)| factors.iter().fold(*number, |all, each| all * each.typical)).sum()
     }
 
-    /// Its value on one thread if every trip count is `trips`. `note` is shown each of those.
+    /// Its value on one thread if every trip count is `trips`. `note` is called with each trip count.
     pub(crate) fn at(&self, trips: f64, note: &mut impl FnMut(&Expr<ArrayId>)) -> f64 {
         let mut value = |factor: &Rc<Factor>| match &factor.formula {
             Formula::Given(_, count) => {
@@ -101,13 +109,13 @@ impl Amount {
         self.terms.iter().all(|(_, factors)| factors.is_empty())
     }
 
-    /// The same as one factor.
+    /// The amount as a single factor, so that products with it are not multiplied out.
     pub(crate) fn whole(self) -> Amount {
         let typical = self.typical();
         if self.terms.len() < 2 { self } else { Amount::factor(Formula::Whole(self), typical) }
     }
 
-    /// `self op other`, which the planner takes to be `typical` unless both are constants.
+    /// `self op other`. If the result is not a constant, `typical` overrides the value that the planner assumes of it.
     pub(crate) fn combined(self, op: Operation, other: Amount, typical: Option<f64>) -> Amount {
         let (a, b) = (self.typical(), other.typical());
         let value = op.of(a, b);
@@ -127,19 +135,22 @@ impl Amount {
         self.combined(Operation::Max, other.into(), None)
     }
 
+    /// See [`Operation::Quotient`].
     pub(crate) fn over(self, divisor: impl Into<Amount>) -> Amount {
         self.combined(Operation::Quotient, divisor.into(), None)
     }
 
+    /// See [`Operation::Excess`].
     pub(crate) fn excess(self, other: impl Into<Amount>) -> Amount {
         self.combined(Operation::Excess, other.into(), None)
     }
 
+    /// See [`Operation::Above`].
     pub(crate) fn above(self, other: impl Into<Amount>) -> Amount {
         self.combined(Operation::Above, other.into(), None)
     }
 
-    /// How many groups of `size` it fills or starts.
+    /// The quotient by `size`, rounded up.
     pub(crate) fn groups(self, size: i64) -> Amount {
         let (typical, size) = ((self.typical() / size as f64).ceil(), size as f64);
         if self.is_constant() {
@@ -153,8 +164,7 @@ impl Amount {
         let is_like = |own: &[Rc<Factor>]| {
             own.len() == factors.len() && factors.iter().all(|factor| count(own, factor) == count(&factors, factor))
         };
-        // Like terms are near each other, and a long sum must not be searched again for each of its terms.
-        match self.terms.iter_mut().rev().take(32).find(|term| is_like(&term.1)) {
+        match self.terms.iter_mut().rev().take(RECENT_TERMS).find(|term| is_like(&term.1)) {
             Some(term) => term.0 += number,
             None if number > 0.0 => self.terms.push((number, factors)),
             None => {}

@@ -91,7 +91,7 @@ impl<T> Expr<T> {
         Expr::Select(Box::new([self, then, otherwise]))
     }
 
-    /// The value as a `ty`, with no conversion that is idle or constant.
+    /// The value as a `ty`. A constant is converted at once, and a value of that type is left as it is.
     pub fn convert(self, ty: Type) -> Expr<T> {
         match self.as_constant().and_then(|constant| constant.convert(ty)) {
             Some(constant) => Expr::Constant(constant),

@@ -1,14 +1,16 @@
 //! Branches on data that are worth skipping when no vector lane takes them.
 
 use super::{Body, Expr, Place, Step};
-use crate::arith::{BinaryOp, UnaryOp};
+use crate::arith::{BinaryOp, Math, UnaryOp};
 
-/// How much more one side must do than the other, in plain operations. A division counts for several.
+/// How much more one side must do than the other, in plain operations.
 const COSTLY: usize = 24;
+/// The plain operations that a division or a square root counts for.
+const DIVISION: usize = 8;
 
 /// A step of a body, one of whose sides does much more than the other.
 pub(crate) struct CostlyBranch<T> {
-    /// Among the steps of the body. Neither the steps before it nor its condition load what one of them stores.
+    /// Its position among the steps. Neither the steps before it nor its condition load what one of them stores.
     pub position: usize,
     /// When the costly side runs.
     pub condition: Expr<T>,
@@ -21,7 +23,7 @@ pub(crate) struct CostlyBranch<T> {
 }
 
 impl<T: Clone + PartialEq> Body<T> {
-    /// The first such branch. One that updates a cell is costly for its store under a mask.
+    /// The first costly branch. One that updates a cell counts as costly, because its store would need a mask.
     pub(crate) fn costly_branch(&self) -> Option<CostlyBranch<T>> {
         let loads = |expr: &Expr<T>| expr.any(|part| matches!(part, Expr::Load(..)));
         let mut has_stored = false;
@@ -80,12 +82,12 @@ fn sides<T: Clone>(step: &Step<T>) -> Option<Sides<'_, T>> {
     }
 }
 
+/// The arithmetic in `steps`, in plain operations.
 fn weight<T>(steps: &[Step<T>]) -> usize {
     let mut all = 0;
     let mut add = |expr: &Expr<T>| {
         all += match expr {
-            Expr::Binary(BinaryOp::Div, ..) => 8,
-            Expr::Call(function, _) if function.name() == "sqrt" => 8,
+            Expr::Binary(BinaryOp::Div, ..) | Expr::Call(Math::SQRT, _) => DIVISION,
             Expr::Binary(..) | Expr::Call(..) | Expr::Select(_) => 1,
             _ => 0,
         }

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::isl::{Dim, Id, Map, PwAff, Set};
 
+/// The parts and the schedule tree of a region, which a pass may change.
 pub(crate) struct Draft {
     pub parts: Parts,
     pub tree: Vec<Node>,
@@ -14,7 +15,7 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    /// Starts from `scop`, with `arrays` in the place of its own, which they start with.
+    /// A draft of `scop` with `arrays`, which are its own followed by any that are reserved for other versions.
     pub(crate) fn of(scop: &Scop, arrays: &[ScopArrayInfo]) -> Draft {
         let taken = arrays.iter().flat_map(|array| [array.name.clone(), array.base.clone()]);
         let inputs = scop.parameters.iter().chain(&scop.invariants).map(|input| input.name.clone());
@@ -72,11 +73,11 @@ impl Draft {
         StatementId(self.parts.statements.len() - 1)
     }
 
-    /// Takes out the statements that are `idle`.
-    pub(crate) fn remove(&mut self, idle: impl Fn(StatementId, &Statement) -> bool) {
+    /// Removes the statements that `is_dead` accepts, and renumbers the others.
+    pub(crate) fn remove(&mut self, is_dead: impl Fn(StatementId, &Statement) -> bool) {
         let mut new_ids = Vec::new();
         for (id, statement) in std::mem::take(&mut self.parts.statements).into_iter().enumerate() {
-            let stays = !idle(StatementId(id), &statement);
+            let stays = !is_dead(StatementId(id), &statement);
             new_ids.push(stays.then_some(StatementId(self.parts.statements.len())));
             self.parts.statements.extend(stays.then_some(statement));
         }
@@ -88,8 +89,8 @@ impl Draft {
     }
 }
 
-/// A copy statement inside a serial loop for each of these dimensions of its time, but for the innermost, which is of
-/// the `last` kind.
+/// A loop for each of these dimensions of a copy statement's time, around that statement. The innermost loop is of the
+/// kind `last`, and the others are serial.
 pub(crate) fn copy_nest(copy: StatementId, dims: std::ops::Range<usize>, last: LoopKind) -> Node {
     dims.clone().rev().fold(Node::Statement(copy), |inner, dim| {
         let kind = if dim + 1 == dims.end { last } else { LoopKind::Serial };

@@ -56,8 +56,9 @@ pub enum Extent {
 pub struct Embedding {
     /// In order. The region's context is tested after the last.
     pub entry: Vec<Entry>,
-    /// The pairs that the model takes to be disjoint, though the program does not promise it. An array with
-    /// [`tables`](super::ScopArrayInfo::tables) that is paired with itself has rows that are apart from each other and from its tables.
+    /// The pairs that the model takes to be disjoint, though the program does not promise it. If an array with
+    /// [`tables`](super::ScopArrayInfo::tables) is paired with itself, its rows are apart from each other and from
+    /// those tables.
     pub disjoint: Vec<(Extent, Extent)>,
     /// The values that scalars hold on entry, where the host has no variable for them.
     pub incoming: Vec<(ArrayId, Expr<ArrayId>)>,

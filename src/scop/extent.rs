@@ -15,8 +15,9 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
+    /// The axis that spans the values of `set` in dimension `dim`.
     pub(crate) fn of(set: &Set, dim: usize) -> Result<Axis> {
-        let values = set.truncate(dim + 1).project_out(Dim::Out, 0, dim);
+        let values = values_of(set, dim);
         let (first, last, stride) = match plain_bounds(&values)? {
             Some((first, last)) => (first.to_piecewise(), last.to_piecewise(), 1),
             None => {
@@ -36,7 +37,7 @@ impl Axis {
 
     /// An axis on which each value is its own number, as a subscript that depends on data needs.
     pub(crate) fn unshifted(set: &Set, dim: usize) -> Result<Axis> {
-        let values = set.truncate(dim + 1).project_out(Dim::Out, 0, dim);
+        let values = values_of(set, dim);
         if !values.upper_bound(Dim::Out, 0, -1).is_empty()? {
             return Err(Error::Invalid("a subscript may be negative".into()));
         }
@@ -50,6 +51,11 @@ impl Axis {
         let offset = coordinate.sub(&self.first.insert_domain(&coordinate.domain_space()));
         if self.stride == 1 { offset } else { offset.scale_down(self.stride.into()).floor() }
     }
+}
+
+/// The projection of `set` on one dimension.
+fn values_of(set: &Set, dim: usize) -> Set {
+    set.truncate(dim + 1).project_out(Dim::Out, 0, dim)
 }
 
 /// The two ends of a one-dimensional set that states each in one constraint.
@@ -71,7 +77,8 @@ fn plain_bounds(values: &Set) -> Result<Option<(Aff, Aff)>> {
     Ok(lower.pop().zip(upper.pop()).filter(|_| lower.is_empty() && upper.is_empty()))
 }
 
-/// One piece of `exact`, if it `bounds` all the others: a little room buys subscripts with no cases.
+/// One piece of `exact` that `bounds` all the others, or else `exact` itself. A looser bound wastes a few cells, but
+/// keeps cases out of the subscripts.
 fn simplest(exact: &PwAff, bounds: impl Fn(&PwAff, &PwAff) -> Set) -> Result<PwAff> {
     let (exact, defined) = (exact.coalesce(), exact.domain());
     for (_, piece) in exact.pieces()? {
@@ -82,7 +89,7 @@ fn simplest(exact: &PwAff, bounds: impl Fn(&PwAff, &PwAff) -> Set) -> Result<PwA
     Ok(exact.gist(&defined))
 }
 
-/// The map from `space`'s points to these subscripts.
+/// The map from each point in the space of `domain` to these subscripts.
 pub(crate) fn subscripted(domain: &Set, subscripts: impl IntoIterator<Item = PwAff>) -> Map {
     let none = Map::from_domain(&Set::universe(&domain.space()));
     subscripts.into_iter().fold(none, |map, subscript| map.flat_range_product(&subscript.to_map()))

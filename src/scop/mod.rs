@@ -6,33 +6,37 @@ mod body;
 pub(crate) mod branch;
 pub(crate) mod draft;
 mod embedding;
+mod exits;
 pub(crate) mod extent;
 mod ids;
 mod names;
 pub(crate) mod nesting;
+mod remark;
 mod statement;
 pub(crate) mod tree;
 mod validate;
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
 
 pub use array::{ArrayId, Kind, ScopArrayInfo, Storage};
 pub use body::{Body, Expr, Local, Place, Step};
 pub use embedding::{Embedding, Entry, Extent, Region, Semantics, Source, Threading};
 pub use ids::StatementId;
 pub(crate) use ids::{LoopId, ReferenceId, References};
-use indexmap::IndexMap;
 pub(crate) use names::{Names, identifier, is_identifier};
+pub use remark::Remark;
 pub use statement::{Access, AccessId, AccessKind, LoopKind, Piece, Role, Statement};
-use tree::{Guard, Node};
+use tree::Node;
 pub use validate::{Culprit, Invalid, MAX_DIMENSIONS, MAX_PARAMETERS, MAX_STATEMENTS};
 
-use std::collections::BTreeSet;
-
 use crate::arith::Type;
-use crate::isl::{BasicSet, Set, Space};
+use crate::isl::{self, BasicSet, Set, Space};
 
 /// The isl operations that validation may take for each statement and access.
 const VALIDATION_BUDGET: u64 = 50_000;
-/// Every relation of a pass would be multiplied by the cases of the context.
+/// The most disjuncts of the [facts](Scop::facts), since each one multiplies the disjuncts of every relation.
 const MAX_FACT_CASES: usize = 4;
 
 /// A named value that is fixed while the region runs.
@@ -42,24 +46,6 @@ pub struct Input {
     pub name: String,
     /// Its type.
     pub ty: Type,
-}
-
-/// Why something was left alone, or what was assumed.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Remark {
-    /// The array that it concerns.
-    pub array: Option<String>,
-    /// The line of the input that it concerns, from 1.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u32>,
-    /// What happened and why.
-    pub message: String,
-}
-
-impl Remark {
-    pub(crate) fn at(line: Option<u32>, message: impl Into<String>) -> Remark {
-        Remark { array: None, line, message: message.into() }
-    }
 }
 
 /// The contents of a region before validation.
@@ -90,7 +76,7 @@ pub struct Scop {
     /// Another result for the same input, whose code runs where it is the faster. Its arrays start with these.
     pub(crate) alternative: Option<Box<Scop>>,
     /// What it was made from, if that is not its input itself.
-    pub(crate) rewriting: Option<std::rc::Rc<Rewriting>>,
+    pub(crate) rewriting: Option<Rc<Rewriting>>,
 }
 
 /// A region that runs the instances of another in the same order, in other loops or on other storage.
@@ -105,7 +91,7 @@ impl Scop {
     /// Validates `parts`, and pads short schedules with zeros.
     pub fn new(mut parts: Parts) -> Result<Scop, Invalid> {
         let size: usize = parts.statements.iter().map(|statement| 1 + statement.accesses.len()).sum();
-        crate::isl::attempt(VALIDATION_BUDGET * (100 + size as u64), || {
+        isl::attempt(VALIDATION_BUDGET * (100 + size as u64), || {
             validate::parts(&parts)?;
             parts.pad();
             let tree = Node::from_times(&parts.statements)?;
@@ -115,12 +101,12 @@ impl Scop {
         })
     }
 
-    /// For passes, whose results are valid because their input was. Debug builds make sure.
+    /// The result of a pass, which is valid because its input was. Only debug builds validate it.
     pub(crate) fn derived(mut parts: Parts, tree: Vec<Node>) -> Scop {
         parts.pad();
         let scop = Scop::assemble(parts, tree);
         #[cfg(debug_assertions)]
-        if let Err(invalid) = crate::isl::unmetered(|| validate::parts(&scop.parts).and(validate::times(&scop))) {
+        if let Err(invalid) = isl::unmetered(|| validate::parts(&scop.parts).and(validate::times(&scop))) {
             assert!(invalid.culprit == Culprit::Region, "a pass made an invalid region: {invalid}");
         }
         scop
@@ -131,6 +117,11 @@ impl Scop {
         Scop { tree, names, parts, estimate: None, alternative: None, rewriting: None }
     }
 
+    /// The region with other statements, if they are valid in it.
+    pub(crate) fn with_statements(&self, statements: Vec<Statement>) -> isl::Result<Scop> {
+        Scop::new(Parts { statements, ..self.parts.clone() }).map_err(|invalid| isl::Error::Invalid(invalid.cause))
+    }
+
     /// The region for fewer values of its parameters.
     pub(crate) fn narrowed(&self, context: Set) -> Scop {
         let mut scop = self.clone();
@@ -138,52 +129,22 @@ impl Scop {
         scop
     }
 
-    /// The region as a new order of another, none of whose loops it is known to keep.
+    /// Forgets which loops of the input its loops come from, as for a schedule that a caller has made.
     pub(crate) fn without_sources(mut self) -> Scop {
         self.tree.iter_mut().for_each(|node| node.visit_mut(&mut |looped| looped.counter.sources.clear()));
         self
     }
 
-    /// Marks the loops that end when one of these [flags](Embedding::exits) is false. Each is the outermost loop whose
-    /// first statement the flag guards. Returns whether each has a statement that can stand for it as its [`Guard`].
-    pub(crate) fn mark_exits(&mut self, flags: &[ArrayId]) -> bool {
-        let (statements, mut marked, mut is_complete) = (&self.parts.statements, BTreeSet::new(), true);
-        let context = &self.parts.context;
-        for node in &mut self.tree {
-            node.visit_mut(&mut |looped| {
-                let statement = looped.body[0].statements()[0];
-                let is_exit = statements[statement].flag().is_some_and(|flag| flags.contains(&flag));
-                if is_exit && marked.insert(statement) {
-                    let around = |id: StatementId| {
-                        let Statement { domain, schedule, .. } = &statements[id];
-                        domain.intersect_params(context).apply(schedule).truncate(looped.dim)
-                    };
-                    let has_flag = |id: StatementId| statements[id].flag() == statements[statement].flag();
-                    let widest = Guard::widest(&looped.statements(), has_flag, around);
-                    is_complete &= widest.is_some();
-                    looped.guard = Some(Guard { statement: widest.unwrap_or(statement), is_exit, sparse: 0 });
-                }
-            });
-        }
-        is_complete
-    }
-
-    /// Itself and its alternatives.
+    /// The region, followed by its alternatives.
     pub(crate) fn versions(&self) -> impl Iterator<Item = &Scop> {
         std::iter::successors(Some(self), |scop| scop.alternative.as_deref())
     }
 
     /// Whether the order of the math calls in a nest can decide what `errno` ends as, because they report different errors.
     pub(crate) fn orders_errno(&self, nest: &Node) -> bool {
-        const DOMAIN: &str = "sqrt sin cos tan asin acos acosh fmod remainder log log2 log10 log1p pow atanh tgamma";
-        const RANGE: &str = "exp exp2 expm1 sinh cosh hypot erfc atan2 fdim log log2 log10 log1p pow atanh tgamma";
-        let mut called = BTreeSet::new();
-        for body in nest.statements().iter().flat_map(|&id| &self.statements[id].body) {
-            body.visit_exprs(&mut |expr| {
-                called.extend(if let Expr::Call(f, _) = expr { Some(f.name()) } else { None })
-            });
-        }
-        [DOMAIN, RANGE].iter().all(|functions| functions.split(' ').any(|name| called.contains(name)))
+        let called: Vec<_> = nest.statements().iter().flat_map(|&id| self.statements[id].calls()).collect();
+        called.iter().any(|function| function.has_domain_errors())
+            && called.iter().any(|function| function.has_range_errors())
     }
 
     /// The array with this name.
@@ -205,7 +166,7 @@ impl Scop {
     }
 
     /// The context without its large constants, such as the ranges of types: they slow isl and simplify nothing.
-    pub(crate) fn facts(&self) -> crate::isl::Result<Set> {
+    pub(crate) fn facts(&self) -> isl::Result<Set> {
         let space = self.context.space();
         let mut facts = Set::empty(&space);
         for disjunct in self.context.remove_divs().disjuncts()? {

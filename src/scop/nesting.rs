@@ -12,6 +12,7 @@ use super::tree::Node;
 use super::{Access, AccessKind, ArrayId, LoopId, LoopKind, ReferenceId, References, Scop, Statement, StatementId};
 use crate::isl::{Aff, Dim, Id, Map, Result, Set};
 
+/// A loop of the schedule tree.
 #[derive(Clone, Debug)]
 pub(crate) struct LoopInfo {
     /// The number of loops around it, and so its position in an iteration.
@@ -22,6 +23,7 @@ pub(crate) struct LoopInfo {
     /// The statements in it, in order.
     pub statements: Vec<StatementId>,
     pub references: References,
+    /// The cached result of [`Nesting::iterations`].
     iterations: OnceCell<Set>,
 }
 
@@ -89,6 +91,7 @@ impl Reference {
     }
 }
 
+/// The loops, statements and references of a region.
 #[derive(Clone, Debug)]
 pub(crate) struct Nesting {
     pub loops: Vec<LoopInfo>,
@@ -217,8 +220,8 @@ impl Nesting {
         if all.plain_is_universe().is_ok() { iterations.get_or_init(|| all).clone() } else { all }
     }
 
-    /// A reference's subscripts as functions of its iteration, in its first case. Those that depend on data are left
-    /// out, and there are none if it touches several cells all the same.
+    /// A reference's subscripts as functions of its iteration; of a piecewise function, the first piece. Those that
+    /// depend on data are left out. The list is empty if the other subscripts do not pick a single cell.
     pub(crate) fn subscripts(&self, scop: &Scop, id: ReferenceId) -> Result<Vec<Aff>> {
         let (reference, access) = (&self.references[id], self.references[id].access_in(scop));
         let piece = access.pieces.iter().find(|piece| piece.array == reference.array);
@@ -249,9 +252,14 @@ impl Nesting {
         self.references[id].kind.writes()
     }
 
+    /// The references that may write an array, in order.
+    pub(crate) fn writes_to(&self, array: ArrayId) -> impl Iterator<Item = ReferenceId> {
+        self.references_of[array.0].iter().copied().filter(|&id| self.writes(id))
+    }
+
     /// The first reference that may write an array.
     pub(crate) fn first_write(&self, array: ArrayId) -> Option<ReferenceId> {
-        self.references_of[array.0].iter().copied().find(|&id| self.writes(id))
+        self.writes_to(array).next()
     }
 
     /// The loops around a reference.

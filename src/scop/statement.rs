@@ -1,6 +1,7 @@
 //! Statements and their accesses.
 
 use super::{ArrayId, Body, Expr, Step};
+use crate::arith::Math;
 use crate::isl::{Dim, Map, Set};
 
 /// An access's position in its statement.
@@ -140,6 +141,19 @@ impl Statement {
         self.accesses.iter().flat_map(|access| &access.pieces)
     }
 
+    /// The math functions that its body calls, once for each call.
+    pub(crate) fn calls(&self) -> Vec<Math> {
+        let mut calls = Vec::new();
+        if let Some(body) = &self.body {
+            body.visit_exprs(&mut |expr| {
+                if let Expr::Call(function, _) = expr {
+                    calls.push(*function);
+                }
+            });
+        }
+        calls
+    }
+
     /// The load of a `Bool` scalar without which its body does nothing.
     pub(crate) fn guard(&self) -> Option<AccessId> {
         match &self.body.as_ref()?.steps[..] {
@@ -177,14 +191,15 @@ impl Statement {
 
     /// Whether its body makes the access only under a condition.
     pub(crate) fn is_conditional(&self, access: usize) -> bool {
-        let is_it = |load: &Expr<AccessId>| matches!(load, Expr::Load(place, _) if place.target.0 == access);
+        let is_this_load = |load: &Expr<AccessId>| matches!(load, Expr::Load(place, _) if place.target.0 == access);
         let makes = |step: &Step<AccessId>| {
             matches!(step, Step::Store(place, _) if place.target.0 == access)
-                || step.operands().into_iter().flat_map(Expr::certain_loads).any(is_it)
+                || step.operands().into_iter().flat_map(Expr::certain_loads).any(is_this_load)
         };
         self.body.as_ref().is_some_and(|body| !body.steps.iter().any(makes))
     }
 
+    /// Extends its times with zeros to `depth` dimensions.
     pub(super) fn pad(&mut self, depth: usize) {
         for dim in self.depth()..depth {
             self.schedule = self.schedule.add_dims(Dim::Out, 1).fix(Dim::Out, dim, 0);

@@ -22,14 +22,16 @@ use indexmap::IndexMap;
 
 use super::amount::Amount;
 use super::{LoopId, LoopKind, ReferenceId, Statement, StatementId};
-use crate::isl::{Aff, Dim, Result};
+use crate::isl::{Aff, Dim, Result, Set};
 
+/// A node of the schedule tree.
 #[derive(Clone, Debug)]
 pub(crate) enum Node {
     Statement(StatementId),
     Loop(Box<Loop>),
 }
 
+/// A loop of the schedule tree.
 #[derive(Clone, Debug)]
 pub(crate) struct Loop {
     pub counter: Counter,
@@ -44,7 +46,7 @@ pub(crate) struct Loop {
     pub cycles: Option<Amount>,
     /// For a loop whose iterations each run one tile of the sweeps in it: the tiles of a sweep.
     pub tiles: Option<Amount>,
-    /// Whether all that it carries is known to point forward in its text, so that compilers vectorize it as it is.
+    /// Whether all the dependences that it carries are lexically forward, so that compilers vectorize it as it is.
     pub is_forward: bool,
 }
 
@@ -81,10 +83,11 @@ impl PartialEq for Numbers {
 /// Which iterations of its source a loop steps through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Span {
+    /// All of them.
     Whole,
     /// One for each strip of this many.
     Strips(i64),
-    /// Those of one strip.
+    /// The iterations of one strip of this many.
     Strip(i64),
 }
 
@@ -95,7 +98,7 @@ pub(crate) struct Guard {
     pub statement: StatementId,
     /// Whether the loop itself clears the flag, and so ends on its data.
     pub is_exit: bool,
-    /// If lanes have sunk into the loop: the most of them that finish sooner one by one than as vectors.
+    /// For a loop with lanes inside it: with at most this many active lanes, scalar code is faster than vector code.
     pub sparse: i64,
 }
 
@@ -105,7 +108,7 @@ impl Guard {
     pub(crate) fn widest(
         statements: &[StatementId],
         has_flag: impl Fn(StatementId) -> bool,
-        around: impl Fn(StatementId) -> crate::isl::Set,
+        around: impl Fn(StatementId) -> Set,
     ) -> Option<StatementId> {
         let all: Vec<_> = statements.iter().map(|&id| around(id)).collect();
         let covers = |own| all.iter().all(|other| other.is_subset(own) == Ok(true));
@@ -122,7 +125,7 @@ pub(crate) struct Packing {
 }
 
 impl Counter {
-    /// One that comes from no loop of the input.
+    /// A counter that comes from no loop of the input.
     pub(crate) fn named(name: &str) -> Counter {
         Counter { name: name.into(), descends: false, sources: Vec::new(), numbers: None, span: Span::Whole }
     }

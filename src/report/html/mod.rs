@@ -79,9 +79,9 @@ fn pictures(scop: &Scop, maximal: &Scop) -> String {
 /// For each written array: its own bytes, and those of the arrays that stand in for it.
 fn storage(outcome: &Outcome, maximal: &Scop) -> Result<String> {
     let (original, mut rows) = (&outcome.region.scop, Vec::new());
-    let mut versions = vec![("maximal", stand_ins(original, maximal)?)];
+    let mut versions = vec![("maximal", added_bytes(outcome, maximal)?)];
     if outcome.is_optimized() {
-        versions.push(("folded, per thread", stand_ins(original, &outcome.result)?));
+        versions.push(("folded, per thread", added_bytes(outcome, &outcome.result)?));
     }
     for ((ArrayId(id), array), is_written) in original.arrays_by_id().zip(original.written()) {
         if is_written || versions.iter().any(|(_, bytes)| bytes[id].is_some()) {
@@ -92,11 +92,13 @@ fn storage(outcome: &Outcome, maximal: &Scop) -> Result<String> {
     Ok(table(["array", "original"].into_iter().chain(versions.iter().map(|version| version.0)), rows))
 }
 
-/// For each array of `original`, the bytes that `result` adds for it.
-fn stand_ins(original: &Scop, result: &Scop) -> Result<Vec<Option<String>>> {
+/// For each array of the input, the bytes that `result` adds for it.
+fn added_bytes(outcome: &Outcome, result: &Scop) -> Result<Vec<Option<String>>> {
     let mut by_home = vec![Vec::new(); result.arrays.len()];
-    for array in &result.arrays[original.arrays.len()..] {
-        array.expands.iter().for_each(|home| by_home[home.0].push(array));
+    for array in outcome.added(result) {
+        if let Some(home) = array.expands {
+            by_home[home.0].push(array);
+        }
     }
     by_home.into_iter().map(|arrays| (!arrays.is_empty()).then(|| bytes(arrays)).transpose()).collect()
 }

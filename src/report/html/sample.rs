@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use crate::check::{Instance, Sizes, Stop, nearest_sizes, trace};
 use crate::isl::{self, Dim, Set};
-use crate::scop::{AccessKind, Parts, Scop, Statement};
+use crate::scop::{AccessKind, Scop, Statement};
 
 /// The most instances in a picture.
 const MAX_INSTANCES: usize = 130;
@@ -27,6 +27,7 @@ pub(super) enum Dependence {
 /// By the positions of the earlier and the later instance.
 pub(super) type Dependences = BTreeMap<(usize, usize), Dependence>;
 
+/// The instances that a picture shows, with their dependences.
 pub(super) struct Sample {
     pub sizes: Sizes,
     /// The most iterations of one loop.
@@ -43,8 +44,8 @@ impl Sample {
         if original.statements.len() > MAX_INSTANCES {
             return Err(Stop::TooLarge(MAX_INSTANCES));
         }
-        for (wish, iterations) in SCALES {
-            let sizes = nearest_sizes(original, &vec![wish; original.parameters.len()])?;
+        for (size, iterations) in SCALES {
+            let sizes = nearest_sizes(original, &vec![size; original.parameters.len()])?;
             let corners = original.statements.iter().map(|s| Ok((s.name(), corner(s, &sizes, iterations)?)));
             let corners: IndexMap<_, _> = isl::attempt(0, || corners.collect::<isl::Result<_>>())?;
             let instances = match trace(&restricted(original, &corners)?, &sizes, MAX_TOUCHES) {
@@ -74,8 +75,7 @@ fn corner(statement: &Statement, sizes: &Sizes, iterations: i64) -> isl::Result<
 /// Only the statements in `domains`, and only those instances.
 fn restricted(scop: &Scop, domains: &IndexMap<String, Set>) -> isl::Result<Scop> {
     let restrict = |s: &Statement| Some(Statement { domain: domains.get(&s.name())?.clone(), ..s.clone() });
-    let parts = Parts { statements: scop.statements.iter().filter_map(restrict).collect(), ..Parts::clone(scop) };
-    Scop::new(parts).map_err(|invalid| crate::isl::Error::Invalid(invalid.cause))
+    scop.with_statements(scop.statements.iter().filter_map(restrict).collect())
 }
 
 /// The dependences that others do not imply through the same cell.
