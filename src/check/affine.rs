@@ -71,7 +71,7 @@ impl NumericFunction {
     pub fn new(map: &Map, domain: &Set) -> isl::Result<NumericFunction> {
         let mut pieces = Vec::new();
         for (area, outputs) in map.intersect_domain(domain).detect_equalities().to_function().pieces()? {
-            let outputs = (0..outputs.dim(Dim::Out)).map(|position| Affine::new(&outputs.at(position)));
+            let outputs = outputs.outputs().into_iter().map(|output| Affine::new(&output));
             pieces.push((NumericSet::new(&area.gist(domain))?, outputs.collect::<isl::Result<_>>()?));
         }
         Ok(NumericFunction(pieces))

@@ -59,12 +59,12 @@ impl TimedAccess {
     }
 }
 
-/// Answers for one version. Its results name writes as the original does.
+/// Finds the sources of reads in one version. Its results name writes as the original does.
 pub(super) struct Dataflow<'a> {
     version: &'a Version<'a>,
     /// For each array, its writes by phase.
     writes: Vec<Vec<(&'a Footprint, TimedAccess)>>,
-    /// For each dimension of a timed time, whether it is a loop of some statement.
+    /// For each dimension of the time of a [`TimedAccess`], whether it is a loop of some statement.
     varies: Vec<bool>,
     /// What each copy reads directly, by statement.
     copied: BTreeMap<usize, Sources>,
@@ -110,7 +110,7 @@ impl<'a> Dataflow<'a> {
     /// The sources of a read, with writes named as in this version.
     fn direct(&self, access: AccessRef) -> isl::Result<Sources> {
         let mut sources = Sources::default();
-        for read in self.version.footprints[access.statement].iter().filter(|footprint| footprint.access == access) {
+        for read in self.version.footprints_of(access) {
             self.search(read.array, &TimedAccess::new("read", &read.cell, &read.time, 0), read.phase, &mut sources)?;
         }
         Ok(sources)
@@ -148,6 +148,7 @@ impl<'a> Dataflow<'a> {
         }
     }
 
+    /// Replaces each source that is an added or missing copy by the sources of that copy, until none is left.
     fn through_copies(&mut self, mut pending: Sources) -> Proof<Sources> {
         let (mut sources, mut hops) = (Sources::default(), 0);
         let mut met = BTreeSet::new();
@@ -180,8 +181,8 @@ impl<'a> Dataflow<'a> {
             let (mut sources, statement) =
                 (self.direct(AccessRef { statement: id, position: 0 })?, &self.version.scop.statements[id]);
             let subtract = |rest: Set, piece: &Piece| rest.subtract(&piece.relation.domain());
-            let idle = statement.accesses[0].pieces.iter().fold(statement.domain.clone(), subtract);
-            sources.add(Origin::Undefined, Map::from_domain(&idle.without_tuple()))?;
+            let unread = statement.accesses[0].pieces.iter().fold(statement.domain.clone(), subtract);
+            sources.add(Origin::Undefined, Map::from_domain(&unread.without_tuple()))?;
             self.copied.insert(id, sources);
         }
         Ok(&self.copied[&id])

@@ -3,7 +3,7 @@
 use super::Sizes;
 use super::affine::NumericFunction;
 use super::interpret::{Stop, mix};
-use crate::isl::{Dim, Map, Set};
+use crate::isl::{self, Dim, Map, Set};
 use crate::scop::Scop;
 
 /// A domain whose bounding box holds this many times the limit is not worth counting.
@@ -58,7 +58,8 @@ pub(super) fn in_order(scop: &Scop, fixed: &ParameterValues, limit: usize) -> Re
     Ok(instances)
 }
 
-fn box_volume(domain: &Set) -> crate::isl::Result<f64> {
+/// The number of points in the bounding box of `domain`.
+fn box_volume(domain: &Set) -> isl::Result<f64> {
     let extent = |dim| {
         let ends = domain.dim_min_value(dim)?.zip(domain.dim_max_value(dim)?);
         Ok(ends.map_or(1.0, |(least, greatest)| greatest as f64 - least as f64 + 1.0))

@@ -11,7 +11,7 @@ use super::affine::{NumericFunction, NumericSet};
 use super::instances::{ParameterValues, TimedInstance, in_order, shuffle_parallel_loops};
 use super::witness::tuple;
 use crate::arith::{BinaryOp, Constant, Type};
-use crate::isl::{self, Dim, Map};
+use crate::isl::{self, Map};
 use crate::scop::{AccessId, ArrayId, Expr, Place, Scop, Statement, Step, Storage};
 
 /// Why a run ended early.
@@ -65,7 +65,7 @@ pub(super) fn mix(a: u64, b: u64) -> u64 {
     (0..3).fold(a.rotate_left(23) ^ b.wrapping_add(ODD), |bits, _| (bits ^ bits >> 31).wrapping_mul(ODD))
 }
 
-/// isl operations enough to list `limit` instances of `scop` several times over.
+/// Enough isl operations to list `limit` instances of `scop` several times over.
 pub(super) fn budget(scop: &Scop, limit: usize) -> u64 {
     (limit as u64).saturating_mul(300).saturating_add(super::scaled(5_000_000, scop))
 }
@@ -161,8 +161,7 @@ fn addresses(scop: &Scop, statement: &Statement, at: &ParameterValues) -> isl::R
         let mut pieces = Vec::new();
         for piece in &access.pieces {
             let (array, relation) = (&scop[piece.array], at.map(&piece.relation));
-            let fixed =
-                access.dynamic.iter().rev().fold(relation.clone(), |map, &dim| map.project_out(Dim::Out, dim, 1));
+            let fixed = at.map(&access.fixed(piece));
             let inside = |dims: Vec<usize>| at.set(&array.cells(&statement.domain.space(), dims));
             let allowed: Option<Map> = match array.storage {
                 Storage::Program if access.dynamic.is_empty() => None,

@@ -9,29 +9,9 @@ use crate::scop::{Entry, Expr, Extent, Region, Scop, Source};
 /// In words, what must hold at run time for `result` to stand in for the region. Where one fails, the original runs.
 pub fn premises(region: &Region, result: &Scop) -> isl::Result<Vec<String>> {
     let mut facts = IndexSet::<String>::from_iter(sizes(result)?);
-    let (mut apart, mut scans) = (IndexMap::<String, IndexSet<String>>::new(), IndexSet::new());
-    let name = |extent: &Extent| match extent {
-        Extent::Array(array) => format!("`{}`", region.scop[*array].name),
-        Extent::Bytes(..) => "what is loaded on entry".into(),
-    };
-    let mut pairs_of = IndexMap::<String, usize>::new();
-    for extent in region.embedding.disjoint.iter().flat_map(|(one, other)| [one, other]) {
-        *pairs_of.entry(name(extent)).or_default() += 1;
-    }
-    for (one, other) in &region.embedding.disjoint {
-        match (one, other) {
-            (Extent::Array(a), Extent::Array(b)) if a == b => {
-                _ = facts.insert(format!("the rows of {} are apart", name(one)))
-            }
-            _ if pairs_of[&name(other)] > pairs_of[&name(one)] => {
-                _ = apart.entry(name(other)).or_default().insert(name(one))
-            }
-            _ => _ = apart.entry(name(one)).or_default().insert(name(other)),
-        }
-    }
-    facts.extend(
-        apart.into_iter().map(|(one, others)| format!("{one} is apart from {}", Vec::from_iter(others).join(", "))),
-    );
+    facts.extend(disjointness(region));
+    // The names of the scans over the data, whose results later entries require.
+    let mut scans = IndexSet::new();
     for entry in &region.embedding.entry {
         facts.insert(match entry {
             Entry::Define { name, ty: Type::Bool, source: Source::Procedure(_) } => {
@@ -47,6 +27,31 @@ pub fn premises(region: &Region, result: &Scop) -> isl::Result<Vec<String>> {
         });
     }
     Ok(facts.into_iter().collect())
+}
+
+/// The ranges of memory that must not overlap, in words. Each pair is listed under the side that has more pairs.
+fn disjointness(region: &Region) -> Vec<String> {
+    let name = |extent: &Extent| match extent {
+        Extent::Array(array) => format!("`{}`", region.scop[*array].name),
+        Extent::Bytes(..) => "what is loaded on entry".into(),
+    };
+    let mut pairs_of = IndexMap::<String, usize>::new();
+    for extent in region.embedding.disjoint.iter().flat_map(|(one, other)| [one, other]) {
+        *pairs_of.entry(name(extent)).or_default() += 1;
+    }
+    let (mut facts, mut apart) = (Vec::new(), IndexMap::<String, IndexSet<String>>::new());
+    for (one, other) in &region.embedding.disjoint {
+        if matches!((one, other), (Extent::Array(a), Extent::Array(b)) if a == b) {
+            facts.push(format!("the rows of {} are apart", name(one)));
+        } else {
+            let (one, other) = if pairs_of[&name(other)] > pairs_of[&name(one)] { (other, one) } else { (one, other) };
+            apart.entry(name(one)).or_default().insert(name(other));
+        }
+    }
+    for (one, others) in apart {
+        facts.push(format!("{one} is apart from {}", Vec::from_iter(others).join(", ")));
+    }
+    facts
 }
 
 /// The context, without what the types of the parameters imply.

@@ -5,7 +5,7 @@
 //! still run after `S[i]`.
 
 use super::flow::{Dataflow, Origin, Sources};
-use super::version::{AccessRef, Version, unnamed};
+use super::version::{AccessRef, Version, access_time};
 use super::witness::{Proof, refute, tuple};
 use super::{Fault, unmoved};
 use crate::isl::{self, Dim, Map, Set};
@@ -27,6 +27,7 @@ struct Comparison<'a> {
     moved: Vec<usize>,
 }
 
+/// Proves that the two versions agree on the sources of all reads and live cells.
 pub(super) fn compare(before: &Version, after: &Version) -> Proof {
     let counterparts =
         || after.counterparts.iter().enumerate().filter_map(|(id, counterpart)| Some(((*counterpart)?, id)));
@@ -37,8 +38,7 @@ pub(super) fn compare(before: &Version, after: &Version) -> Proof {
     let arrays = before.scop.arrays_by_id().map(|(id, _)| unmoved::keeps_sources(before, after, id));
     let settled = arrays.collect::<isl::Result<Vec<_>>>()?;
     let is_settled = |version: &Version, read: AccessRef| {
-        let mut pieces = version.footprints[read.statement].iter().filter(|piece| piece.access == read);
-        pieces.all(|piece| settled.get(piece.array.0) == Some(&true))
+        version.footprints_of(read).all(|piece| settled.get(piece.array.0) == Some(&true))
     };
     for (counterpart, id) in counterparts() {
         let accesses = after.scop.statements[id].accesses.iter().enumerate();
@@ -59,6 +59,7 @@ pub(super) fn compare(before: &Version, after: &Version) -> Proof {
 }
 
 impl Comparison<'_> {
+    /// Proves that a reader has the `expected` sources in the result too.
     fn agree(&self, reader: Reader, expected: &Sources, actual: &Sources) -> Proof {
         let Some(events) = expected.0.values().map(Map::domain).reduce(|a, b| a.union(&b)) else { return Ok(()) };
         // Where the original may read an undefined cell, any value will do in its place.
@@ -86,6 +87,7 @@ impl Comparison<'_> {
     }
 
     /// The last of an event's sources that really writes decides its value, so none may overtake another.
+    /// `substitutes` are the writes that the result has in place of undefined values.
     fn same_order(&self, reader: Reader, expected: &Sources, substitutes: &[(AccessRef, Map)]) -> Proof {
         let write = |(origin, relation): (&Origin, &Map)| match origin {
             Origin::Write(access) => Some((*access, relation.clone())),
@@ -124,7 +126,7 @@ impl Comparison<'_> {
     fn spans_cells(&self, reader: Reader) -> isl::Result<bool> {
         let Reader::Access(access) = reader else { return Ok(false) };
         let mut spans = false;
-        for piece in self.before.footprints[access.statement].iter().filter(|piece| piece.access == access) {
+        for piece in self.before.footprints_of(access) {
             spans |= self.before.statement(access).body.is_none() && !piece.cell.is_single_valued()?;
         }
         Ok(spans)
@@ -132,9 +134,7 @@ impl Comparison<'_> {
 
     /// The pairs of instances of two accesses that may touch one cell of the original.
     fn overlap(&self, a: AccessRef, b: AccessRef) -> Map {
-        let pieces = |access: AccessRef| {
-            self.before.footprints[access.statement].iter().filter(move |piece| piece.access == access)
-        };
+        let pieces = |access| self.before.footprints_of(access);
         let instances = |access| self.before.statement(access).domain.without_tuple().space();
         let none = Map::empty(&instances(a).to(&instances(b)));
         let (inputs, outputs) = (none.dim(Dim::In), none.dim(Dim::Out));
@@ -183,9 +183,6 @@ fn without(relation: &Map, sources: &Sources, origin: Origin) -> Map {
 
 /// Instance of `a` -> the instances of `b` that do their access later.
 fn precedes(version: &Version, a: AccessRef, b: AccessRef) -> Map {
-    let time = |access: AccessRef| {
-        let statement = version.statement(access);
-        unnamed(&statement.schedule).add_dims(Dim::Out, 1).fix(Dim::Out, statement.depth(), access.position as i128)
-    };
+    let time = |access: AccessRef| access_time(version.statement(access), access.position);
     time(a).lex_lt_map(&time(b))
 }

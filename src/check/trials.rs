@@ -52,7 +52,7 @@ fn run_at(
     size_targets: Vec<Vec<i64>>,
     limit: usize,
 ) -> Result<Result<Vec<Sizes>, String>, Counterexample> {
-    let (mut tried, mut runs, mut is_idle) = (Vec::new(), Vec::new(), true);
+    let (mut tried, mut runs, mut ran_nothing) = (Vec::new(), Vec::new(), true);
     let mut obstacle = "no statement runs at the sizes tried".to_owned();
     for target in size_targets {
         let target: Vec<_> = target.iter().zip(chosen).map(|(&target, chosen)| chosen.unwrap_or(target)).collect();
@@ -73,13 +73,13 @@ fn run_at(
         match trial(original, result, &sizes, limit)? {
             Ok(instances) => {
                 runs.push(sizes);
-                is_idle &= instances == 0;
+                ran_nothing &= instances == 0;
             }
             Err(Stop::Undefined(what)) => obstacle = format!("on all seeded data the original is undefined: {what}"),
             Err(stop) => obstacle = stop.to_string(),
         }
     }
-    Ok(if is_idle { Err(obstacle) } else { Ok(runs) })
+    Ok(if ran_nothing { Err(obstacle) } else { Ok(runs) })
 }
 
 /// Small sizes that differ, so that a mixed-up parameter shows.
@@ -87,6 +87,7 @@ fn small(position: usize) -> i64 {
     [5, 3, 4][position % 3]
 }
 
+/// The sizes to aim at for `count` parameters: all 0, all 1, all small, and then one large at a time.
 fn size_targets(count: usize) -> Vec<Vec<i64>> {
     let large = |which| (0..count).map(|position| if position == which { LARGE } else { small(position) }).collect();
     let mut size_targets = vec![vec![0; count], vec![1; count], (0..count).map(small).collect()];
@@ -96,17 +97,17 @@ fn size_targets(count: usize) -> Vec<Vec<i64>> {
 
 /// Values that the context and the parameters' types allow. In turn, each is the least that is not below its
 /// target, or else the greatest. There is one target for each parameter.
-pub fn nearest_sizes(scop: &Scop, size_targets: &[i64]) -> isl::Result<Sizes> {
+pub fn nearest_sizes(scop: &Scop, targets: &[i64]) -> isl::Result<Sizes> {
     isl::attempt(super::Options::default().budget, || {
         let context = scop.context.align_params(&scop.parameter_space()).from_params();
-        let mut allowed = context.move_dims(Dim::Out, 0, Dim::Param, 0, size_targets.len());
+        let mut allowed = context.move_dims(Dim::Out, 0, Dim::Param, 0, targets.len());
         for (dim, parameter) in scop.parameters.iter().enumerate() {
             let (least, greatest) = parameter.ty.range();
             let (least, greatest) = (least.max((-i64::MAX).into()), greatest.min(i64::MAX.into()));
             allowed = allowed.lower_bound(Dim::Out, dim, least).upper_bound(Dim::Out, dim, greatest);
         }
         let mut sizes = Vec::new();
-        for (dim, (parameter, &target)) in scop.parameters.iter().zip(size_targets).enumerate() {
+        for (dim, (parameter, &target)) in scop.parameters.iter().zip(targets).enumerate() {
             let above = allowed.lower_bound(Dim::Out, dim, target.into());
             let value = if above.is_empty()? { allowed.dim_max_value(dim)? } else { above.dim_min_value(dim)? };
             let value = value.ok_or_else(|| isl::Error::Invalid("no sizes of 64 bits satisfy the context".into()))?;
@@ -143,6 +144,7 @@ fn trial(original: &Scop, result: &Scop, sizes: &Sizes, limit: usize) -> Result<
     Ok(obstacle)
 }
 
+/// Describes the first live cell that ends with different values.
 fn difference(original: &Scop, expected: &Memory, actual: &Memory) -> Option<String> {
     for (id, array) in original.arrays_by_id().filter(|(_, array)| array.live_out) {
         let differs = |cell: &&[i64]| expected.get(id, cell).is_some_and(|value| actual.get(id, cell) != Some(value));

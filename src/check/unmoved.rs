@@ -7,7 +7,7 @@ use super::version::{Footprint, Version};
 use crate::isl::{Dim, Map, Result};
 use crate::scop::{ArrayId, Storage};
 
-/// Whether that holds for an array of the original. If not, its sources may still be the same.
+/// Whether this proof succeeds for an array of the original. If not, its sources may still be the same.
 pub(super) fn keeps_sources(before: &Version, after: &Version, array: ArrayId) -> Result<bool> {
     let (old, new) = (before.footprints_in(array), after.footprints_in(array));
     if old.len() != new.len() || before.scop[array].storage != Storage::Program {
@@ -17,7 +17,7 @@ pub(super) fn keeps_sources(before: &Version, after: &Version, array: ArrayId) -
     for new in new {
         let Some(statement) = after.counterparts[new.access.statement] else { return Ok(false) };
         let access = new.access.in_statement(statement);
-        let mut old = before.footprints[statement].iter().filter(|old| old.access == access && old.array == array);
+        let mut old = before.footprints_of(access).filter(|old| old.array == array);
         match (old.next(), old.next()) {
             (Some(old), None) if old.cell.is_equal(&new.cell)? => twins.push([old, new]),
             _ => return Ok(false),
@@ -46,7 +46,7 @@ fn swaps([old_first, new_first]: &[&Footprint; 2], [old_second, new_second]: &[&
     Ok(!ordered.is_empty()? && !ordered.intersect(&earlier(new_second, new_first, true)?.reverse()).is_empty()?)
 }
 
-/// Event of `a` -> the events of `b` that run later, `or_at_once`.
+/// Event of `a` -> the events of `b` that run later, or also at the same time if `or_at_once` is set.
 fn earlier(a: &Footprint, b: &Footprint, or_at_once: bool) -> Result<Map> {
     let times = a.time.space().range();
     let (mut less, mut tied) = (Map::empty(&times.to(&times)), Map::universe(&times.to(&times)));

@@ -38,6 +38,7 @@ pub(super) struct Footprint {
     pub phase: i64,
 }
 
+/// The original or the result, with the footprints of all its accesses.
 pub(super) struct Version<'a> {
     pub scop: &'a Scop,
     /// The parameter values that the proof covers.
@@ -45,7 +46,7 @@ pub(super) struct Version<'a> {
     /// For each statement, the original's statement that it is; `None` for a copy that only this version has.
     pub counterparts: Vec<Option<usize>>,
     /// For each statement, its footprints.
-    pub footprints: Vec<Vec<Footprint>>,
+    footprints: Vec<Vec<Footprint>>,
     /// For each array, positions in `footprints`, by phase.
     by_array: Vec<Vec<(usize, usize)>>,
 }
@@ -69,8 +70,7 @@ impl<'a> Version<'a> {
             let mut own = Vec::new();
             for (position, access) in statement.accesses.iter().enumerate() {
                 let events = events(original, &counterpart.accesses[position], &instances);
-                let time = unnamed(&statement.schedule).add_dims(Dim::In, access.dynamic.len());
-                let timed = time.add_dims(Dim::Out, 1).fix(Dim::Out, statement.depth(), position as i128);
+                let time = access_time(statement, position).add_dims(Dim::In, access.dynamic.len());
                 for piece in &access.pieces {
                     let subscripts = subscripts(access, piece, &instances).intersect_domain(&events);
                     if subscripts.is_empty()? {
@@ -78,14 +78,14 @@ impl<'a> Version<'a> {
                     }
                     let cell = match scop[piece.array].storage {
                         Storage::Scratch { private } => {
-                            subscripts.flat_range_product(&time.truncate(Dim::Out, private))
+                            subscripts.flat_range_product(&time.truncate(Dim::Out, private.min(statement.depth())))
                         }
                         Storage::Program => subscripts.clone(),
                     };
                     by_array[piece.array.0].push((id, own.len()));
                     let this = AccessRef { statement: id, position };
                     let (kind, array, phase) = (access.kind, piece.array, phases[id]);
-                    own.push(Footprint { access: this, kind, array, subscripts, cell, time: timed.clone(), phase });
+                    own.push(Footprint { access: this, kind, array, subscripts, cell, time: time.clone(), phase });
                 }
             }
             footprints.push(own);
@@ -99,6 +99,11 @@ impl<'a> Version<'a> {
         self.by_array[array.0].iter().map(|&(id, at)| &self.footprints[id][at]).collect()
     }
 
+    /// The footprints of an access, one for each array that it touches.
+    pub fn footprints_of(&self, access: AccessRef) -> impl Iterator<Item = &Footprint> {
+        self.footprints[access.statement].iter().filter(move |footprint| footprint.access == access)
+    }
+
     pub fn statement(&self, access: AccessRef) -> &Statement {
         &self.scop.statements[access.statement]
     }
@@ -108,6 +113,11 @@ impl<'a> Version<'a> {
         let statement = self.statement(access);
         tuple(&statement.name(), &at[..statement.domain.dim(Dim::Out)])
     }
+}
+
+/// Instance -> its time, followed by the position of one of its accesses.
+pub(super) fn access_time(statement: &Statement, position: usize) -> Map {
+    unnamed(&statement.schedule).add_dims(Dim::Out, 1).fix(Dim::Out, statement.depth(), position as i128)
 }
 
 pub(super) fn unnamed(map: &Map) -> Map {
