@@ -13,7 +13,7 @@ pub struct FileReport {
     /// The path of the file.
     #[serde(default)]
     pub source: String,
-    /// Why the whole file was compiled as written, if it was not for lack of a loop worth changing.
+    /// Why the whole file was compiled as written. A file that merely has no loop worth changing has no such cause.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub left_alone: Option<String>,
     scops: Vec<Region>,
@@ -80,27 +80,29 @@ impl FileReport {
         let files = rewrite::llvm::source_files(module).unwrap_or_default();
         let header =
             |symbol: &str| files.get(symbol).filter(|it| Path::new(it).file_name() != source.file_name()).cloned();
-        let is_users = |file: &Option<String>| file.as_ref().is_none_or(|file| !file.starts_with("/usr/"));
+        let is_user_file = |file: &Option<String>| file.as_ref().is_none_or(|file| !file.starts_with("/usr/"));
         self.scops.iter_mut().for_each(|region| region.file = header(&region.name));
-        self.scops.retain(|region| region.changed || is_users(&region.file));
-        // Such a remark names its function first.
+        self.scops.retain(|region| region.changed || is_user_file(&region.file));
+        // The first name that such a remark quotes is that of its function.
         self.remarks.iter_mut().for_each(|remark| remark.file = remark.message.split('`').nth(1).and_then(header));
-        self.remarks.retain(|remark| is_users(&remark.file));
+        self.remarks.retain(|remark| is_user_file(&remark.file));
     }
 
     /// The loops that changed and those that did not, by line. The other loops of a nest that changed are left out.
     pub fn findings(&self) -> Vec<Finding> {
-        let mut findings = Vec::from_iter(self.left_alone.iter().map(|cause| refusal(None, "file", cause)));
-        for remark in &self.remarks {
-            let cause = remark.message.split_once("left alone: ").map_or(&*remark.message, |(_, cause)| cause);
-            findings.push(Finding { file: remark.file.clone(), ..refusal(remark.line, "loop", cause) });
-        }
+        let mut findings = Vec::from_iter(self.left_alone.as_ref().map(|cause| Finding {
+            file: None,
+            line: None,
+            cause: Some(cause.clone()),
+            message: format!("file left alone: {}", demangle_quoted(cause)),
+        }));
+        findings.extend(self.remarks.iter().map(Remark::finding));
         for region in &self.scops {
             let outermost = region.loops.iter().map(|each| each.depth).min();
             for nest in region.loops.chunk_by(|_, next| Some(next.depth) != outermost) {
                 let changed: Vec<_> = nest.iter().filter(|each| region.changed && !each.became.is_empty()).collect();
                 let all =
-                    changed.iter().map(|each| each.success()).chain(changed.is_empty().then(|| nest[0].failure()));
+                    changed.iter().map(|each| each.changed()).chain(changed.is_empty().then(|| nest[0].left_alone()));
                 findings.extend(all.map(|finding| Finding {
                     file: region.file.clone(),
                     line: finding.line.or(region.lines.map(|lines| lines.0)),
@@ -116,7 +118,7 @@ impl FileReport {
 }
 
 impl Loop {
-    fn success(&self) -> Finding {
+    fn changed(&self) -> Finding {
         Finding {
             file: None,
             line: self.line,
@@ -125,7 +127,7 @@ impl Loop {
         }
     }
 
-    fn failure(&self) -> Finding {
+    fn left_alone(&self) -> Finding {
         let cause = match self.freedom.as_str() {
             "serial" => "an iteration depends on an earlier one",
             "unknown" => "its dependences are not known",
@@ -136,19 +138,21 @@ impl Loop {
     }
 }
 
-fn refusal(line: Option<u32>, what: &str, cause: &str) -> Finding {
-    let without_names: Vec<_> = cause.split('`').step_by(2).collect();
-    let cause_in_general = if what == "file" { cause.to_owned() } else { without_names.join("`…`") };
-    Finding {
-        file: None,
-        line,
-        cause: Some(cause_in_general),
-        message: format!("{what} left alone: {}", as_in_source(cause)),
+impl Remark {
+    /// The finding for a loop that is in no region. Its cause omits the names, so that like causes are grouped.
+    fn finding(&self) -> Finding {
+        let cause = self.message.split_once("left alone: ").map_or(&*self.message, |(_, cause)| cause);
+        Finding {
+            file: self.file.clone(),
+            line: self.line,
+            cause: Some(Vec::from_iter(cause.split('`').step_by(2)).join("`…`")),
+            message: format!("loop left alone: {}", demangle_quoted(cause)),
+        }
     }
 }
 
 /// The text with each quoted symbol of C++ or Fortran spelled as the source has it.
-fn as_in_source(text: &str) -> String {
+fn demangle_quoted(text: &str) -> String {
     let demangled = |symbol: &str| match symbol.strip_prefix("_Q") {
         // flang puts a capital before each part of the path, and `P` before the procedure.
         Some(path) => Some(path.rsplit_once('P')?.1.to_owned()),

@@ -11,7 +11,7 @@ use super::{FileReport, Finding};
 /// How many loops the text lists for each cause. The page lists them all.
 const EXAMPLES: usize = 5;
 
-/// A folder of reports that cannot be summarized.
+/// Why a folder of reports cannot be summarized.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read {}: {cause}", path.display())]
 pub struct SummaryError {

@@ -1,43 +1,22 @@
-//! The passes on one region, and its part of the output.
+//! Takes regions through the passes and the check, and prints them.
 
 use std::sync::OnceLock;
 
-use indexmap::IndexSet;
-
-use super::{Emit, Error, Options, Output, passes};
+use super::product::Product;
+use super::{Emit, Error, Options, passes};
 use crate::codegen::{self, Language, Program};
-use crate::frontend::{self, InputError};
+use crate::frontend::InputError;
 use crate::report::{self, Outcome};
 use crate::rewrite::{Found, Host};
 use crate::scop::{Region, Remark};
 use crate::{check, isl};
 
+/// What the work on all the regions of one input shares.
 pub(super) struct Job<'a> {
     pub text: &'a str,
     pub options: &'a Options,
+    /// The lines of `text`, which only HTML needs.
     lines: OnceLock<Vec<&'a str>>,
-}
-
-/// The output for some regions, free of isl objects so that it can leave its thread.
-#[derive(Default)]
-pub(super) struct Product {
-    texts: Vec<String>,
-    json: Vec<serde_json::Value>,
-    functions: Vec<codegen::Function>,
-    /// About code that is in no region.
-    refusals: Vec<Remark>,
-    notes: Vec<Remark>,
-    /// The names that options may refer to.
-    arrays: IndexSet<String>,
-    parameters: IndexSet<String>,
-    changed: bool,
-    unproved: bool,
-}
-
-impl Product {
-    pub(super) fn refusing(refusals: Vec<Remark>) -> Product {
-        Product { refusals, ..Product::default() }
-    }
 }
 
 impl<'a> Job<'a> {
@@ -60,23 +39,8 @@ impl<'a> Job<'a> {
                 return Ok(None);
             }
         };
-        for (options, result) in
-            self.options.check.iter().flat_map(|it| outcome.result.versions().map(move |result| (it, result)))
-        {
-            let name = &outcome.region.scop.name;
-            let verdict = tracing::info_span!("check").in_scope(|| check::check(&outcome.region.scop, result, options));
-            let verdict = verdict
-                .map_err(|failure| Error::Check { region: name.clone(), counterexample: failure.to_string() })?;
-            product.unproved |= verdict.unproved.is_some();
-            product.notes.extend(
-                verdict.to_string().lines().map(|part| Remark::at(line, format!("{}: {part}", name.escape_debug()))),
-            );
-        }
-        if self.options.check.is_some() && outcome.changed {
-            let (name, facts) =
-                (outcome.region.scop.name.escape_debug(), check::premises(&outcome.region, &outcome.result)?);
-            let note = Remark::at(line, format!("{name}: assumed, and tested at run time: {}", facts.join("; ")));
-            product.notes.extend((!facts.is_empty()).then_some(note));
+        if let Some(options) = &self.options.check {
+            check_outcome(&outcome, options, product)?;
         }
         if self.options.report || self.options.emit == Emit::Json {
             product.json.push(report::json(&outcome)?);
@@ -96,7 +60,7 @@ impl<'a> Job<'a> {
         Ok((product, edits))
     }
 
-    /// Every output but a rewritten file.
+    /// The output for some regions, unless it is a rewritten file.
     pub(super) fn print(&self, regions: Vec<Region>, refusals: Vec<Remark>) -> Result<Product, Error> {
         let mut product = Product::refusing(refusals);
         let outcomes = regions
@@ -135,55 +99,22 @@ impl<'a> Job<'a> {
             codegen::Error::Infeasible(error) => Error::Isl(error),
         })
     }
+}
 
-    pub(super) fn finish(&self, products: Vec<Product>) -> Result<Output, Error> {
-        let mut all = Product::default();
-        for product in products {
-            all.texts.extend(product.texts);
-            all.json.extend(product.json);
-            all.functions.extend(product.functions);
-            all.refusals.extend(product.refusals);
-            all.notes.extend(product.notes);
-            all.arrays.extend(product.arrays);
-            all.parameters.extend(product.parameters);
-            all.changed |= product.changed;
-            all.unproved |= product.unproved;
-        }
-        let Options { expand, check, emit, .. } = self.options;
-        let arrays = expand.only.iter().chain(&expand.keep).map(|name| ("array", name, &all.arrays));
-        let sizes = check.iter().flat_map(|check| &check.sizes).map(|(name, _)| ("parameter", name, &all.parameters));
-        if let Some((what, name, known)) = arrays.chain(sizes).find(|(_, name, known)| !known.contains(*name)) {
-            return Err(Error::Usage(frontend::unknown(what, name, known)));
-        }
-        let json = serde_json::json!({ "scops": all.json, "remarks": all.refusals });
-        match emit {
-            Emit::Json => all.texts.push(format!("{json:#}\n")),
-            Emit::Report if !all.refusals.is_empty() => {
-                all.texts.push(
-                    all.refusals.iter().fold("Left alone\n".to_owned(), |text, remark| format!("{text}  {remark}\n")),
-                );
-            }
-            Emit::Report if all.texts.is_empty() => all.texts.push("No region found\n".into()),
-            Emit::Html => {
-                all.texts = vec![report::html::page(&all.texts, &all.refusals)];
-                all.notes.extend(all.refusals);
-            }
-            Emit::C | Emit::Llvm => {
-                let file = codegen::Function::file(all.functions);
-                all.texts.push(file.text);
-                all.notes.extend(file.remarks.into_iter().chain(all.refusals));
-            }
-            _ => all.notes.extend(all.refusals),
-        }
-        all.notes.sort_by_key(|note| note.line);
-        let mut seen = IndexSet::new();
-        all.notes.retain(|note| seen.insert((note.line, note.to_string())));
-        Ok(Output {
-            bytes: all.texts.join("\n").into_bytes(),
-            notes: all.notes,
-            changed: all.changed,
-            proved: !all.unproved,
-            report: self.options.report.then_some(json),
-        })
+/// Checks each version of a result, and notes the verdicts and what the guard must test.
+fn check_outcome(outcome: &Outcome, options: &check::Options, product: &mut Product) -> Result<(), Error> {
+    let Region { scop: original, lines, .. } = &outcome.region;
+    let note = |text: &str| Remark::at(lines.map(|lines| lines.0), format!("{}: {text}", original.name.escape_debug()));
+    for result in outcome.result.versions() {
+        let verdict = tracing::info_span!("check").in_scope(|| check::check(original, result, options));
+        let verdict = verdict
+            .map_err(|failure| Error::Check { region: original.name.clone(), counterexample: failure.to_string() })?;
+        product.unproved |= !verdict.is_proved();
+        product.notes.extend(verdict.to_string().lines().map(note));
     }
+    let facts = if outcome.changed { check::premises(&outcome.region, &outcome.result)? } else { Vec::new() };
+    if !facts.is_empty() {
+        product.notes.push(note(&format!("assumed, and tested at run time: {}", facts.join("; "))));
+    }
+    Ok(())
 }

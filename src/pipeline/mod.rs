@@ -2,11 +2,13 @@
 
 mod job;
 mod passes;
+mod product;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use job::{Job, Product};
+use job::Job;
+use product::Product;
 
 use crate::frontend::{self, InputError};
 use crate::rewrite::{self, Host, HostOptions};
@@ -108,8 +110,8 @@ pub enum Error {
     Isl(#[from] isl::Error),
 }
 
-/// Reads `input`, runs the passes on each region, and prints. `progress` hears how many of how many functions
-/// are done.
+/// Reads `input`, runs the passes on each region, and prints. `progress` is called with the number of functions
+/// that are done, and the number of all.
 pub fn run(
     input: &[u8],
     format: Format,
@@ -126,24 +128,31 @@ pub fn run(
         Format::Ron | Format::Jscop if options.emit == Emit::Ssa => {
             Err(Error::Usage("only C and LLVM IR have an SSA form".into()))
         }
-        Format::Ron => {
-            job.finish(vec![job.print(read().in_scope(|| frontend::ron::parse_all(job.text))?, Vec::new())?])
-        }
+        Format::Ron => job.print(read().in_scope(|| frontend::ron::parse_all(job.text))?, Vec::new())?.finish(options),
         Format::Jscop => {
             let (region, remarks) = read().in_scope(|| frontend::jscop::parse_with_remarks(job.text))?;
-            job.finish(vec![job.print(vec![region], remarks)?])
+            job.print(vec![region], remarks)?.finish(options)
         }
         Format::C => {
-            hosted(&job, &read().in_scope(|| rewrite::c::CFile::parse(input, &options.host))?, Emit::C, progress)
+            run_hosted(&job, &read().in_scope(|| rewrite::c::CFile::parse(input, &options.host))?, Emit::C, progress)
         }
-        Format::Llvm => {
-            hosted(&job, &read().in_scope(|| rewrite::llvm::Module::parse(input, &options.host))?, Emit::Llvm, progress)
-        }
+        Format::Llvm => run_hosted(
+            &job,
+            &read().in_scope(|| rewrite::llvm::Module::parse(input, &options.host))?,
+            Emit::Llvm,
+            progress,
+        ),
     })
 }
 
-/// `own` is the host's language.
-fn hosted<H: Host>(job: &Job, host: &H, own: Emit, progress: &(dyn Fn(usize, usize) + Sync)) -> Result<Output, Error> {
+/// Works on each function of a C file or an LLVM module. If the output is in the host's `own` language, it is the
+/// whole input with its regions replaced.
+fn run_hosted<H: Host>(
+    job: &Job,
+    host: &H,
+    own: Emit,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Output, Error> {
     let (options, functions) = (job.options, host.functions());
     if let Some(missing) = options.host.functions.iter().find(|wanted| !functions.contains(wanted)) {
         return Err(Error::Usage(frontend::unknown("function with a loop", missing, &functions)));
@@ -165,23 +174,24 @@ fn hosted<H: Host>(job: &Job, host: &H, own: Emit, progress: &(dyn Fn(usize, usi
             )),
         }
     };
-    // A fault of ours costs one function its optimization, and no more.
+    // A panic leaves one function as it is, and spares the others.
     let survive = |function: usize| {
         catch_unwind(AssertUnwindSafe(|| work(function))).unwrap_or_else(|_| {
             let message = format!("`{}` is left alone: scop-expand failed on it", functions[function]);
             Ok((Product::refusing(vec![Remark::at(None, message)]), Vec::new()))
         })
     };
-    let (products, edits): (Vec<Product>, Vec<_>) =
-        each.map(survive).into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
-    let output = job.finish(products)?;
-    Ok(if options.emit == own {
-        Output { bytes: host.rewrite(edits.into_iter().flatten().collect()), ..output }
-    } else {
-        output
-    })
+    let (mut all, mut all_edits) = (Product::default(), Vec::new());
+    for result in each.map(survive) {
+        let (product, edits) = result?;
+        all.append(product);
+        all_edits.extend(edits);
+    }
+    let output = all.finish(options)?;
+    Ok(if options.emit == own { Output { bytes: host.rewrite(all_edits), ..output } } else { output })
 }
 
+/// Runs a task for each function of a host, on several threads.
 struct EachFunction<'a> {
     count: usize,
     jobs: usize,
@@ -189,7 +199,7 @@ struct EachFunction<'a> {
 }
 
 impl EachFunction<'_> {
-    /// Works on each with an isl context of its own.
+    /// The results in order. Each task gets an isl context of its own.
     fn map<T: Send>(&self, task: impl Fn(usize) -> T + Sync) -> Vec<T> {
         let done = AtomicUsize::new(0);
         workers::map(self.count, self.jobs, |function| {

@@ -46,13 +46,14 @@ pub(super) fn run(mut region: Region, options: &Options, needs_code: bool) -> Re
     Ok((outcome, program))
 }
 
-/// The remark for a region of a program whose results new code could give with another sign of zero.
+/// The remark for a region of a C or LLVM program, if new code could change the sign of a zero in its results.
 fn tie_of_zeros(region: &Region, analysis: &Analysis) -> Option<Remark> {
     let keeps_signs = region.lines.is_some() && !region.embedding.semantics.reassociates;
     let statement = keeps_signs.then(|| analysis.tie_of_zeros())??;
     Some(Remark::at(region.scop.statements[statement].line, TIE_OF_ZEROS))
 }
 
+/// The outcome under `-O`.
 fn optimized(region: Region, analysis: Analysis, options: &schedule::Options, effort: Effort) -> Outcome {
     let schedule::Optimized { scop, loops, remarks } = match tie_of_zeros(&region, &analysis) {
         Some(remark) => schedule::Optimized {
@@ -67,7 +68,7 @@ fn optimized(region: Region, analysis: Analysis, options: &schedule::Options, ef
     Outcome { region, result: scop, remarks, analysis, became: Some(loops), changed }
 }
 
-/// The code of an outcome. If that cannot be had for its plan, the outcome becomes that of a plainer one.
+/// Generates the code of an outcome. If that fails under `-O`, the outcome is replaced by one with a simpler schedule.
 fn generate(outcome: &mut Outcome, options: &Options) -> std::result::Result<Program, codegen::Error> {
     let generated = codegen::program(&outcome.region, &outcome.result, &options.codegen);
     let (Err(codegen::Error::Infeasible(_)), Some(optimize)) = (&generated, &options.optimize) else {
