@@ -102,7 +102,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// `path` is the input, unless that is standard input.
+    /// The options of the run. `path` is the input, unless that is standard input.
     pub fn options(&self, path: Option<PathBuf>, cc: &CompilerFlags) -> Result<Options, UnknownTarget> {
         let (budget, defaults, exact_flags) = (Budget(self.budget), codegen::Options::default(), cc.compiler.is_some());
         let from_environment =

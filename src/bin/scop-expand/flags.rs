@@ -3,16 +3,16 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-/// These take a value, joined or as the next argument.
-const WITH_VALUE: [&str; 7] = ["-isystem", "-iquote", "-idirafter", "-isysroot", "-include", "-imacros", "-U"];
-/// These stand for all that start so.
+/// The flags that take a value, joined or as the next argument.
+const WITH_VALUE: [&str; 8] = ["-D", "-U", "-isystem", "-iquote", "-idirafter", "-isysroot", "-include", "-imacros"];
+/// The prefixes of the other flags.
 const FAMILIES: [&str; 10] =
     ["-std=", "-f", "-m", "-W", "-g", "-pthread", "-pedantic", "-ansi", "-nostdinc", "--sysroot="];
 
 /// What the command line says to the C compiler.
 #[derive(Default)]
 pub struct CompilerFlags {
-    /// For the preprocessor, in order.
+    /// The flags for the preprocessor. Their order matters, since `-U` undoes an earlier `-D`.
     pub flags: Vec<String>,
     /// The compiler that follows `--cc`. Its flags are all that the output will be compiled with.
     pub compiler: Option<String>,
@@ -38,17 +38,14 @@ impl CompilerFlags {
                 }
                 "-MD" | "-MMD" => taken.lists_dependencies = true,
                 "-MF" => taken.dependency_file = Some(value()?.into()),
-                _ if flag.starts_with("-MF") => taken.dependency_file = Some(flag[3..].into()),
-                // `-U` undoes an earlier `-D`, so the two must stay in order.
-                _ if flag == "-D" || WITH_VALUE.contains(&flag) => {
-                    taken.flags.extend([flag.into(), as_text(value()?)?])
-                }
+                _ if let Some(file) = flag.strip_prefix("-MF") => taken.dependency_file = Some(file.into()),
+                _ if WITH_VALUE.contains(&flag) => taken.flags.extend([flag.into(), as_text(value()?)?]),
                 "-O0" | "-O1" | "-Os" | "-Oz" | "-Og" => taken.flags.push(flag.into()),
                 "-O2" | "-O3" | "-Ofast" => {
                     taken.flags.push(flag.into());
                     ours.push("-O".into());
                 }
-                _ if WITH_VALUE.iter().chain(&FAMILIES).chain(&["-D"]).any(|start| flag.starts_with(start)) => {
+                _ if WITH_VALUE.iter().chain(&FAMILIES).any(|start| flag.starts_with(start)) => {
                     taken.flags.push(flag.into());
                 }
                 _ => ours.push(argument),

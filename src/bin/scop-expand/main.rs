@@ -1,103 +1,73 @@
 //! The `scop-expand` command.
 
 mod arguments;
+mod failure;
 mod flags;
 mod output;
+mod overwrite;
 mod progress;
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use arguments::{Arguments, SummaryArguments};
 use clap::{CommandFactory, FromArgMatches, Parser, ValueEnum};
+use failure::Failure;
 use flags::CompilerFlags;
-use scop_expand::frontend::InputError;
 use scop_expand::launcher::Summary;
-use scop_expand::pipeline::{self, Error, Format};
+use scop_expand::pipeline::{self, Format};
 use scop_expand::rewrite::c::dependency_rule;
 
 /// Also serves isl's `malloc`.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const BAD_INPUT: u8 = 1;
-const BAD_USAGE: u8 = 2;
+/// The exit status if a check did not finish its proof.
 const NOT_PROVED: u8 = 3;
-
-/// An exit status and a message that is ready to print.
-struct Failure(u8, String);
-
-impl Failure {
-    fn new(status: u8, message: impl Into<String>) -> Failure {
-        Failure(
-            status,
-            Renderer::styled()
-                .render(&[annotate_snippets::Group::with_title(Level::ERROR.primary_title(message.into()))]),
-        )
-    }
-}
 
 fn main() -> ExitCode {
     let words: Vec<_> = std::env::args_os().collect();
     let result = match words.get(1) {
         Some(word) if word == "summary" => summarize(&SummaryArguments::parse_from(&words[1..])),
-        _ => CompilerFlags::split(words).map_err(|message| Failure::new(BAD_USAGE, message)).and_then(|(cc, ours)| {
+        _ => CompilerFlags::split(words).map_err(Failure::usage).and_then(|(cc, ours)| {
             let version = format!("{} ({})", env!("CARGO_PKG_VERSION"), scop_expand::isl::version());
             let matches = Arguments::command().version(version).get_matches_from(ours);
             run(&Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()), &cc)
         }),
     };
-    result.unwrap_or_else(|Failure(status, message)| {
-        // With standard error closed, the status is all that is left to tell.
-        let _ = writeln!(anstream::stderr(), "{message}");
-        ExitCode::from(status)
-    })
+    result.unwrap_or_else(Failure::report)
 }
 
 fn run(arguments: &Arguments, cc: &CompilerFlags) -> Result<ExitCode, Failure> {
     let Some(file) = &arguments.file else {
         let mut script = Vec::new();
-        arguments
-            .completions
-            .iter()
-            .for_each(|&shell| clap_complete::generate(shell, &mut Arguments::command(), "scop-expand", &mut script));
+        if let Some(shell) = arguments.completions {
+            clap_complete::generate(shell, &mut Arguments::command(), "scop-expand", &mut script);
+        }
         return write(None, &script).map(|()| ExitCode::SUCCESS);
     };
     start_log(arguments.verbose);
     let (path, out) = (named(Some(file)), named(arguments.output.as_ref()));
     let name = path.map_or("<stdin>".into(), Path::to_string_lossy);
-    let format = arguments.format.or_else(|| Format::from_str(file.extension()?.to_str()?, true).ok());
-    let format = format.or(file.extension().filter(|extension| *extension == "bc").map(|_| Format::Llvm));
-    let format = format
-        .ok_or_else(|| Failure::new(BAD_USAGE, format!("{name} is no .ron, .jscop, .c or .ll file; give --format")))?;
-    let options = arguments.options(path.map(Path::to_owned), cc);
-    let options = options.map_err(|error| Failure::new(BAD_USAGE, error.to_string()))?;
+    let format = arguments.format.or_else(|| format_of(file));
+    let format =
+        format.ok_or_else(|| Failure::usage(format!("{name} is no .ron, .jscop, .c or .ll file; give --format")))?;
+    let options = arguments.options(path.map(Path::to_owned), cc).map_err(Failure::usage)?;
     let rule_file = match (cc.lists_dependencies, out) {
         (false, _) => None,
         (true, Some(out)) if format == Format::C => Some(cc.dependency_file.clone().unwrap_or(out.with_extension("d"))),
-        (true, _) => return Err(Failure::new(BAD_USAGE, "-MD needs a C file and -o")),
+        (true, _) => return Err(Failure::usage("-MD needs a C file and -o")),
     };
 
-    let input = read(path).map_err(|error| Failure::new(BAD_INPUT, format!("cannot read {name}: {error}")))?;
-    let failure = |error| match error {
-        Error::Input(error) => Failure(BAD_INPUT, excerpt(&name, &String::from_utf8_lossy(&input), &error)),
-        Error::Usage(message) => Failure::new(BAD_USAGE, message),
-        other => Failure::new(BAD_INPUT, format!("{name}: {other}")),
-    };
+    let input = read(path).map_err(|error| Failure::input(format!("cannot read {name}: {error}")))?;
+    let failure = |error| Failure::of_run(error, &name, &input);
     let outputs: Vec<_> = [out, arguments.report.as_deref(), rule_file.as_deref()].into_iter().flatten().collect();
-    // Only an output that exists can be a header.
+    // The rule lists the headers, which an output could overwrite only if it exists already.
     let needs_rule = format == Format::C && (rule_file.is_some() || outputs.iter().any(|output| output.is_file()));
     let rule = needs_rule.then(|| dependency_rule(&input, &options.host, out.unwrap_or(Path::new("-"))));
     let rule = rule.transpose().map_err(|error| failure(error.into()))?.unwrap_or_default();
-    let inputs = [path.unwrap_or(Path::new("/dev/stdin")).to_owned()].into_iter().chain(output::prerequisites(&rule));
-    for input in inputs {
-        if let Some(output) = outputs.iter().find(|output| output::replaces(output, &input)) {
-            let message = format!("writing {} would replace the input {}", output.display(), input.display());
-            return Err(Failure::new(BAD_USAGE, message));
-        }
-    }
+    overwrite::refuse(&outputs, path.unwrap_or(Path::new("/dev/stdin")), &rule)?;
 
     let output =
         progress::shown(&name, |progress| pipeline::run(&input, format, &options, progress)).map_err(failure)?;
@@ -116,9 +86,18 @@ fn run(arguments: &Arguments, cc: &CompilerFlags) -> Result<ExitCode, Failure> {
 }
 
 fn summarize(arguments: &SummaryArguments) -> Result<ExitCode, Failure> {
-    let summary = Summary::read(&arguments.folder).map_err(|error| Failure::new(BAD_INPUT, error.to_string()))?;
+    let summary = Summary::read(&arguments.folder).map_err(Failure::input)?;
     let text = if arguments.emit == "html" { summary.html() } else { summary.text() };
     write(named(arguments.output.as_ref()), text.as_bytes()).map(|()| ExitCode::SUCCESS)
+}
+
+/// The format that a file's extension stands for.
+fn format_of(file: &Path) -> Option<Format> {
+    match file.extension()?.to_str()? {
+        // The reader of LLVM IR explains what to do with bitcode.
+        "bc" => Some(Format::Llvm),
+        extension => Format::from_str(extension, true).ok(),
+    }
 }
 
 /// The path, unless it is the `-` that stands for a standard stream.
@@ -138,7 +117,7 @@ fn start_log(verbosity: u8) {
     }
 }
 
-/// Stops one byte past the limit, so that an endless input is refused too.
+/// Reads a file or standard input. It stops one byte past the limit, so that an endless input is refused too.
 fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
     let source: Box<dyn Read> = match path {
         Some(path) => Box::new(std::fs::File::open(path)?),
@@ -149,20 +128,7 @@ fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
     Ok(input)
 }
 
-fn excerpt(name: &str, text: &str, error: &InputError) -> String {
-    let start = text.floor_char_boundary(error.span.start);
-    let line_start = text[..start].rfind('\n').map_or(0, |end| end + 1);
-    // Only so much of a long line can be shown.
-    let shown =
-        text.floor_char_boundary(line_start.max(start.saturating_sub(1000)))..text.floor_char_boundary(start + 1000);
-    let line = text[shown.clone()].lines().next().unwrap_or_default();
-    let within = |offset: usize| line.floor_char_boundary(offset.saturating_sub(shown.start));
-    let mark = AnnotationKind::Primary.span(within(start)..within(error.span.end.max(start)));
-    let snippet = Snippet::source(line).path(name).line_start(error.line as usize).fold(false).annotation(mark);
-    Renderer::styled().render(&[Level::ERROR.primary_title(error.cause.as_str()).element(snippet)])
-}
-
 fn write(path: Option<&Path>, bytes: &[u8]) -> Result<(), Failure> {
     let name = path.unwrap_or(Path::new("the output")).display();
-    output::write(path, bytes).map_err(|error| Failure::new(BAD_INPUT, format!("cannot write {name}: {error}")))
+    output::write(path, bytes).map_err(|error| Failure::input(format!("cannot write {name}: {error}")))
 }

@@ -1,41 +1,12 @@
-//! Files that are written whole or not at all, and never over an input.
+//! Files that are written whole or not at all.
 
-use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 
 /// The most symbolic links that are followed, as in Linux.
 const MAX_LINKS: usize = 40;
-
-/// Whether writing to `output` would replace the contents of `input`, under whatever names.
-pub fn replaces(output: &Path, input: &Path) -> bool {
-    output.is_file() && input.is_file() && same_file::is_same_file(output, input).unwrap_or(false)
-}
-
-/// The files that a rule for `make` depends on, as `cc -M` writes it.
-pub fn prerequisites(rule: &[u8]) -> Vec<PathBuf> {
-    let (mut words, mut rest) = (vec![Vec::new()], rule);
-    while let [first, after @ ..] = rest {
-        rest = match (first, after) {
-            (b'\\', [escaped @ (b' ' | b'#'), after @ ..]) | (b'$', [escaped @ b'$', after @ ..]) => {
-                words.last_mut().expect("it starts with one").push(*escaped);
-                after
-            }
-            (b'\\', [b'\n', ..]) | (b' ' | b'\n', _) => {
-                words.push(Vec::new());
-                after
-            }
-            _ => {
-                words.last_mut().expect("it starts with one").push(*first);
-                after
-            }
-        };
-    }
-    words.into_iter().skip(1).filter(|word| !word.is_empty()).map(|word| OsString::from_vec(word).into()).collect()
-}
 
 /// Writes to a file, or to standard output. A reader that has gone away is no error.
 pub fn write(path: Option<&Path>, bytes: &[u8]) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! A sign of life on the terminal, for work that takes over a second.
+//! A spinner on the terminal, for work that takes over a second.
 
 use std::io::IsTerminal;
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget};
 const DELAY: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(100);
 
-/// Runs `work`, which reports how many of how many functions are done.
+/// Runs `work`, which reports the number of functions that are done, and the number of all.
 pub fn shown<T>(name: &str, work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) -> T) -> T {
     if !std::io::stderr().is_terminal() {
         return work(&|_, _| {});
@@ -28,6 +28,7 @@ pub fn shown<T>(name: &str, work: impl FnOnce(&(dyn Fn(usize, usize) + Sync)) ->
                 spinner.finish_and_clear();
             }
         });
+        // Dropping the sender ends the spinner, also after a panic.
         let _working = working;
         work(&|done, all| spinner.set_message(format!("{name}: {done} of {all} functions")))
     })
