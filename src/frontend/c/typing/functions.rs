@@ -28,7 +28,7 @@ pub(super) struct Frame {
     pub labels: IndexMap<String, usize>,
 }
 
-/// The parameters of an old-style definition.
+/// The names in the parentheses of an old-style definition.
 fn listed_names(declarator: &ast::Declarator) -> &[Node<ast::Identifier>] {
     let own = declarator.derived.iter().find_map(|derived| match &derived.node {
         DerivedDeclarator::KRFunction(names) => Some(&names[..]),
@@ -118,22 +118,29 @@ impl<'a> Typer<'a> {
             parameter.extensions.iter().for_each(|extension| self.extend(&mut declared, &extension.node));
             parameters.extend(self.parameter(declared));
         }
-        for Node { node: old_style, .. } in &function.declarations {
-            let base = self.base(&Specifiers::of_declaration(&old_style.specifiers));
-            for declarator in &old_style.declarators {
+        parameters.extend(self.old_style_parameters(function));
+        parameters
+    }
+
+    /// The parameters of an old-style definition, in the order of its list. Their declarations may come in any order.
+    fn old_style_parameters(&mut self, function: &ast::FunctionDefinition) -> Vec<ObjectId> {
+        for Node { node: declaration, .. } in &function.declarations {
+            let base = self.base(&Specifiers::of_declaration(&declaration.specifiers));
+            for declarator in &declaration.declarators {
                 let declared = self.derive(base.clone(), Some(&declarator.node.declarator));
-                parameters.extend(self.parameter(declared));
+                self.parameter(declared);
             }
             self.has_registers = true;
         }
-        // One that no declaration follows is an `int`.
-        for name in listed_names(&function.declarator.node) {
-            if self.scopes.get_innermost(&name.node.name).is_none() {
-                let declared = Declared { name: Some(name), ..self.base(&Specifiers::default()) };
-                parameters.extend(self.parameter(declared));
+        let parameter = |name: &Node<ast::Identifier>| {
+            if self.scopes.get_innermost(&name.node.name).is_some() {
+                return self.scopes.object(&name.node.name);
             }
-        }
-        parameters
+            // A parameter that has no declaration is an `int`.
+            let declared = Declared { name: Some(name), ..self.base(&Specifiers::default()) };
+            self.parameter(declared)
+        };
+        listed_names(&function.declarator.node).iter().filter_map(parameter).collect()
     }
 
     fn parameter(&mut self, declared: Declared) -> Option<ObjectId> {

@@ -53,6 +53,11 @@ impl Scopes {
         self.history.get(name)?.last()?.1.as_ref()
     }
 
+    /// The object that `name` stands for, if it stands for one.
+    pub fn object(&self, name: &str) -> Option<ObjectId> {
+        if let Some(Symbol::Object(object)) = self.get(name) { Some(*object) } else { None }
+    }
+
     /// What `name` stands for, if the innermost scope declares it.
     pub fn get_innermost(&self, name: &str) -> Option<&Symbol> {
         self.get(name).filter(|_| self.open.last().is_none_or(|scope| scope.contains_key(name)))
