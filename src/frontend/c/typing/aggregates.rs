@@ -18,6 +18,13 @@ pub const MAX_AGGREGATE_BYTES: u64 = 1024;
 
 type Items = [Node<InitializerListItem>];
 
+/// Whether a list for an array of `element`s is a string in braces, as in `char name[] = {"text"}`.
+pub(super) fn is_braced_string(element: &CType, items: &Items) -> bool {
+    let (CType::Arithmetic(_), [only]) = (element, items) else { return false };
+    matches!(&only.node.initializer.node, Initializer::Expression(value)
+        if matches!(value.node, Expression::StringLiteral(_)))
+}
+
 impl Typer<'_> {
     pub(super) fn read_object(&self, object: ObjectId) -> Expr {
         Expr::new(ExprKind::Read(Place::Object(object)), self.objects[object.0].ty.clone())
@@ -176,6 +183,9 @@ impl Typer<'_> {
 
     /// The type of each part that a list sets, with its item if it has one. A number is its own only part.
     fn assigned_parts<'i>(&mut self, ty: &CType, items: &'i Items) -> Typed<Vec<(CType, Option<&'i Initializer>)>> {
+        if matches!(ty, CType::Array(element, _) if is_braced_string(element, items)) {
+            return Err("an array that is set from a string".into());
+        }
         let types = if ty.is_number_or_pointer() { vec![ty.clone()] } else { self.part_types(ty)? };
         let (mut parts, mut next): (Vec<_>, _) = (types.into_iter().map(|ty| (ty, None)).collect(), 0);
         for Node { node: item, .. } in items {

@@ -3,6 +3,7 @@
 use lang_c::ast::{self, Initializer, StorageClassSpecifier as Class};
 use lang_c::span::Node;
 
+use super::aggregates::is_braced_string;
 use super::declarators::{Declared, INFERRED, Specifiers};
 use super::operators::convert;
 use super::{Symbol, Typer};
@@ -70,6 +71,7 @@ impl Typer<'_> {
             (&mut declared.ty, initializer.map(|initializer| &initializer.node))
             && items.iter().all(|item| item.node.designation.is_empty())
             && element.scalar().is_some()
+            && !is_braced_string(element, items)
         {
             *extent = Extent::Constant(items.len() as u64);
         }
