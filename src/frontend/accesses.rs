@@ -8,6 +8,9 @@ use crate::arith::{BinaryOp, Type, UnaryOp};
 use crate::isl::{Aff, Dim, Id, Map, PwAff, Result, Set};
 use crate::scop::{Access, AccessId, AccessKind, ArrayId, Body, Expr, Local, Place, ScopArrayInfo, Step};
 
+/// Parameters up to this magnitude are ordinary, so the context must not rule them out to avoid an overflow.
+const ORDINARY_PARAMETER: i128 = 1 << 20;
+
 /// A body whose loads and stores refer to accesses, and those accesses.
 pub(super) struct Derived {
     pub body: Body<AccessId>,
@@ -103,7 +106,7 @@ impl Collector<'_> {
                 let value = self.expr(value, path)?;
                 Step::Store(self.place(place, AccessKind::Write, path)?, value)
             }
-            Step::While(..) => unreachable!("no statement has one"),
+            Step::While(..) => unreachable!("the body of a statement holds no loop"),
             Step::If(condition, then, otherwise) => {
                 let (test, [holds, fails]) = (self.expr(condition, path)?, self.outcomes(condition)?);
                 Step::If(test, self.steps(then, &path.and(&holds))?, self.steps(otherwise, &path.and(&fails))?)
@@ -136,7 +139,7 @@ impl Collector<'_> {
                 }
             };
         }
-        // An access that only data can bring about is taken to be in bounds.
+        // An access whose condition or subscript depends on data is assumed to be in bounds.
         let bounded = (0..array.rank()).filter(|dim| !path.certain || dynamic.contains(dim));
         let relation =
             relation.with_tuple(Dim::Out, &Id::new(&array.name)).intersect_range(&array.cells(&space, bounded));
@@ -231,7 +234,7 @@ impl Collector<'_> {
         let wrapping = self.domain.subtract(&fits).params();
         // An `int` that overflows only for huge parameters is worth a guard.
         let small = (0..wrapping.dim(Dim::Param)).fold(wrapping.clone(), |set, at| {
-            set.lower_bound(Dim::Param, at, -(1 << 20)).upper_bound(Dim::Param, at, 1 << 20)
+            set.lower_bound(Dim::Param, at, -ORDINARY_PARAMETER).upper_bound(Dim::Param, at, ORDINARY_PARAMETER)
         });
         if !small.is_empty()? {
             return Ok(None);

@@ -20,7 +20,7 @@ use crate::scop::{
 pub struct Builder {
     parts: Parts,
     arrays: IndexMap<String, ArrayId>,
-    /// `[N, M] -> `.
+    /// The parameters as isl's notation declares them, as in `[N, M] -> `.
     prefix: String,
 }
 
@@ -89,7 +89,7 @@ impl Builder {
         body: &str,
     ) -> Result<&mut Statement, Invalid> {
         let id = self.parts.statements.len();
-        let mut statement = self.timed(domain, schedule)?;
+        let mut statement = self.bare_statement(domain, schedule)?;
         let invalid = |cause| Invalid { culprit: Culprit::Body(id), cause };
         let array = |name: &str| self.arrays.get(name).map(|&id| (id, &self.parts.arrays[id.0]));
         let scope = BodyScope {
@@ -128,7 +128,7 @@ impl Builder {
         accesses: &[(AccessKind, impl Display)],
     ) -> Result<&mut Statement, Invalid> {
         let id = self.parts.statements.len();
-        let mut statement = self.timed(domain, schedule)?;
+        let mut statement = self.bare_statement(domain, schedule)?;
         for (position, (kind, relation)) in accesses.iter().enumerate() {
             let culprit = Culprit::Access(id, position);
             let relation: Map = parse(&self.prefixed(relation), "map", culprit)?;
@@ -145,7 +145,8 @@ impl Builder {
         Scop::new(self.parts)
     }
 
-    fn timed(&mut self, domain: impl Display, schedule: impl Display) -> Result<Statement, Invalid> {
+    /// The next statement, with neither accesses nor a body yet.
+    fn bare_statement(&self, domain: impl Display, schedule: impl Display) -> Result<Statement, Invalid> {
         let id = self.parts.statements.len();
         let domain = parse(&self.prefixed(domain), "set", Culprit::Domain(id))?;
         Ok(Statement::new(domain, parse(&self.prefixed(schedule), "map", Culprit::Schedule(id))?, Vec::new()))

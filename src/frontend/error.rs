@@ -21,43 +21,34 @@ impl InputError {
         InputError { line, span, cause: cause.into() }
     }
 
+    /// A fault at a line and a column in characters, both from 1.
+    pub(super) fn at_column(text: &str, line: usize, column: usize, cause: impl Into<String>) -> InputError {
+        let start = line_start(text, line);
+        let at =
+            text[start..].char_indices().nth(column.saturating_sub(1)).map_or(text.len(), |(offset, _)| start + offset);
+        InputError::at(text, at..at, cause)
+    }
+
     /// A fault in a whole line of `text`.
     pub(crate) fn on_line(text: &str, line: u32, cause: impl Into<String>) -> InputError {
-        let mut lines = text.split_inclusive('\n');
-        let start = lines.by_ref().take(line.saturating_sub(1) as usize).map(str::len).sum();
-        InputError::at(text, start..start + lines.next().map_or(0, |line| line.trim_end().len()), cause)
+        let start = line_start(text, line as usize);
+        let length = text[start..].lines().next().map_or(0, |line| line.trim_end().len());
+        InputError::at(text, start..start + length, cause)
     }
 }
 
-/// A string of the input, with the text that spells it.
-#[derive(Clone, Debug)]
-pub(super) struct Spelled<'a> {
-    pub value: String,
-    pub spelling: &'a str,
+/// The byte at which a line starts, counted from line 1. It is the end of the text if there is no such line.
+fn line_start(text: &str, line: usize) -> usize {
+    text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum()
 }
 
-impl Spelled<'_> {
-    /// Its bytes in `text`, of which its spelling is a part.
-    pub(super) fn span(&self, text: &str) -> Range<usize> {
-        let spelling = self.spelling.trim();
-        let start = spelling.as_ptr().addr() - text.as_ptr().addr();
-        start..start + spelling.len()
+/// The message that `name` is not among `known`. It suggests the closest of those, if one is close.
+pub(crate) fn unknown<S: AsRef<str>>(what: &str, name: &str, known: impl IntoIterator<Item = S>) -> String {
+    let scored = known
+        .into_iter()
+        .map(|known| (strsim::osa_distance(&name.to_lowercase(), &known.as_ref().to_lowercase()), known));
+    match scored.min_by_key(|(distance, _)| *distance).filter(|(distance, _)| *distance <= name.len().div_ceil(3)) {
+        Some((_, close)) => format!("unknown {what} `{}`; did you mean `{}`?", name.escape_debug(), close.as_ref()),
+        None => format!("unknown {what} `{}`", name.escape_debug()),
     }
-
-    pub(super) fn line(&self, text: &str, lines: &[usize]) -> u32 {
-        lines.partition_point(|&start| start <= self.span(text).start) as u32
-    }
-}
-
-/// Where each line of `text` starts.
-pub(super) fn line_starts(text: &str) -> Vec<usize> {
-    std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect()
-}
-
-/// A fault at a line and a column in characters, both from 1.
-pub(super) fn at_column(text: &str, line: usize, column: usize, cause: impl Into<String>) -> InputError {
-    let start = line_starts(text).get(line.saturating_sub(1)).copied().unwrap_or(text.len());
-    let at =
-        text[start..].char_indices().nth(column.saturating_sub(1)).map_or(text.len(), |(offset, _)| start + offset);
-    InputError::at(text, at..at, cause)
 }

@@ -9,7 +9,7 @@ use serde::de::Error as _;
 use serde_json::value::RawValue;
 
 use super::InputError;
-use super::error::{Spelled, at_column, line_starts};
+use super::located::{Located, Locator};
 use super::notation;
 use crate::arith::Type;
 use crate::isl::{self, Aff, Dim, Id, Map, PwAff, Set, Space};
@@ -62,12 +62,12 @@ enum Direction {
     Write,
 }
 
-struct Text<'a>(Spelled<'a>);
+struct Text<'a>(Located<'a>);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let spelling = <&RawValue>::deserialize(deserializer)?.get();
-        Ok(Text(Spelled {
+        Ok(Text(Located {
             value: serde_json::from_str(spelling).map_err(|_| D::Error::custom("expected a string"))?,
             spelling,
         }))
@@ -106,89 +106,119 @@ pub fn parse(text: &str) -> Result<Region, InputError> {
 pub fn parse_with_remarks(text: &str) -> Result<(Region, Vec<Remark>), InputError> {
     let file: File = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
         let message = error.to_string();
-        at_column(text, error.line(), error.column(), message.split(" at line ").next().unwrap_or_default())
+        InputError::at_column(text, error.line(), error.column(), message.split(" at line ").next().unwrap_or_default())
     })?;
-    let (declared, mut remarks) = (file.arrays.as_deref().unwrap_or_default(), Vec::new());
-    let scop = build(&file, text, &mut remarks).map_err(|invalid| {
-        let culprit = match invalid.culprit {
-            Culprit::Parameters | Culprit::Context => &file.context,
-            Culprit::Array(id) if id < declared.len() => &declared[id].name,
-            Culprit::Domain(id) | Culprit::Access(id, _) => &file.statements[id].domain,
-            Culprit::Schedule(id) => &file.statements[id].schedule,
-            _ => &file.name,
-        };
-        InputError::at(text, culprit.0.span(text), invalid.cause)
-    });
-    Ok((Region { scop: scop??, embedding: Embedding::default(), lines: None }, remarks))
+    let mut reader = Reader::new(&file, text)?;
+    let statements = (0..file.statements.len()).map(|id| reader.statement(id)).collect::<Result<_, _>>()?;
+    let Reader { locator, context, parameters, arrays, remark, .. } = reader;
+    let parameters = parameters.into_iter().map(|name| Input { name, ty: Type::I64 }).collect();
+    let parts =
+        Parts { name: file.name.0.value.clone(), parameters, invariants: Vec::new(), context, arrays, statements };
+    let scop = Scop::new(parts).map_err(|invalid| file.error(&locator, invalid))?;
+    Ok((Region { scop, embedding: Embedding::default(), lines: None }, Vec::from_iter(remark)))
 }
 
-/// The inner error is one in an access, whose position in the file is not its position in the statement.
-fn build(file: &File, text: &str, remarks: &mut Vec<Remark>) -> Result<Result<Scop, InputError>, Invalid> {
-    // Older files write the context as a set of empty tuples, and name the tuple of a time.
-    let context = notation::parse::<Set>(&file.context.0.value, "set", Culprit::Context)?.params();
-    let space = context.space().params();
-    let parameters: Vec<_> =
-        (0..space.dim(Dim::Param)).filter_map(|position| space.dim_name(Dim::Param, position)).collect();
-    let mut arrays: Vec<_> = file.arrays.iter().flatten().map(|array| declare(array, &space, &parameters)).collect();
-    let mut ids: IndexMap<_, _> =
-        arrays.iter().enumerate().map(|(id, array)| (array.name.clone(), ArrayId(id))).collect();
-    let (lines, mut statements) = (line_starts(text), Vec::new());
-    let has_llvm_names = file.statements.iter().any(|statement| statement.domain.0.value.contains(" Stmt_"))
-        || ids.keys().any(|name| name.starts_with("MemRef_"));
-    for (id, statement) in file.statements.iter().enumerate() {
-        let domain: Set = notation::parse(&statement.domain.0.value, "set", Culprit::Domain(id))?;
-        let schedule: Map = notation::parse(&statement.schedule.0.value, "map", Culprit::Schedule(id))?;
+impl File<'_> {
+    /// Points at the string that is to blame. Accesses are reordered, so their statement stands in for them.
+    fn error(&self, locator: &Locator, invalid: Invalid) -> InputError {
+        let declared = self.arrays.as_deref().unwrap_or_default();
+        let culprit = match invalid.culprit {
+            Culprit::Parameters | Culprit::Context => &self.context,
+            Culprit::Array(id) if id < declared.len() => &declared[id].name,
+            Culprit::Domain(id) | Culprit::Access(id, _) => &self.statements[id].domain,
+            Culprit::Schedule(id) => &self.statements[id].schedule,
+            _ => &self.name,
+        };
+        locator.error(&culprit.0, invalid.cause)
+    }
+}
+
+/// Translates the statements of a file, and collects the arrays and scalars that they access.
+struct Reader<'a> {
+    file: &'a File<'a>,
+    locator: Locator<'a>,
+    context: Set,
+    parameters: Vec<String>,
+    arrays: Vec<ScopArrayInfo>,
+    ids: IndexMap<String, ArrayId>,
+    has_llvm_names: bool,
+    /// The remark on the first store that had to be taken as a may-write.
+    remark: Option<Remark>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(file: &'a File, text: &'a str) -> Result<Reader<'a>, InputError> {
+        let locator = Locator::new(text);
+        let context = notation::parse::<Set>(&file.context.0.value, "set", Culprit::Context);
+        // Older files write the context as a set of empty tuples.
+        let context = context.map_err(|invalid| file.error(&locator, invalid))?.params();
+        let space = context.space().params();
+        let parameters: Vec<_> =
+            (0..space.dim(Dim::Param)).filter_map(|position| space.dim_name(Dim::Param, position)).collect();
+        let arrays: Vec<_> = file.arrays.iter().flatten().map(|array| declare(array, &space, &parameters)).collect();
+        let ids = arrays.iter().enumerate().map(|(id, array)| (array.name.clone(), ArrayId(id))).collect();
+        let has_llvm_names = file.statements.iter().any(|statement| statement.domain.0.value.contains(" Stmt_"))
+            || arrays.iter().any(|array| array.name.starts_with("MemRef_"));
+        Ok(Reader { file, locator, context, parameters, arrays, ids, has_llvm_names, remark: None })
+    }
+
+    fn statement(&mut self, id: usize) -> Result<scop::Statement, InputError> {
+        let statement = &self.file.statements[id];
+        let error = |invalid| self.file.error(&self.locator, invalid);
+        let domain: Set = notation::parse(&statement.domain.0.value, "set", Culprit::Domain(id)).map_err(error)?;
+        let schedule: Map =
+            notation::parse(&statement.schedule.0.value, "map", Culprit::Schedule(id)).map_err(error)?;
+        // Older files give the range of a schedule a name.
         let schedule =
             if schedule.tuple_name(Dim::Out).is_some() { schedule.without_tuple(Dim::Out) } else { schedule };
-        let shape = Shape::of(&domain.tuple_name().unwrap_or_default(), has_llvm_names);
-        let line = Some(statement.domain.0.line(text, &lines));
+        let line = Some(self.locator.line(&statement.domain.0));
         let mut accesses = Vec::new();
-        for Access { kind, relation: Text(spelled) } in &statement.accesses {
-            let fault = |cause| Ok(Err(InputError::at(text, spelled.span(text), cause)));
-            let relation: Map = match notation::parse(&spelled.value, "map", Culprit::Region) {
-                Ok(relation) => relation,
-                Err(invalid) => return fault(invalid.cause),
-            };
-            let (name, given) = (relation.tuple_name(Dim::Out).unwrap_or_default(), relation.dim(Dim::Out));
-            if !ids.contains_key(&name) && !name.is_empty() && (given == 0 || file.arrays.is_none()) {
-                ids.insert(name.clone(), ArrayId(arrays.len()));
-                arrays.push(undeclared(&name, given));
-            }
-            let Some(&array) = ids.get(&name) else { return fault(super::unknown("array", &name, ids.keys())) };
-            let rank = arrays[array.0].rank();
-            if rank != given {
-                return fault(format!("`{name}` has rank {rank}, but the access has {given} subscripts"));
-            }
-            let is_one_cell = || isl::attempt(notation::READING_BUDGET, || relation.is_function_on(&domain));
-            let kind = match kind {
-                Direction::Read => AccessKind::Read,
-                _ if shape == Shape::Subregion || (rank > 0 && is_one_cell() != Ok(true)) => AccessKind::MayWrite,
-                // A scalar is an SSA value, which is defined on every path to its uses.
-                _ if shape == Shape::Unknown && rank > 0 => {
-                    remarks.extend(remarks.is_empty().then(|| Remark::at(line, UNKNOWN_STORES.to_owned())));
-                    AccessKind::MayWrite
-                }
-                _ => AccessKind::Write,
-            };
-            accesses.push(scop::Access::new(kind, array, relation));
+        for access in &statement.accesses {
+            let read = self.access(access, &domain, line);
+            accesses.push(read.map_err(|cause| self.locator.error(&access.relation.0, cause))?);
         }
         // Scalars are read on entry to a statement and written on its exit, wherever they are listed.
-        accesses.sort_by_key(|access| match arrays[access.pieces[0].array.0].kind {
+        accesses.sort_by_key(|access| match self.arrays[access.pieces[0].array.0].kind {
             Kind::Array => 1,
-            _ => 2 * u8::from(access.kind.writes()),
+            _ if access.kind.writes() => 2,
+            _ => 0,
         });
-        statements.push(scop::Statement { line, ..scop::Statement::new(domain, schedule, accesses) });
+        Ok(scop::Statement { line, ..scop::Statement::new(domain, schedule, accesses) })
     }
-    let parameters = parameters.into_iter().map(|name| Input { name, ty: Type::I64 }).collect();
-    Scop::new(Parts {
-        name: file.name.0.value.clone(),
-        parameters,
-        invariants: Vec::new(),
-        context,
-        arrays,
-        statements,
-    })
-    .map(Ok)
+
+    /// One access of the statement that has this domain and line. The error is the cause.
+    fn access(&mut self, access: &Access, domain: &Set, line: Option<u32>) -> Result<scop::Access, String> {
+        let relation: Map =
+            notation::parse(&access.relation.0.value, "map", Culprit::Region).map_err(|invalid| invalid.cause)?;
+        let (array, rank) = (self.array(&relation)?, relation.dim(Dim::Out));
+        let shape = Shape::of(&domain.tuple_name().unwrap_or_default(), self.has_llvm_names);
+        let is_one_cell = || isl::attempt(notation::READING_BUDGET, || relation.is_function_on(domain));
+        let kind = match access.kind {
+            Direction::Read => AccessKind::Read,
+            _ if shape == Shape::Subregion || (rank > 0 && is_one_cell() != Ok(true)) => AccessKind::MayWrite,
+            // A scalar is an SSA value, which is defined on every path to its uses.
+            _ if shape == Shape::Unknown && rank > 0 => {
+                self.remark.get_or_insert_with(|| Remark::at(line, UNKNOWN_STORES));
+                AccessKind::MayWrite
+            }
+            _ => AccessKind::Write,
+        };
+        Ok(scop::Access::new(kind, array, relation))
+    }
+
+    /// The array that a relation accesses. Files list no scalars and older ones list nothing, so those are added here.
+    fn array(&mut self, relation: &Map) -> Result<ArrayId, String> {
+        let (name, given) = (relation.tuple_name(Dim::Out).unwrap_or_default(), relation.dim(Dim::Out));
+        if !self.ids.contains_key(&name) && !name.is_empty() && (given == 0 || self.file.arrays.is_none()) {
+            self.ids.insert(name.clone(), ArrayId(self.arrays.len()));
+            self.arrays.push(undeclared(&name, given));
+        }
+        let id = *self.ids.get(&name).ok_or_else(|| super::unknown("array", &name, self.ids.keys()))?;
+        match self.arrays[id.0].rank() {
+            rank if rank == given => Ok(id),
+            rank => Err(format!("`{name}` has rank {rank}, but the access has {given} subscripts")),
+        }
+    }
 }
 
 /// A scalar or array of which the file gives neither type nor sizes.
@@ -201,6 +231,7 @@ fn undeclared(name: &str, rank: usize) -> ScopArrayInfo {
     ScopArrayInfo::new(name, kind, Type::F64, vec![None; rank])
 }
 
+/// An array that the file lists. A size that is neither a number nor a parameter is left unknown.
 fn declare(array: &Array, space: &Space, parameters: &[String]) -> ScopArrayInfo {
     let element = match array.element.as_str() {
         "float" => Type::F32,

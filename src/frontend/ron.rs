@@ -5,7 +5,7 @@ use ron::value::RawValue;
 use serde::Deserialize;
 use serde::de::Error as _;
 
-use super::error::{Spelled, at_column, line_starts};
+use super::located::{Located, Locator};
 use super::{Builder, InputError};
 use crate::arith::Type;
 use crate::scop::{AccessKind, Culprit, Embedding, Invalid, Kind, Region, Scop};
@@ -62,13 +62,13 @@ impl<'a> Access<'a> {
 }
 
 /// A string, or an integer as a string.
-struct Text<'a>(Spelled<'a>);
+struct Text<'a>(Located<'a>);
 
 impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let raw = <&RawValue>::deserialize(deserializer)?.trim();
         let value = raw.into_rust::<String>().or_else(|_| raw.into_rust::<i64>().map(|number| number.to_string()));
-        Ok(Text(Spelled { value: value.map_err(|_| D::Error::custom("expected a string"))?, spelling: raw.get_ron() }))
+        Ok(Text(Located { value: value.map_err(|_| D::Error::custom("expected a string"))?, spelling: raw.get_ron() }))
     }
 }
 
@@ -87,18 +87,17 @@ pub fn parse_all(text: &str) -> Result<Vec<Region>, InputError> {
             ron::Error::NoSuchStructField { expected, found, .. } => super::unknown("field", found, *expected),
             code => code.to_string(),
         };
-        at_column(text, error.span.end.line, error.span.end.col, cause)
+        InputError::at_column(text, error.span.end.line, error.span.end.col, cause)
     };
     let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
     let mut reader =
         ron::Deserializer::from_str_with_options(text.trim_start_matches('\u{feff}'), &options).map_err(syntax)?;
-    let (lines, mut regions) = (line_starts(text), Vec::new());
+    let (locator, mut regions) = (Locator::new(text), Vec::new());
     while regions.is_empty() || reader.end().is_err() {
         let file = File::deserialize(&mut reader).map_err(|error| syntax(reader.span_error(error)))?;
-        let located =
-            |invalid: Invalid| InputError::at(text, culprit(&file, invalid.culprit).0.span(text), invalid.cause);
+        let located = |invalid: Invalid| locator.error(&culprit(&file, invalid.culprit).0, invalid.cause);
         regions.push(Region {
-            scop: build(&file, text, &lines).map_err(located)?,
+            scop: build(&file, &locator).map_err(located)?,
             embedding: Embedding::default(),
             lines: None,
         });
@@ -106,7 +105,7 @@ pub fn parse_all(text: &str) -> Result<Vec<Region>, InputError> {
     Ok(regions)
 }
 
-fn build(file: &File, text: &str, lines: &[usize]) -> Result<Scop, Invalid> {
+fn build(file: &File, locator: &Locator) -> Result<Scop, Invalid> {
     fn values<'a>(texts: &'a [Text]) -> Vec<&'a str> {
         texts.iter().map(|text| text.0.value.as_str()).collect()
     }
@@ -136,11 +135,12 @@ fn build(file: &File, text: &str, lines: &[usize]) -> Result<Scop, Invalid> {
                 });
             }
         };
-        added.line = Some(statement.domain.0.line(text, lines));
+        added.line = Some(locator.line(&statement.domain.0));
     }
     builder.finish()
 }
 
+/// The string of the file that an error about `culprit` points at.
 fn culprit<'a>(file: &'a File<'a>, culprit: Culprit) -> &'a Text<'a> {
     let body = |id: usize| file.statements[id].body.as_ref().unwrap_or(&file.statements[id].domain);
     match culprit {
