@@ -49,9 +49,9 @@ impl<'u> Footprint<'u> {
             footprint.test_around(unit.origins[declaration.start]);
             footprint.add(declaration);
         }
-        footprint.close(function.start);
-        let is_users = |found: &&Macro| unit.files[found.origin.file].author != Author::System;
-        let definitions = footprint.words.iter().flat_map(|name| unit.definitions(name)).filter(is_users);
+        footprint.follow_macros(function.start);
+        let is_by_user = |found: &&Macro| unit.author(found.origin) != Author::System;
+        let definitions = footprint.words.iter().flat_map(|name| unit.definitions(name)).filter(is_by_user);
         footprint.written.extend(definitions.flat_map(|found| body_words(unit, found)));
         footprint
     }
@@ -64,7 +64,7 @@ impl<'u> Footprint<'u> {
         let words = || lex::words(&source.text, &source.tokens[written.clone()]);
         self.words.extend(words());
         self.written.extend(words());
-        // The value of a character such as `'\\xff'` depends on the sign of `char`.
+        // The value of a character such as `'\xff'` depends on the sign of `char`.
         let is_escape = |token: &lex::Token| {
             ["'\\x", "'\\2", "'\\3"].iter().any(|start| token.text(&source.text).starts_with(start))
         };
@@ -72,9 +72,12 @@ impl<'u> Footprint<'u> {
         source.conditionals_in(&written).iter().for_each(|conditional| self.test(conditional));
     }
 
+    /// Adds the names in the conditions of an `#if`, unless it holds only hints for the compiler.
     fn test(&mut self, conditional: &'u Conditional) {
-        self.tested.extend(conditional.tested.iter().map(String::as_str).filter(|_| conditional.has_code));
-        self.written.extend(conditional.evaluated.iter().map(String::as_str).filter(|_| conditional.has_code));
+        if conditional.has_code {
+            self.tested.extend(conditional.tested.iter().map(String::as_str));
+            self.written.extend(conditional.evaluated.iter().map(String::as_str));
+        }
     }
 
     /// Adds the conditionals that decide whether a line is compiled.
@@ -86,8 +89,9 @@ impl<'u> Footprint<'u> {
         }
     }
 
-    /// Follows macros. One whose text cannot be compared at the token `start` is covered by the conditionals around its definitions.
-    fn close(&mut self, start: usize) {
+    /// Adds the words that macros expand to, until no more come. If the text of a macro cannot be compared at the token
+    /// `start`, the conditionals around its definitions are tested instead.
+    fn follow_macros(&mut self, start: usize) {
         let (unit, mut next) = (self.unit, 0);
         let is_compared = |name, found: &Macro| {
             unit.macro_at(name, start).is_some_and(|own| own.rest == found.rest)
@@ -116,7 +120,8 @@ impl<'u> Footprint<'u> {
         self.words.contains(word)
     }
 
-    /// For the region that starts at a token of the unit. `may_become_macro` picks the words for which that matters.
+    /// The assumptions of the region that starts at a token of the unit. A word that is no macro is assumed to stay so
+    /// only if `may_become_macro` holds for it.
     pub fn assumptions(&self, token: usize, may_become_macro: &dyn Fn(&str) -> bool) -> Assumptions {
         let (unit, mut tested) = (self.unit, self.tested.clone());
         if self.mentions("assert") && unit.macro_at("NDEBUG", token).is_some() {
@@ -131,7 +136,7 @@ impl<'u> Footprint<'u> {
         for &name in &self.written {
             match unit.macro_at(name, token) {
                 None if may_become_macro(name) => drop(tested.insert(name)),
-                Some(found) if unit.files[found.origin.file].author == Author::System && !VARYING.contains(&name) => {
+                Some(found) if unit.author(found.origin) == Author::System && !VARYING.contains(&name) => {
                     if let Some(value) = number(unit, name, token, MAX_MACRO_DEPTH) {
                         tested.insert(name);
                         // Some builds forbid `==` on floating-point numbers.
@@ -142,7 +147,7 @@ impl<'u> Footprint<'u> {
             }
         }
         let defined = tested.into_iter().map(|name| (name.to_owned(), unit.macro_at(name, token).is_some())).collect();
-        // A method of 16 widens only `_Float16`.
+        // Floats must be evaluated in their own precision. Method 16 differs from method 0 only for `_Float16`.
         let target = ["defined(__LP64__)", "__FLT_EVAL_METHOD__ % 16 == 0"].map(str::to_owned).to_vec();
         Assumptions { defined, target, texts, conditions, declarations: Vec::new() }
     }
@@ -204,15 +209,15 @@ fn is_decoration(unit: &Unit, definition: &Macro) -> bool {
 
 /// A use of a user's macro and the text that it stands for, if the two expand alike and with no side effect.
 fn comparable(unit: &Unit, name: &str, definition: &Macro) -> Option<(String, String)> {
-    if unit.files[definition.origin.file].author == Author::System {
+    if unit.author(definition.origin) == Author::System {
         return None;
     }
     let (parameters, body) = split(unit, definition);
     let words = body_words(unit, definition);
     let reached = unit.expansion(words.iter().copied());
-    let is_macro = |word: &str| unit.definitions(word).next().is_some();
+
     // One that mentions itself is compared as it is written, so it may hold no other macro.
-    let is_stable = !reached.contains(name) || words.iter().all(|&word| word == name || !is_macro(word));
+    let is_stable = !reached.contains(name) || words.iter().all(|&word| word == name || !unit.is_macro(word));
     // A parameter stands for itself, which may not suit a macro that pastes it to another token.
     let pastes = |word: &&str| {
         unit.definitions(word).any(|found| unit.text[found.rest.clone()].windows(2).any(|pair| pair == b"##"))
@@ -223,7 +228,7 @@ fn comparable(unit: &Unit, name: &str, definition: &Macro) -> Option<(String, St
         && is_stable
         && !is_pasted
         && !body.iter().any(|token| token.is(b'#') || token.kind == Kind::Directive)
-        && !parameters.iter().any(|token| token.is(b'.') || is_macro(token.text(&unit.text)))
+        && !parameters.iter().any(|token| token.is(b'.') || unit.is_macro(token.text(&unit.text)))
         && !["_Pragma", "__COUNTER__", "__LINE__"].iter().any(|word| reached.contains(word))
         && !is_decoration(unit, definition);
     let start = parameters.last().map_or(definition.rest.start, |last| last.span.end);

@@ -21,7 +21,7 @@ const C23: &[(&str, &str)] = &[
 ];
 
 /// The words in `[[…]]` that change neither a type nor a result.
-const IDLE_ATTRIBUTES: &[&str] = &[
+const HARMLESS_ATTRIBUTES: &[&str] = &[
     "gnu",
     "clang",
     "deprecated",
@@ -47,7 +47,7 @@ const IDLE_ATTRIBUTES: &[&str] = &[
 pub fn respell(text: &mut Vec<u8>, tokens: &mut [Token], is_c23: bool) {
     let mut position = 0;
     while position < tokens.len() {
-        let fillers = idle_attribute(text, &tokens[position..]);
+        let fillers = harmless_attribute(text, &tokens[position..]);
         let spelling = if fillers > 0 { Some(FILLER.to_owned()) } else { spelling(text, &tokens[position], is_c23) };
         if let Some(spelling) = spelling {
             let kind = if spelling.starts_with(|first: char| first == '_' || first.is_alphabetic()) {
@@ -63,19 +63,20 @@ pub fn respell(text: &mut Vec<u8>, tokens: &mut [Token], is_c23: bool) {
     }
 }
 
-/// The length of the idle attribute that `tokens` start with, or 0.
-fn idle_attribute(text: &[u8], tokens: &[Token]) -> usize {
+/// The length of the harmless attribute that `tokens` start with, or 0.
+fn harmless_attribute(text: &[u8], tokens: &[Token]) -> usize {
     if !matches!(tokens, [first, second, ..] if first.is(b'[') && second.is(b'[')) {
         return 0;
     }
-    let is_idle = |token: &&Token| match token.kind {
-        Kind::Word => IDLE_ATTRIBUTES.contains(&token.text(text).trim_matches('_')),
+    let is_harmless = |token: &&Token| match token.kind {
+        Kind::Word => HARMLESS_ATTRIBUTES.contains(&token.text(text).trim_matches('_')),
         _ => !token.is(b']') && !token.is(b'['),
     };
-    let end = 2 + tokens[2..].iter().take_while(is_idle).count();
+    let end = 2 + tokens[2..].iter().take_while(is_harmless).count();
     if matches!(&tokens[end..], [first, second, ..] if first.is(b']') && second.is(b']')) { end + 2 } else { 0 }
 }
 
+/// The text that the parser gets in place of a token, if that is not the token's own.
 fn spelling(text: &[u8], token: &Token, is_c23: bool) -> Option<String> {
     let written = &text[token.span.clone()];
     match (token.kind, written) {

@@ -19,7 +19,7 @@ use crate::scop::{Region, Remark, Semantics};
 pub struct Build {
     pub semantics: Semantics,
     pub flags: Vec<String>,
-    /// Whether it has no other flags, and the compiler that preprocessed the file.
+    /// Whether it has no other flags than these, and uses the compiler that preprocessed the file.
     pub is_exact: bool,
 }
 
@@ -29,6 +29,7 @@ impl Build {
     }
 }
 
+/// A C file that has been preprocessed and cut into declarations.
 pub struct File {
     pub unit: Unit,
     pub(super) outline: Outline,
@@ -37,11 +38,13 @@ pub struct File {
     functions: Vec<usize>,
     /// Whether the user marks regions.
     pub(super) is_marked: bool,
+    /// Whether a pragma changes the layout of structs.
     pub(super) packs_structs: bool,
+    /// The variables that `#pragma omp threadprivate` lists.
     pub(super) thread_private: IndexSet<String>,
     /// The first token of the functions that may also be compiled for an accelerator.
     pub(super) offloaded_from: Option<usize>,
-    /// What no name in the file starts with, before a digit or an underscore.
+    /// The start of the names that new code adds. No name in the file has it before a digit or an underscore.
     pub prefix: String,
 }
 
@@ -49,74 +52,51 @@ impl File {
     /// Reads the file, to look at the functions named in `only`, or at all.
     pub fn read(bytes: &[u8], preprocessor: &Preprocessor, build: Build, only: &[String]) -> Result<File, InputError> {
         let mut unit = Unit::read(bytes, preprocessor)?;
-        let [has_openmp, has_openacc] = ["_OPENMP", "_OPENACC"].map(|name| unit.definition_text(name).is_some());
+        let [has_openmp, has_openacc] = ["_OPENMP", "_OPENACC"].map(|name| unit.is_macro(name));
         let obeys_openmp = has_openmp || build.has_flag("-fopenmp-simd");
         let is_ignored = |pragma: &Pragma| (pragma.is("omp") && !obeys_openmp) || (pragma.is("acc") && !has_openacc);
         unit.pragmas.retain(|pragma| !(build.is_exact && is_ignored(pragma)));
-        let fault = |line, cause: &str| unit.source.fault(line, cause.to_owned());
+
         if unit.definition_text("__SIZEOF_LONG__").zip(unit.definition_text("__SIZEOF_POINTER__")) != Some(("8", "8")) {
-            return Err(fault(1, "the C compiler's `long` and pointers must have 64 bits"));
+            return Err(unit.source.fault(1, "the C compiler's `long` and pointers must have 64 bits"));
         }
         let outline = Outline::of(&unit);
         let is_marked = unit.pragmas.iter().any(Pragma::is_marker);
-        let (mut functions, mut markers) = (Vec::new(), unit.pragmas.iter().filter(|p| p.is_marker()).peekable());
-        for (id, item) in outline.items.iter().enumerate() {
-            let Some((name, body)) = item.function.as_ref().filter(|(_, body)| unit.origins[body.start].file == 0)
-            else {
-                continue;
-            };
-            let is_inside = |marker: &&Pragma| body.start < marker.token && marker.token < body.end;
-            let has_marker = std::iter::from_fn(|| markers.next_if(is_inside)).count() > 0;
-            let has_loop = || body.clone().any(|token| ["for", "while"].contains(&unit.word(token)));
-            if (has_marker || (!is_marked && has_loop())) && (only.is_empty() || only.contains(name)) {
-                functions.push(id);
-            }
-        }
-        if let Some(stray) = markers.next() {
-            return Err(fault(
-                stray.origin.line,
-                &format!("`#pragma {}` is outside the body of a function", stray.words[0]),
-            ));
-        }
+        let functions = select_functions(&unit, &outline, is_marked, only)?;
         let packs_structs = unit.pragmas.iter().any(|pragma| pragma.is("pack") || pragma.is("scalar_storage_order"));
         let listed =
             unit.pragmas.iter().filter(|pragma| pragma.words.get(1).is_some_and(|word| word == "threadprivate"));
         let thread_private = listed.flat_map(|pragma| pragma.words[2..].to_vec()).collect();
         // clang's `<omp.h>` opens and closes blocks of variants, and only one that holds the user's code matters.
-        let has_variants = |pragma: &Pragma| {
-            pragma.is("omp begin declare variant") && unit.files[pragma.origin.file].author == Author::User
-        };
+        let has_variants =
+            |pragma: &Pragma| pragma.is("omp begin declare variant") && unit.author(pragma.origin) == Author::User;
         let offloading = unit.pragmas.iter().find(|pragma| pragma.offloads_functions() || has_variants(pragma));
         let offloaded_from = offloading.map(|pragma| pragma.token);
-        let mut prefix = "scop".to_owned();
-        let names: Vec<_> = unit.names().filter(|name| name.starts_with(&prefix)).collect();
-        let is_taken = |rest: &str| rest.starts_with(|first: char| first == '_' || first.is_ascii_digit());
-        while names.iter().any(|name| name.strip_prefix(&prefix).is_some_and(is_taken)) {
-            prefix.push('x');
-        }
+        let prefix = free_prefix(&unit);
         Ok(File { unit, outline, build, functions, is_marked, packs_structs, thread_private, offloaded_from, prefix })
     }
 
     /// Whether a word that is no macro must be tested for being one. System headers make macros of their functions
     /// under some flags, but keep their meaning.
     pub fn may_become_macro(&self, word: &str) -> bool {
-        let is_systems = self.outline.is_declared_by_system(&self.unit, word) && Math::named(word).is_none();
-        !is_systems && !word.starts_with('_') && !MODIFIER_WORDS.contains(&word) && !STATEMENT_WORDS.contains(&word)
+        let is_from_system = self.outline.is_declared_by_system(&self.unit, word) && Math::named(word).is_none();
+        !is_from_system && !word.starts_with('_') && !MODIFIER_WORDS.contains(&word) && !STATEMENT_WORDS.contains(&word)
     }
 
     /// Whether a shared library lets another definition take the place of a function.
     pub(super) fn is_exported(&self, function: &str) -> bool {
         self.outline.definition(function).is_some()
-            && !self.outline.heads_say(&self.unit, function, &["static", "inline"])
+            && !self.outline.is_declared_with(&self.unit, function, &["static", "inline"])
     }
 
-    /// Whether the program can see the numbers of the file's own lines.
-    pub fn counts_lines(&self) -> bool {
+    /// Whether the program uses `__LINE__` with the file's own numbering, so that new lines must not shift the old ones.
+    pub fn uses_line_numbers(&self) -> bool {
         let source = &self.unit.source;
         self.unit.renumberings.is_empty()
             && self.unit.expansion(lex::words(&source.text, &source.tokens)).contains("__LINE__")
     }
 
+    /// The names of the functions that may hold a region, in source order.
     pub fn functions(&self) -> Vec<String> {
         (0..self.functions.len()).map(|function| self.function(function).name.to_owned()).collect()
     }
@@ -147,4 +127,44 @@ impl File {
         let dump = self.function(function).analyse(&mut remarks, |analysed, _| analysed.dump());
         dump.unwrap_or_else(|| remarks.iter().map(|remark| format!("; {}\n", remark.message)).collect())
     }
+}
+
+/// The items that are functions of the main file with a marked region or, if the file marks none, with a loop. Unless
+/// `only` is empty, they must be named there. A marker outside all functions is an error.
+fn select_functions(
+    unit: &Unit,
+    outline: &Outline,
+    is_marked: bool,
+    only: &[String],
+) -> Result<Vec<usize>, InputError> {
+    let (mut functions, mut markers) = (Vec::new(), unit.pragmas.iter().filter(|p| p.is_marker()).peekable());
+    for (id, item) in outline.items.iter().enumerate() {
+        let Some((name, body)) = item.function.as_ref().filter(|(_, body)| unit.origins[body.start].file == 0) else {
+            continue;
+        };
+        let is_inside = |marker: &&Pragma| body.start < marker.token && marker.token < body.end;
+        let has_marker = std::iter::from_fn(|| markers.next_if(is_inside)).count() > 0;
+        let has_loop = || body.clone().any(|token| ["for", "while"].contains(&unit.word(token)));
+        if (has_marker || (!is_marked && has_loop())) && (only.is_empty() || only.contains(name)) {
+            functions.push(id);
+        }
+    }
+    match markers.next() {
+        Some(stray) => {
+            let cause = format!("`#pragma {}` is outside the body of a function", stray.words[0]);
+            Err(unit.source.fault(stray.origin.line, cause))
+        }
+        None => Ok(functions),
+    }
+}
+
+/// See [`File::prefix`].
+fn free_prefix(unit: &Unit) -> String {
+    let mut prefix = "scop".to_owned();
+    let names: Vec<_> = unit.names().filter(|name| name.starts_with(&prefix)).collect();
+    let is_taken = |rest: &str| rest.starts_with(|first: char| first == '_' || first.is_ascii_digit());
+    while names.iter().any(|name| name.strip_prefix(&prefix).is_some_and(is_taken)) {
+        prefix.push('x');
+    }
+    prefix
 }

@@ -3,21 +3,21 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use lang_c::ast::ExternalDeclaration;
 
 use super::assumptions::Footprint;
 use super::candidates;
 use super::file::File;
-use super::helpers::OWN_OPTIONS;
+use super::helpers::OPTION_ATTRIBUTES;
 use super::interface::Interface;
-use super::lex::{self, Kind};
-use super::lower::{Run, lower};
-use super::openmp::{self, Construct, Directive};
+use super::lex::{self};
+use super::lower::lower;
+
 use super::pragma::Pragma;
 use super::region::Analysed;
 use super::site::FunctionStart;
-use super::tree::{Definition, Stmt};
+use super::tree::Definition;
 use super::typing::{Environment, Typer};
 use super::unit::Author;
 use crate::scop::{Remark, Semantics};
@@ -37,7 +37,7 @@ impl Environment for Function<'_> {
     }
 
     fn unsigned_char(&self) -> bool {
-        self.file.unit.definition_text("__CHAR_UNSIGNED__").is_some()
+        self.file.unit.is_macro("__CHAR_UNSIGNED__")
     }
 
     fn packs_structs(&self) -> bool {
@@ -46,8 +46,7 @@ impl Environment for Function<'_> {
 
     fn defines(&self, function: &str) -> bool {
         let File { unit, outline, .. } = self.file;
-        let file = |item: usize| unit.origins[outline.items[item].head.start].file;
-        outline.definition(function).is_some_and(|item| unit.source_of(file(item)).is_some())
+        outline.definition(function).is_some_and(|item| unit.source_of(outline.items[item].origin(unit).file).is_some())
     }
 
     fn is_thread_private(&self, variable: &str) -> bool {
@@ -59,7 +58,7 @@ impl Environment for Function<'_> {
     }
 
     fn has_openmp(&self) -> bool {
-        self.file.unit.definition_text("_OPENMP").is_some()
+        self.file.unit.is_macro("_OPENMP")
     }
 
     fn prefix(&self) -> &str {
@@ -68,15 +67,17 @@ impl Environment for Function<'_> {
 }
 
 impl Function<'_> {
+    /// The positions in the unit of some tokens of the function.
     pub fn absolute(&self, tokens: &Range<usize>) -> Range<usize> {
         self.tokens.start + tokens.start..self.tokens.start + tokens.end
     }
 
+    /// The line of a token of the function.
     pub fn line(&self, token: usize) -> u32 {
         self.file.unit.line((self.tokens.start + token).min(self.tokens.end - 1))
     }
 
-    /// Parses, types and lowers the function for `then`, unless it adds a remark that says why it cannot.
+    /// Parses, types and lowers the function for `then`, unless it adds a remark that has_specifier why it cannot.
     pub fn analyse<T>(
         &self,
         remarks: &mut Vec<Remark>,
@@ -96,21 +97,21 @@ impl Function<'_> {
         self.define_helpers(&mut typer, &needed);
         let definition =
             Definition { name: self.name.to_owned(), first_token: Some(self.tokens.start), ..typer.function()? };
-        let declarations =
-            needed.iter().map(|&item| outline.items[item].head.start..outline.items[item].helper_body().end);
+        let declarations = needed.iter().map(|&item| outline.items[item].shared_tokens());
         let footprint = Footprint::new(unit, self.tokens.clone(), declarations);
-        let counts_lines = !unit.renumberings.is_empty() && footprint.mentions("__LINE__");
-        if let Some((token, cause)) = typer.lost.or(counts_lines.then_some((0, "`__LINE__` in a file with `#line`"))) {
+        let uses_renumbered_lines = !unit.renumberings.is_empty() && footprint.mentions("__LINE__");
+        if let Some((token, cause)) =
+            typer.lost.or(uses_renumbered_lines.then_some((0, "`__LINE__` in a file with `#line`")))
+        {
             remarks.push(refusal(token, cause));
             return None;
         }
-        let unknown = self.pragmas(definition.body.tokens.clone()).iter().filter(|pragma| is_unknown(pragma));
-        remarks.extend(unknown.map(|pragma| Remark::at(Some(pragma.origin.line), UNKNOWN_PRAGMA)));
+        remarks.extend(candidates::unknown_directives(self, &definition.body));
         let ignored = |(line, name): &(u32, String)| {
             Remark::at(Some(*line), format!("`{name}` is not made private: it is no variable or array of known size"))
         };
         remarks.extend(typer.threads.not_private.iter().map(ignored));
-        let mut runs = self.runs(&definition.body, remarks);
+        let mut runs = candidates::runs(self, &definition.body, remarks);
         runs.retain(|run| !typer.threads.sealed.iter().any(|sealed| sealed.contains(&run.tokens.start)));
         let (function, source) = lower(&typer, &definition, &runs, &|token| unit.line(token));
         let declarations = interface.tests(&typer, self.header_names(&needed).iter().map(String::as_str));
@@ -121,6 +122,7 @@ impl Function<'_> {
         ))
     }
 
+    /// Types the declarations of `items`. One that cannot be parsed is skipped, which leaves its names unknown.
     fn declare<'i>(&self, typer: &mut Typer, items: impl Iterator<Item = &'i usize>) {
         for parsed in items.filter_map(|&item| self.file.outline.declaration(&self.file.unit, item)) {
             if let ExternalDeclaration::Declaration(declaration) = &parsed.declaration {
@@ -132,7 +134,7 @@ impl Function<'_> {
     /// Types the helpers among the `needed` items, each after those that it calls.
     fn define_helpers<'t>(&'t self, typer: &mut Typer<'t>, needed: &BTreeSet<usize>) {
         let File { unit, outline, build, .. } = self.file;
-        let texts = needed.iter().map(|&item| outline.items[item].head.start..outline.items[item].helper_body().end);
+        let texts = needed.iter().map(|&item| outline.items[item].shared_tokens());
         let mut tokens = texts.chain([self.tokens.clone()]).flatten();
         if tokens.any(|token| ["_Complex", "__complex__", "__builtin_complex"].contains(&unit.word(token))) {
             typer.declare_complex_products(self.has_full_complex_range());
@@ -140,7 +142,7 @@ impl Function<'_> {
         let mut helpers: Vec<_> =
             needed.iter().filter_map(|&item| Some((outline.items[item].helper_rank?, item))).collect();
         helpers.sort();
-        let is_shared_library = unit.definition_text("__PIC__").is_some() && unit.definition_text("__PIE__").is_none();
+        let is_shared_library = unit.is_macro("__PIC__") && !unit.is_macro("__PIE__");
         let interposes = is_shared_library
             && !["-fno-semantic-interposition", "-fvisibility=hidden"].iter().any(|flag| build.has_flag(flag));
         for (_, item) in helpers {
@@ -161,21 +163,23 @@ impl Function<'_> {
             ["-fcx-limited-range", "-fcx-fortran-rules"].contains(&flag.as_str())
                 || flag.strip_prefix("-fcomplex-arithmetic=").is_some_and(|method| method != "full")
         };
-        unit.definition_text("__FAST_MATH__").is_none() && !build.flags.iter().any(limits)
+        !unit.is_macro("__FAST_MATH__") && !build.flags.iter().any(limits)
     }
 
     /// Where functions that work for this one can go, or the token and the cause that forbid them.
     fn start(&self) -> Result<FunctionStart, (usize, &'static str)> {
         let File { unit, outline, build, offloaded_from, .. } = self.file;
-        let says = |words: &[&str]| outline.heads_say(unit, self.name, words);
+        let has_specifier = |words: &[&str]| outline.is_declared_with(unit, self.name, words);
         let body = outline.items[self.item].head.end..self.tokens.end;
         if let Some(pragma) = unit.pragmas_in(body).iter().find(|pragma| pragma.changes_arithmetic()) {
             return Err((pragma.token - self.tokens.start, "a pragma that changes its arithmetic"));
         }
         let widens = unit.definition_text("__FLT_EVAL_METHOD__").is_some_and(|method| !["0", "16"].contains(&method));
         let cause = match () {
-            _ if says(&["inline"]) && !says(&["static"]) => "`inline` without `static`, so it cannot call new code",
-            _ if says(OWN_OPTIONS) => "an attribute that changes its target or its optimization",
+            _ if has_specifier(&["inline"]) && !has_specifier(&["static"]) => {
+                "`inline` without `static`, so it cannot call new code"
+            }
+            _ if has_specifier(OPTION_ATTRIBUTES) => "an attribute that changes its target or its optimization",
             _ if offloaded_from.is_some_and(|first| first <= self.tokens.start) => "code for an accelerator",
             _ if widens || build.has_flag("-fsingle-precision-constant") => {
                 "arithmetic whose precision the compiler's flags change"
@@ -191,11 +195,13 @@ impl Function<'_> {
     /// The names that the user's own text takes from the user's headers, among those that `needed` declare.
     fn header_names(&self, needed: &BTreeSet<usize>) -> IndexSet<String> {
         let File { unit, outline, build, .. } = self.file;
-        let file = |item: usize| unit.origins[outline.items[item].head.start].file;
-        let in_header = |item: usize| file(item) != 0 && unit.files[file(item)].author == Author::User;
+        let in_header = |item: usize| {
+            let origin = outline.items[item].origin(unit);
+            origin.file != 0 && unit.author(origin) == Author::User
+        };
         let texts = needed.iter().map(|&item| match in_header(item) {
             true => outline.items[item].helper_body(),
-            false => outline.items[item].head.start..outline.items[item].helper_body().end,
+            false => outline.items[item].shared_tokens(),
         });
         let tokens = texts.chain([self.tokens.clone()]).filter(|_| !build.is_exact);
         let words: IndexSet<_> = tokens.flat_map(|tokens| lex::words(&unit.text, &unit.tokens[tokens])).collect();
@@ -204,45 +210,4 @@ impl Function<'_> {
         let declarations = declarations.filter(|&(_, item)| item < self.item && in_header(item));
         declarations.flat_map(|(word, item)| outline.spellings(unit, item, word)).collect()
     }
-
-    /// The candidates, each before those inside it.
-    fn runs(&self, body: &Stmt, remarks: &mut Vec<Remark>) -> Vec<Run> {
-        let (unit, mut loops, mut runs) = (&self.file.unit, Vec::new(), Vec::new());
-        let mut remark = |pragma: &Pragma, message: &str| remarks.push(Remark::at(Some(pragma.origin.line), message));
-        candidates::loops(body, &mut loops);
-        if !self.file.is_marked {
-            return loops;
-        }
-        let words = self.tokens.clone().filter(|&token| unit.tokens[token].kind == Kind::Word);
-        let last_mention: IndexMap<_, _> = words.map(|token| (unit.word(token), token - self.tokens.start)).collect();
-        let mut markers = self.pragmas(body.tokens.clone()).iter().filter(|pragma| pragma.is_marker()).peekable();
-        while let Some(start) = markers.next() {
-            let Some(end) = markers.next_if(|end| start.is("scop") && end.is("endscop")) else {
-                let missing = if start.is("scop") { "endscop` after" } else { "scop` before" };
-                remark(start, &format!("`#pragma {}` has no `#pragma {missing} it", start.words[0]));
-                continue;
-            };
-            let tokens = start.token - self.tokens.start..end.token - self.tokens.start;
-            let has_threads = self.pragmas(tokens.clone()).iter().any(|p| p.is_parallel() && !openmp::is_hint(p));
-            match candidates::enclosed(body, &tokens).map(|found| candidates::pieces(found, &last_mention)) {
-                // No region reaches across the border of a construct.
-                Some(_) if has_threads => {
-                    runs.extend(loops.iter().filter(|run| tokens.contains(&run.tokens.start)).cloned())
-                }
-                Some(pieces) if !pieces.is_empty() => runs.extend(pieces),
-                None if !tokens.is_empty() && self.pragmas(0..tokens.end).iter().any(is_unknown) => {
-                    remark(start, UNKNOWN_PRAGMA)
-                }
-                None if !tokens.is_empty() => remark(start, "the pragmas do not enclose whole statements of one block"),
-                _ => remark(start, "the pragmas enclose no loop"),
-            }
-        }
-        runs
-    }
-}
-
-const UNKNOWN_PRAGMA: &str = "code that has an OpenMP or OpenACC pragma of this kind is left alone";
-
-fn is_unknown(pragma: &Pragma) -> bool {
-    pragma.is_parallel() && Directive::of(pragma).construct == Construct::Unknown
 }

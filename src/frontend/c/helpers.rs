@@ -1,23 +1,23 @@
-//! Helpers: the functions whose bodies stand in for their calls.
+//! Chooses the helpers: the functions that are inlined into their callers.
 
 use indexmap::IndexMap;
 
 use super::openmp;
 use super::outline::Outline;
+use super::pragma::Pragma;
 use super::unit::{Author, Unit};
 
 /// The most tokens in a helper, with those of the helpers that it calls.
-pub const MAX_HELPER_TOKENS: usize = 10_000;
+const MAX_HELPER_TOKENS: usize = 10_000;
 /// The most helpers that call each other in a chain.
 const MAX_DEPTH: usize = 32;
 
-/// The attributes with which a function is compiled otherwise than its neighbours.
-pub const OWN_OPTIONS: &[&str] = &["target", "target_clones", "target_version", "optimize", "optnone", "naked"];
+/// The attributes with which a function is compiled with other options than the rest of its file.
+pub const OPTION_ATTRIBUTES: &[&str] = &["target", "target_clones", "target_version", "optimize", "optnone", "naked"];
 /// The attributes with which the linker may replace a function, or its author wants the calls kept.
-const KEPT_APART: &[&str] = &["weak", "weakref", "ifunc", "noinline", "noipa"];
+const NO_INLINE_ATTRIBUTES: &[&str] = &["weak", "weakref", "ifunc", "noinline", "noipa"];
 
 /// The items that are helpers, each after those that it calls. A call that closes a cycle stays a call.
-#[derive(Default)]
 pub struct Helpers {
     /// For each function that was looked at, its size if it is a helper.
     sizes: IndexMap<usize, Option<usize>>,
@@ -39,18 +39,17 @@ impl Helpers {
         self.sizes.get_full(&item).and_then(|(rank, _, size)| size.and(Some(rank)))
     }
 
+    /// The tokens of a helper with those of the helpers that it calls. It is `None` for any other item.
     fn measure(&mut self, unit: &Unit, outline: &Outline, item: usize) -> Option<usize> {
         let ((name, body), tokens) = (outline.items[item].function.as_ref()?, outline.items[item].tokens());
         if self.sizes.contains_key(&item) || self.open.contains(&item) {
             return self.sizes.get(&item).copied().flatten();
         }
-        let has_meaning = |pragma: &super::pragma::Pragma| {
-            pragma.changes_arithmetic() || (pragma.is_parallel() && !openmp::is_hint(pragma))
-        };
-        let is_plain = unit.files[unit.origins[tokens.start].file].author == Author::User
+        let has_meaning = |pragma: &Pragma| pragma.changes_arithmetic() || openmp::is_binding(pragma);
+        let is_plain = unit.author(unit.origins[tokens.start]) == Author::User
             && self.open.len() < MAX_DEPTH
             && !unit.pragmas_in(body.clone()).iter().any(has_meaning)
-            && !outline.heads_say(unit, name, &[OWN_OPTIONS, KEPT_APART].concat());
+            && !outline.is_declared_with(unit, name, &[OPTION_ATTRIBUTES, NO_INLINE_ATTRIBUTES].concat());
         self.open.push(item);
         let size = is_plain.then(|| {
             let called = body.clone().filter_map(|token| outline.definition(unit.word(token)));

@@ -3,7 +3,7 @@
 use super::pragma::Pragma;
 
 /// What a directive makes of the statement that follows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Construct {
     /// `simd` and `unroll`: one thread runs the loop, and may do so in order.
     Lanes,
@@ -18,6 +18,7 @@ pub enum Construct {
     /// `barrier` and its like, which have no statement.
     Standalone,
     /// Anything else.
+    #[default]
     Unknown,
 }
 
@@ -39,13 +40,14 @@ const CONSTRUCTS: &[(&str, Construct)] = &[
     ("omp taskyield", Construct::Standalone),
 ];
 
-/// The clauses of a loop that any order of its iterations respects.
-const IDLE_CLAUSES: &[&str] =
+/// The clauses that new code obeys whatever the order in which it runs the iterations.
+const HARMLESS_CLAUSES: &[&str] =
     &["shared", "schedule", "nowait", "safelen", "simdlen", "aligned", "nontemporal", "order", "partial", "full"];
 /// The clauses that say which threads run, which new code for the whole loop would not obey.
 const TEAM_CLAUSES: &[&str] = &["if", "num_threads", "proc_bind", "copyin", "copyprivate", "filter", "hint"];
 
-#[derive(Clone, Debug)]
+/// A pragma of OpenMP with its clauses.
+#[derive(Clone, Debug, Default)]
 pub struct Directive {
     pub construct: Construct,
     /// Whether it lets the compiler run iterations in vector lanes.
@@ -63,13 +65,21 @@ pub struct Directive {
     pub team_clause: Option<String>,
 }
 
-/// Whether a pragma only helps the compiler, so that the code means the same without it.
-pub fn is_hint(pragma: &Pragma) -> bool {
-    let Directive { construct, private, reductions, .. } = Directive::of(pragma);
-    construct == Construct::Lanes && private.is_empty() && reductions.is_empty()
+/// Whether a pragma is an OpenMP or OpenACC directive without which the code may mean something else. A plain `simd` or
+/// `unroll` is only a hint.
+pub fn is_binding(pragma: &Pragma) -> bool {
+    let is_hint = |directive: Directive| {
+        directive.construct == Construct::Lanes && directive.private.is_empty() && directive.reductions.is_empty()
+    };
+    pragma.is_parallel() && !is_hint(Directive::of(pragma))
 }
 
 impl Construct {
+    /// The construct of a pragma, if it is one of OpenMP or OpenACC.
+    pub fn of(pragma: &Pragma) -> Option<Construct> {
+        pragma.is_parallel().then(|| Directive::of(pragma).construct)
+    }
+
     /// Whether the directive must stay directly before its loop.
     pub fn is_loop(self) -> bool {
         matches!(self, Construct::Lanes | Construct::ParallelLoop | Construct::TeamLoop)
@@ -80,19 +90,8 @@ impl Directive {
     pub fn of(pragma: &Pragma) -> Directive {
         let (phrase, construct) =
             CONSTRUCTS.iter().copied().find(|known| pragma.is(known.0)).unwrap_or(("omp", Construct::Unknown));
-        let (private, first_private, last_private, reductions, schedule) = Default::default();
-        let (is_simd, depth, team_clause) = (phrase.ends_with("simd"), 1, None);
-        let mut directive = Directive {
-            construct,
-            is_simd,
-            private,
-            first_private,
-            last_private,
-            reductions,
-            depth,
-            schedule,
-            team_clause,
-        };
+        let mut directive =
+            Directive { construct, is_simd: phrase.ends_with("simd"), depth: 1, ..Directive::default() };
         let mut rest = pragma.words.get(phrase.split(' ').count()..).unwrap_or_default();
         // `critical` and `flush` take a list of their own.
         rest = &rest[group(rest)..];
@@ -122,7 +121,7 @@ impl Directive {
             "schedule" => self.schedule = arguments.to_vec(),
             "default" => ["shared", "none"].contains(&arguments.concat().as_str()).then_some(())?,
             _ if TEAM_CLAUSES.contains(&name) => self.team_clause = Some(name.to_owned()),
-            _ => (name == "," || IDLE_CLAUSES.contains(&name)).then_some(())?,
+            _ => (name == "," || HARMLESS_CLAUSES.contains(&name)).then_some(())?,
         }
         Some(())
     }
@@ -146,19 +145,18 @@ impl Directive {
 
 /// The length of the parentheses that `tokens` start with, or 0.
 fn group(tokens: &[String]) -> usize {
+    if tokens.first().is_none_or(|first| first != "(") {
+        return 0;
+    }
     let mut depth = 0;
     let closes = |token: &String| {
         depth += i32::from(token == "(") - i32::from(token == ")");
         depth <= 0
     };
-    if tokens.first().is_none_or(|first| first != "(") {
-        0
-    } else {
-        tokens.iter().position(closes).map_or(tokens.len(), |last| last + 1)
-    }
+    tokens.iter().position(closes).map_or(tokens.len(), |last| last + 1)
 }
 
 /// The names in a list that holds nothing else.
-pub fn names(list: &[String]) -> Option<Vec<String>> {
+fn names(list: &[String]) -> Option<Vec<String>> {
     list.split(|token| token == ",").map(|item| if let [name] = item { Some(name.clone()) } else { None }).collect()
 }

@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::helpers::Helpers;
 use super::lex::{self, Kind, Token};
 use super::syntax::{self, MODIFIER_WORDS, Parsed, SyntaxError, TAG_WORDS, TYPE_WORDS, TYPEOF_WORDS};
-use super::unit::{Author, Unit};
+use super::unit::{Author, Origin, Unit};
 
 /// The words whose parentheses declare nothing.
 const DECORATIONS: &[&str] = &["__attribute__", "__attribute", "__asm__", "__asm", "asm", "_Alignas", "_Static_assert"];
@@ -31,6 +31,16 @@ impl Item {
     /// The tokens of its body if it is a helper, and else none.
     pub fn helper_body(&self) -> Range<usize> {
         self.head.end..self.helper_rank.map_or(self.head.end, |_| self.tokens().end)
+    }
+
+    /// The tokens that other functions may depend on: its head, and its body if it is a helper.
+    pub fn shared_tokens(&self) -> Range<usize> {
+        self.head.start..self.helper_body().end
+    }
+
+    /// The line on which it starts.
+    pub fn origin(&self, unit: &Unit) -> Origin {
+        unit.origins[self.head.start]
     }
 
     pub fn tokens(&self) -> Range<usize> {
@@ -85,8 +95,7 @@ impl Outline {
         let mut after_tag = false;
         while let Some(token) = unit.tokens.get(at) {
             let word = unit.word(at);
-            let is_decoration = DECORATIONS.contains(&word) || TYPEOF_WORDS.contains(&word);
-            let group = at + usize::from(is_decoration && unit.word(at + 1) == "(");
+            let group = at + usize::from(takes_arguments(unit, at));
             let next = lex::after_group(&unit.tokens, group);
             match token.kind {
                 Kind::Symbol(b';') if !is_old_style => return (start..next, None),
@@ -118,8 +127,7 @@ impl Outline {
         let (mut names, mut at, mut has_type, mut is_named) = (Vec::new(), head.start, false, false);
         while at < head.end {
             let (token, word) = (&unit.tokens[at], unit.word(at));
-            let has_arguments =
-                unit.word(at + 1) == "(" && (DECORATIONS.contains(&word) || TYPEOF_WORDS.contains(&word));
+            let has_arguments = takes_arguments(unit, at);
             let skips_group = has_arguments || is_named || !token.is(b'(');
             let next =
                 if skips_group { lex::after_group(&unit.tokens, at + usize::from(has_arguments)) } else { at + 1 };
@@ -131,6 +139,7 @@ impl Outline {
                 // The tag, if there is one, counts as the type.
                 has_type = false;
             } else if has_arguments || MODIFIER_WORDS.contains(&word) || word == "_Atomic" {
+                // These say nothing about the name or about whether the type has been given.
             } else if has_type
                 || ["=", "["].contains(&unit.word(next))
                 || (unit.word(next) == "(" && !self.types.contains_key(word) && unit.word(next + 1) != "*")
@@ -157,8 +166,7 @@ impl Outline {
     }
 
     pub fn is_declared_by_system(&self, unit: &Unit, name: &str) -> bool {
-        let author = |&item: &usize| unit.files[unit.origins[self.items[item].head.start].file].author;
-        self.declaring(name).iter().any(|item| author(item) == Author::System)
+        self.declaring(name).iter().any(|&item| unit.author(self.items[item].origin(unit)) == Author::System)
     }
 
     /// How code names what an item declares as `name`: by itself, or as a tag with its keyword.
@@ -171,7 +179,7 @@ impl Outline {
     }
 
     /// Whether a declaration of a function has one of `words` as a specifier or an attribute, in any spelling.
-    pub fn heads_say(&self, unit: &Unit, function: &str, words: &[&str]) -> bool {
+    pub fn is_declared_with(&self, unit: &Unit, function: &str, words: &[&str]) -> bool {
         self.declaring(function).iter().any(|&item| {
             let (mut at, end) = (self.items[item].head.start, self.items[item].head.end);
             while at < end && !words.contains(&unit.word(at).trim_matches('_')) {
@@ -206,7 +214,7 @@ impl Outline {
         needed
     }
 
-    /// The head of an item, without its initializer lists, which may be huge, and old-style parameters.
+    /// The head of an item without its initializer lists, which may be huge. An old-style definition gives no tokens.
     fn essentials(&self, unit: &Unit, item: usize) -> Vec<Token> {
         let Item { head, function, .. } = &self.items[item];
         let (mut kept, mut at) = (Vec::new(), head.start);
@@ -241,10 +249,16 @@ impl Outline {
         Some((name, parsed_helper.get_or_init(|| self.function(unit, item).ok()).as_ref()?))
     }
 
-    /// An item that is a function.
+    /// Parses an item that is a function.
     pub fn function(&self, unit: &Unit, item: usize) -> Result<Parsed, SyntaxError> {
         self.parse(unit, item, &unit.tokens[self.items[item].tokens()], "")
     }
+}
+
+/// Whether a token is a word such as `__attribute__` or `typeof`, and its parentheses follow.
+fn takes_arguments(unit: &Unit, token: usize) -> bool {
+    let word = unit.word(token);
+    (DECORATIONS.contains(&word) || TYPEOF_WORDS.contains(&word)) && unit.word(token + 1) == "("
 }
 
 /// The tags that get their members among these tokens, and the enumerators.

@@ -40,6 +40,7 @@ impl Pragma {
         self.origin.file == 0 && self.is_any(&["scop", "endscop"]) && !self.is("scop private")
     }
 
+    /// Whether it is a directive of OpenMP or OpenACC.
     pub fn is_parallel(&self) -> bool {
         self.is_any(&["omp", "acc"])
     }
@@ -59,7 +60,7 @@ impl Pragma {
         ])
     }
 
-    /// Whether it has later functions compiled for an accelerator too.
+    /// Whether it makes the compiler build later functions for an accelerator too.
     pub fn offloads_functions(&self) -> bool {
         self.is_any(&["omp declare target", "omp begin declare target", "acc routine"])
     }

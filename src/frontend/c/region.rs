@@ -8,6 +8,7 @@ use super::assumptions::{Assumptions, Footprint};
 use super::function::Function;
 use super::lex;
 use super::lower::{Correspondence, Run};
+use super::pragma::Pragma;
 use super::site::{self, FunctionStart, Site, ThreadBlock};
 use super::tree::ObjectId;
 use super::typing::{Environment, Symbol, Typer};
@@ -65,7 +66,7 @@ impl Analysed<'_> {
         regions
     }
 
-    /// Lets no variable that is hidden where a run starts share its name with the one that hides it.
+    /// Renames each variable whose name means another object where a run starts, so that the region can tell them apart.
     fn name_variables(&mut self, run: &Run) {
         for &variable in &self.source.namesakes {
             let Some(object) = self.source.object(Named::Variable(variable)) else { continue };
@@ -75,18 +76,18 @@ impl Analysed<'_> {
         }
     }
 
+    /// The region of one candidate, which is the `number`th of its function. `None` is a refusal that needs no remark.
     fn region(&self, run: &Run, number: usize, effort: Effort) -> Result<Option<(Region, Site)>, Remark> {
         let (unit, tokens) = (&self.function.file.unit, self.function.absolute(&run.tokens));
-        let unplaced = |cause| Remark::at(None, format!("the region is left alone: {cause}"));
+        let left_alone = |cause| Remark::at(None, format!("the region is left alone: {cause}"));
         let bytes = site::bytes(unit, &tokens);
         let share = self.typer.threads.shares.iter().find(|share| share.tokens.start == run.tokens.start);
         let block = share.map(|share| ThreadBlock::of(unit, self.function.absolute(&share.tokens), share));
-        let (block, threading) = (block.transpose().map_err(unplaced)?, self.threading(run));
+        let (block, threading) = (block.transpose().map_err(left_alone)?, self.threading(run));
         // Under `default(none)`, code may name only the variables that the directive lists.
-        let is_strict =
-            |pragma: &super::pragma::Pragma| pragma.is_parallel() && pragma.words.iter().any(|word| word == "none");
-        let is_strict =
-            threading == Threading::InTeam && self.function.pragmas(0..run.tokens.start + 1).iter().any(is_strict);
+        let is_default_none = |pragma: &Pragma| pragma.is_parallel() && pragma.words.iter().any(|word| word == "none");
+        let is_strict = threading == Threading::InTeam
+            && self.function.pragmas(0..run.tokens.start + 1).iter().any(is_default_none);
         let bounds = share.iter().flat_map(|share| &share.bounds).map(String::as_str);
         let allowed: Option<IndexSet<_>> =
             is_strict.then(|| lex::words(&unit.text, &unit.tokens[tokens.clone()]).chain(bounds).collect());
@@ -117,12 +118,12 @@ impl Analysed<'_> {
             Err(_) if bytes.is_err() && !self.function.file.is_marked && !unit.starts.contains_key(&tokens.start) => {
                 return Ok(None);
             }
-            Err(remark) => return Err(bytes.map_or_else(unplaced, |_| remark)),
+            Err(remark) => return Err(bytes.map_or_else(left_alone, |_| remark)),
             Ok(extracted) => extracted,
         };
-        let bytes = bytes.map_err(unplaced)?;
+        let bytes = bytes.map_err(left_alone)?;
         if self.multiplies_complex_constants(&blocks) {
-            return Err(unplaced("gcc would round its product of two complex constants only once"));
+            return Err(left_alone("gcc would round its product of two complex constants only once"));
         }
         region.lines = Some((self.function.line(run.tokens.start), unit.source.line(bytes.end - 1)));
         (region.embedding.semantics, region.embedding.threading) = (semantics, threading);
@@ -131,6 +132,7 @@ impl Analysed<'_> {
         Ok(Some((region, Site { bytes, token, function: self.start, symbol, assumptions, block })))
     }
 
+    /// Whether one of the blocks has a product of two complex numbers whose parts the compiler can fold.
     fn multiplies_complex_constants(&self, blocks: &[BlockId]) -> bool {
         let are_constant = |parts: &[ValueId]| {
             let (mut work, mut seen) = (parts.to_vec(), IndexSet::new());

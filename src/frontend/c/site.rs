@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::assumptions::Assumptions;
 use super::interface::spellings;
 use super::lex::{self, Kind, Token};
-use super::openmp::Directive;
+use super::openmp::Construct;
 use super::pragma::Pragma;
 use super::source::Source;
 use super::typing::Share;
@@ -111,7 +111,7 @@ pub(super) fn bytes(unit: &Unit, tokens: &Range<usize>) -> Result<Range<usize>, 
     // The directive of a loop stays with the loop, and any other governs new code too.
     let is_misplaced = |pragma: &Pragma| {
         let is_inside = pragma.origin.file == 0 && pragma.origin.line >= source.line(bytes.start);
-        pragma.is_parallel() && Directive::of(pragma).construct.is_loop() != is_inside
+        Construct::of(pragma).is_some_and(|construct| construct.is_loop() != is_inside)
     };
     if unit.pragmas_in(tokens.start..tokens.start + 1).iter().any(is_misplaced) {
         return Err("a macro or an `#if` ties it to an OpenMP directive");

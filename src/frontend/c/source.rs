@@ -27,7 +27,7 @@ pub struct Source {
     pub text: Vec<u8>,
     pub tokens: Vec<Token>,
     /// In the order of their `#if`s.
-    pub conditionals: Vec<Conditional>,
+    conditionals: Vec<Conditional>,
     /// For each token, the innermost conditional that it is in.
     enclosing: Vec<Option<usize>>,
     /// For each macro, the tokens that define or undefine it, in whatever branch.
@@ -50,6 +50,7 @@ impl Source {
         source
     }
 
+    /// Records what a token means for macros and conditionals. `open` lists the conditionals around it.
     fn index(&mut self, position: usize, open: &mut Vec<usize>) {
         let words: Vec<String> = self.directive(position).into_iter().map(str::to_owned).collect();
         let name = words.first().map_or("", String::as_str);
@@ -165,7 +166,7 @@ impl Source {
         self.start_of_lines(bytes.start)..(if ends_line { end } else { bytes.end })
     }
 
-    /// A byte, or the start of its line if no code lies between.
+    /// The start of the line of the byte `offset` if no code comes before that byte there, and else `offset`.
     pub fn start_of_lines(&self, offset: usize) -> usize {
         let start = self.line_start(self.line(offset));
         let is_spliced = self.text[..start].trim_ascii_end().ends_with(b"\\");
@@ -173,10 +174,10 @@ impl Source {
     }
 
     /// A fault in a whole line.
-    pub fn fault(&self, line: u32, cause: String) -> InputError {
+    pub fn fault(&self, line: u32, cause: impl Into<String>) -> InputError {
         let start = self.line_start(line);
         let length = self.text[start..self.line_start(line.saturating_add(1))].trim_ascii_end().len();
-        InputError { line, span: start..start + length, cause }
+        InputError { line, span: start..start + length, cause: cause.into() }
     }
 
     /// The tokens that start on the lines from `first` to `last`.

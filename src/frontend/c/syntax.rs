@@ -8,12 +8,12 @@ use super::dialect::FILLER;
 use super::lex::{self, Kind, Token};
 
 /// The deepest that brackets of all shapes may nest.
-pub const MAX_NESTING: usize = 256;
+const MAX_NESTING: usize = 256;
 /// The deepest that types may nest in types, through `sizeof`, `typeof`, casts, parameters and members. The parser
 /// takes exponential time in it.
-pub const MAX_TYPE_NESTING: usize = 6;
+const MAX_TYPE_NESTING: usize = 6;
 /// The most tokens in a statement, with those of the statements around it and of the `else if`s before it.
-pub const MAX_STATEMENT_TOKENS: usize = 20_000;
+const MAX_STATEMENT_TOKENS: usize = 20_000;
 
 /// The type of a variable that takes that of its initializer. The parser reads it as the name of a `typedef`.
 pub const INFERRED: &str = "__auto_type";
@@ -198,6 +198,7 @@ struct Level {
     outer_tokens: usize,
 }
 
+/// Fails at the first token that exceeds one of the limits on nesting and length.
 fn within_limits(text: &[u8], tokens: &[Token], is_type: &dyn Fn(&str) -> bool) -> Result<(), SyntaxError> {
     let names_type = |word| is_type(word) || [TYPE_WORDS, TAG_WORDS, TYPEOF_WORDS].iter().any(|w| w.contains(&word));
     let (mut outer, mut level, mut length) = (Vec::new(), Level { is_brace: true, ..Level::default() }, 0);

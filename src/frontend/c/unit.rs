@@ -14,7 +14,7 @@ use super::preprocess::{MAIN_FILE, Preprocessor, RENUMBERS};
 use super::source::Source;
 use crate::frontend::InputError;
 
-/// A line of one of [`Unit::files`].
+/// A line of one of the files of a [`Unit`]. The main file is file 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
     pub file: usize,
@@ -29,14 +29,16 @@ pub enum Author {
     System,
 }
 
-pub struct File {
-    pub author: Author,
+/// The main file or one that it includes.
+struct File {
+    author: Author,
     /// The first `#include` of it.
-    pub included_at: Option<Origin>,
+    included_at: Option<Origin>,
     path: PathBuf,
     source: OnceLock<Option<Source>>,
 }
 
+/// One `#define`.
 pub struct Macro {
     pub takes_arguments: bool,
     /// What follows its name, in [`Unit::text`].
@@ -47,12 +49,14 @@ pub struct Macro {
 pub struct Unit {
     /// The file before preprocessing, which is `files[0]`.
     pub source: Source,
+    /// The output of the preprocessor.
     pub text: Vec<u8>,
-    /// With no directives and no marks.
+    /// The tokens of `text`, without directives and without the [marks](super::preprocess).
     pub tokens: Vec<Token>,
     /// One for each token.
     pub origins: Vec<Origin>,
-    pub files: IndexMap<Vec<u8>, File>,
+    /// By the name that the preprocessor gives each.
+    files: IndexMap<Vec<u8>, File>,
     /// In order.
     pub pragmas: Vec<Pragma>,
     /// For some tokens, the token of the source whose expansion starts with it.
@@ -103,15 +107,13 @@ impl Unit {
         Ok(unit)
     }
 
+    /// Notes that the expansion of the source's token `marked` starts or ends before the next token of the unit.
     fn mark(&mut self, marked: usize, is_start: bool) {
-        let token = self.tokens.len();
-        if !is_start {
-            self.ends.entry(token).or_insert(marked);
-            return;
-        }
-        self.starts.entry(token).or_insert(marked);
+        let marks = if is_start { &mut self.starts } else { &mut self.ends };
+        marks.entry(self.tokens.len()).or_insert(marked);
     }
 
+    /// Records a pragma or a macro, or follows a line marker by moving `here`.
     fn directive(&mut self, text: &[u8], directive: &Token, here: &mut Origin, preprocessor: &Preprocessor) {
         let (parts, token) = (lex::inside(text, directive), self.tokens.len());
         let [first, second, rest @ ..] = &parts[..] else { return };
@@ -147,6 +149,7 @@ impl Unit {
         }
     }
 
+    /// The position of a file, which is added if it is new.
     fn file(&mut self, name: &[u8], is_system: bool, preprocessor: &Preprocessor) -> usize {
         self.files.get_index_of(name).unwrap_or_else(|| {
             let author = match name {
@@ -182,6 +185,12 @@ impl Unit {
         }
     }
 
+    /// Who wrote the file that a line is in.
+    pub fn author(&self, origin: Origin) -> Author {
+        self.files[origin.file].author
+    }
+
+    /// The text of a token of any kind. It is empty past the end.
     pub fn word(&self, token: usize) -> &str {
         self.tokens.get(token).map_or("", |token| token.text(&self.text))
     }
@@ -201,6 +210,11 @@ impl Unit {
     /// Every definition that a macro ever has.
     pub fn definitions(&self, name: &str) -> impl Iterator<Item = &Macro> {
         self.macros.get(name).into_iter().flatten().filter_map(|change| change.1.as_ref())
+    }
+
+    /// Whether a name is a macro anywhere in the unit.
+    pub fn is_macro(&self, name: &str) -> bool {
+        self.definitions(name).next().is_some()
     }
 
     /// The text of the first definition of a macro.

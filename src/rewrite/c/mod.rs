@@ -59,7 +59,7 @@ impl CFile {
         let flags = [&options.compiler[..], &options.flags].concat();
         let build = Build { semantics: options.semantics, flags, is_exact: options.exact_flags };
         let file = File::read(bytes, &preprocessor(options), build, &options.functions)?;
-        let keeps_lines = options.exact_flags || file.counts_lines();
+        let keeps_lines = options.exact_flags || file.uses_line_numbers();
         Ok(CFile { taken: OnceLock::new(), keeps_lines, file, options: options.clone() })
     }
 

@@ -8,7 +8,7 @@ use crate::frontend::c::tree::{Case, Expr, Stmt};
 use crate::ssa::{BlockId, Terminator, ValueId};
 
 /// The most targets of a `switch` that has a model.
-pub const MAX_CASES: usize = 64;
+const MAX_CASES: usize = 64;
 
 /// The jumps whose targets are not made yet, and the targets that wait for jumps.
 #[derive(Default)]

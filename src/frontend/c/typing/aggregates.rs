@@ -14,7 +14,7 @@ use crate::frontend::c::tree::{Expr, ExprKind, ObjectId, Place, Storage};
 use crate::frontend::c::types::{CType, Extent};
 
 /// The most bytes that an initializer list or a copy of a struct may set and still be modelled.
-pub const MAX_AGGREGATE_BYTES: u64 = 1024;
+const MAX_AGGREGATE_BYTES: u64 = 1024;
 
 type Items = [Node<InitializerListItem>];
 
