@@ -105,9 +105,9 @@ pub fn parse_body(text: &str, scope: &BodyScope) -> Result<Body<ArrayId>, String
     }
     let definition = typer.function().ok_or("a body must be a list of statements")?;
     let body = Body { locals: Vec::new(), steps: Vec::new() };
-    let mut builder = Builder { objects: &typer.objects, meanings, body, current: Vec::new() };
-    builder.statement(&definition.body).map_err(|fault| scope.explain(&fault, &typer.objects))?;
-    Ok(builder.body)
+    let mut translator = Translator { objects: &typer.objects, meanings, body, current: Vec::new() };
+    translator.statement(&definition.body).map_err(|fault| scope.explain(&fault, &typer.objects))?;
+    Ok(translator.body)
 }
 
 /// Where an assignment goes.
@@ -118,7 +118,7 @@ enum Target {
 }
 
 /// Splits typed C into effects, which it adds to the body, and values with no effect.
-struct Builder<'a> {
+struct Translator<'a> {
     objects: &'a [Object],
     meanings: IndexMap<ObjectId, Meaning>,
     body: Body<ArrayId>,
@@ -126,7 +126,7 @@ struct Builder<'a> {
     current: Vec<Expr>,
 }
 
-impl Builder<'_> {
+impl Translator<'_> {
     fn statement(&mut self, statement: &Stmt) -> Result<(), Fault> {
         match &statement.kind {
             StmtKind::Block(statements) => statements.iter().try_for_each(|inner| self.statement(inner)),
@@ -134,8 +134,9 @@ impl Builder<'_> {
             StmtKind::Expr(effect) => self.effect(effect),
             StmtKind::If(condition, then, otherwise) => {
                 let condition = self.value(condition)?;
-                let (then, ()) = self.apart(|builder| builder.statement(then))?;
-                let (otherwise, ()) = self.apart(|builder| otherwise.iter().try_for_each(|s| builder.statement(s)))?;
+                let (then, ()) = self.in_branch(|translator| translator.statement(then))?;
+                let (otherwise, ()) =
+                    self.in_branch(|translator| otherwise.iter().try_for_each(|s| translator.statement(s)))?;
                 self.body.steps.push(Step::If(condition, then, otherwise));
                 Ok(())
             }
@@ -144,8 +145,8 @@ impl Builder<'_> {
         }
     }
 
-    /// The steps that `build` makes, which are not added, and its result.
-    fn apart<T>(
+    /// Runs `build` for one side of a branch. Returns the steps that it makes, without adding them, and its result.
+    fn in_branch<T>(
         &mut self,
         build: impl FnOnce(&mut Self) -> Result<T, Fault>,
     ) -> Result<(Vec<Step<ArrayId>>, T), Fault> {
@@ -159,7 +160,7 @@ impl Builder<'_> {
         self.body.locals.len() - 1
     }
 
-    /// The value that `value` has now.
+    /// Saves `value` in a local, so that later steps cannot change it.
     fn keep(&mut self, value: Expr) -> Expr {
         if matches!(value, Expr::Constant(_) | Expr::Iterator(_) | Expr::Input(..)) {
             return value;
@@ -169,7 +170,7 @@ impl Builder<'_> {
         Expr::Local(local, ty)
     }
 
-    /// `value` in a form that may be written twice.
+    /// `value` in a form that is cheap to use twice.
     fn repeatable(&mut self, value: Expr) -> Expr {
         let mut costly = false;
         value.visit(&mut |part| costly |= matches!(part, Expr::Load(..) | Expr::Binary(BinaryOp::Max, ..)));
@@ -197,8 +198,8 @@ impl Builder<'_> {
             }
             ExprKind::Select(operands) => {
                 let condition = self.value(&operands[0])?;
-                let (then, ()) = self.apart(|builder| builder.effect(&operands[1]))?;
-                let (otherwise, ()) = self.apart(|builder| builder.effect(&operands[2]))?;
+                let (then, ()) = self.in_branch(|translator| translator.effect(&operands[1]))?;
+                let (otherwise, ()) = self.in_branch(|translator| translator.effect(&operands[2]))?;
                 self.body.steps.push(Step::If(condition, then, otherwise));
                 Ok(())
             }
@@ -210,8 +211,10 @@ impl Builder<'_> {
         let ty = expr.ty.scalar().unwrap_or(Type::I32);
         Ok(match &expr.kind {
             ExprKind::Constant(constant) => Expr::Constant(*constant),
-            ExprKind::Read(tree::Place::Object(object)) if self.fixed(*object).is_some() => {
-                self.fixed(*object).expect("it was just found")
+            ExprKind::Read(tree::Place::Object(object))
+                if let Some(Meaning::Fixed(value)) = self.meanings.get(object) =>
+            {
+                value.clone()
             }
             ExprKind::Read(place) => read(self.target(place)?, ty),
             ExprKind::Current => self.current.last().expect("an update is under way").clone(),
@@ -232,9 +235,9 @@ impl Builder<'_> {
                 Expr::Offset(Box::new(pointer), Box::new(bytes))
             }
             ExprKind::Assign(place, value, how) => self.assign(place, value, *how, true)?,
-            ExprKind::Sequence(parts) if !parts.is_empty() => {
-                parts[..parts.len() - 1].iter().try_for_each(|part| self.effect(part))?;
-                self.value(&parts[parts.len() - 1])?
+            ExprKind::Sequence(parts) if let Some((last, earlier)) = parts.split_last() => {
+                earlier.iter().try_for_each(|part| self.effect(part))?;
+                self.value(last)?
             }
             ExprKind::Address(_) => return Err(self.wrong_rank(expr.root())),
             ExprKind::Call(name, _) => {
@@ -247,10 +250,7 @@ impl Builder<'_> {
         })
     }
 
-    fn fixed(&self, object: ObjectId) -> Option<Expr> {
-        if let Some(Meaning::Fixed(value)) = self.meanings.get(&object) { Some(value.clone()) } else { None }
-    }
-
+    /// The fault of an access that does not give an array all its subscripts, or that goes through a pointer.
     fn wrong_rank(&self, root: Option<ObjectId>) -> Fault {
         match root.map(|root| &self.objects[root.0]) {
             Some(Object { name, ty: CType::Array(..), .. }) => Fault::Operand(Some(name.clone())),
@@ -260,8 +260,8 @@ impl Builder<'_> {
 
     fn select(&mut self, operands: &[tree::Expr; 3], ty: Type) -> Result<Expr, Fault> {
         let condition = self.value(&operands[0])?;
-        let (mut then, first) = self.apart(|builder| builder.value(&operands[1]))?;
-        let (mut otherwise, second) = self.apart(|builder| builder.value(&operands[2]))?;
+        let (mut then, first) = self.in_branch(|translator| translator.value(&operands[1]))?;
+        let (mut otherwise, second) = self.in_branch(|translator| translator.value(&operands[2]))?;
         if then.is_empty() && otherwise.is_empty() {
             return Ok(condition.select(first, second));
         }
@@ -280,7 +280,7 @@ impl Builder<'_> {
             indices.push(&operands[1]);
             place = outer;
         }
-        let tree::Place::Object(object) = place else { unreachable!("the loop went past all else") };
+        let tree::Place::Object(object) = place else { unreachable!("the loop above has followed every pointer") };
         let Object { name, ty, .. } = &self.objects[object.0];
         match self.meanings.get(object).filter(|_| indices.len() == ty.shape().1.len()).cloned() {
             Some(Meaning::Local(local)) => Ok(Target::Local(local)),

@@ -101,7 +101,7 @@ impl Function<'_> {
         let footprint = Footprint::new(unit, self.tokens.clone(), declarations);
         let uses_renumbered_lines = !unit.renumberings.is_empty() && footprint.mentions("__LINE__");
         if let Some((token, cause)) =
-            typer.lost.or(uses_renumbered_lines.then_some((0, "`__LINE__` in a file with `#line`")))
+            typer.unsupported_flow.or(uses_renumbered_lines.then_some((0, "`__LINE__` in a file with `#line`")))
         {
             remarks.push(refusal(token, cause));
             return None;

@@ -6,8 +6,8 @@
 use indexmap::IndexSet;
 
 use super::tree::Object;
-use super::types::{CType, Extent, Record};
-use super::typing::{Symbol, Typer};
+use super::types::{CType, Extent, Record, spellings};
+use super::typing::{Symbol, TAG_PREFIX, Typer};
 use crate::arith::Type;
 
 /// The declarations at file scope that come before a function.
@@ -17,7 +17,7 @@ pub struct Interface {
 }
 
 impl Interface {
-    /// Those that `typer` has seen so far. Later ones may complete their types.
+    /// Copies those that `typer` has seen so far, because later declarations may complete their types.
     pub fn of(typer: &Typer) -> Interface {
         Interface { objects: typer.objects.clone(), records: typer.records.clone() }
     }
@@ -26,7 +26,7 @@ impl Interface {
     pub fn tests<'n>(&self, typer: &Typer, names: impl Iterator<Item = &'n str>) -> Vec<String> {
         let mut walk = Walk { typer, interface: self, tests: Vec::new(), records: IndexSet::new() };
         for name in names {
-            let bound = name.split_once(' ').map_or(name.to_owned(), |(_, tag)| format!("tag {tag}"));
+            let bound = name.split_once(' ').map_or(name.to_owned(), |(_, tag)| format!("{TAG_PREFIX}{tag}"));
             match typer.scopes.get(&bound) {
                 Some(Symbol::Object(object)) => {
                     self.objects.get(object.0).into_iter().for_each(|own| walk.visit(name, &own.ty))
@@ -109,23 +109,5 @@ impl Walk<'_> {
     /// Whether the type is complete and has a model.
     fn is_modelled(&self, ty: &CType) -> bool {
         !matches!(ty, CType::Other(..)) && ty.layout(&self.interface.records).is_some()
-    }
-}
-
-/// The C types that are modelled as `ty`.
-pub fn spellings(ty: Type) -> &'static [&'static str] {
-    match ty {
-        Type::Bool => &["_Bool"],
-        Type::I8 => &["signed char", "char"],
-        Type::U8 => &["unsigned char", "char"],
-        Type::I16 => &["short"],
-        Type::U16 => &["unsigned short"],
-        Type::I32 => &["int"],
-        Type::U32 => &["unsigned"],
-        Type::I64 => &["long", "long long"],
-        Type::U64 => &["unsigned long", "unsigned long long"],
-        Type::F32 => &["float"],
-        Type::F64 => &["double"],
-        Type::Ptr => &["void *"],
     }
 }

@@ -37,3 +37,4 @@ pub(crate) use preprocess::Preprocessor;
 pub use site::Site;
 pub(crate) use site::ThreadBlock;
 pub(crate) use source::Source;
+pub(crate) use typing::bound_names;

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::assumptions::Assumptions;
-use super::interface::spellings;
 use super::lex::{self, Kind, Token};
 use super::openmp::Construct;
 use super::pragma::Pragma;
 use super::source::Source;
+use super::types::spellings;
 use super::typing::Share;
 use super::unit::Unit;
 

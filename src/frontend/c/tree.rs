@@ -54,6 +54,13 @@ pub enum Fault {
     Other(String),
 }
 
+impl Fault {
+    /// The fault of a call that has no model.
+    pub fn call(function: &str) -> Fault {
+        Fault::Other(format!("a call of `{function}`"))
+    }
+}
+
 impl From<&str> for Fault {
     fn from(what: &str) -> Fault {
         Fault::Other(what.to_owned())
@@ -79,7 +86,7 @@ pub enum Place {
 }
 
 impl Place {
-    /// A place that is only asked for its parts.
+    /// A place with no real address, for listing the parts of a type.
     pub fn nowhere() -> Place {
         Place::At(Box::new(Expr::integer(Type::Ptr, 0)))
     }
@@ -107,7 +114,8 @@ impl Place {
     }
 }
 
-/// A scalar, an [aggregate](ExprKind::Aggregate) or nothing. A comparison is a `Bool`, which promotes to the `int` that C calls it.
+/// An expression that gives a scalar, an [aggregate](ExprKind::Aggregate) or nothing. A comparison is a `Bool`, which
+/// promotes to the `int` that it is in C.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     pub kind: ExprKind,
@@ -182,6 +190,16 @@ impl Expr {
         Expr::constant(Constant::integer(ty, value))
     }
 
+    /// Starts the life of an object.
+    pub fn declare(object: ObjectId) -> Expr {
+        Expr::new(ExprKind::Declare(object), CType::Void)
+    }
+
+    /// The value of an object, whose type is `ty`.
+    pub fn read(object: ObjectId, ty: CType) -> Expr {
+        Expr::new(ExprKind::Read(Place::Object(object)), ty)
+    }
+
     /// Does nothing.
     pub fn void() -> Expr {
         Expr::new(ExprKind::Sequence(Vec::new()), CType::Void)
@@ -203,7 +221,7 @@ impl Expr {
         Expr::new(ExprKind::Sequence(effects), ty)
     }
 
-    /// It without the conversion to `void` that an expression statement has.
+    /// The expression without the conversion to `void` that an expression statement has.
     pub fn effect(&self) -> &Expr {
         match &self.kind {
             ExprKind::Sequence(parts) if parts.len() == 2 && parts[1] == Expr::void() => parts[0].effect(),
@@ -295,7 +313,7 @@ pub struct Loop {
     pub body: Stmt,
     /// The objects that are undefined at the start of each iteration.
     pub private: Vec<ObjectId>,
-    /// Those of them whose author expects that the writes to them are beyond analysis.
+    /// Those of them that `#pragma scop private` lists. Each iteration clears them, so no read sees an earlier one.
     pub cleared: Vec<ObjectId>,
     /// What runs after the last iteration.
     pub finish: Vec<Expr>,
@@ -327,6 +345,7 @@ pub enum Location {
     Unknown,
 }
 
+/// The memory that some code may read and write.
 #[derive(Debug, Default, PartialEq)]
 pub struct Effects {
     pub reads: BTreeSet<Location>,

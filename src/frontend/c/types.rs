@@ -113,3 +113,21 @@ pub fn common(left: Type, right: Type) -> Type {
     let rank = |ty: &Type| (ty.is_float(), ty.bytes(), !ty.is_signed());
     std::cmp::max_by_key(promoted(left), promoted(right), rank)
 }
+
+/// The C types that are modelled as `ty`.
+pub fn spellings(ty: Type) -> &'static [&'static str] {
+    match ty {
+        Type::Bool => &["_Bool"],
+        Type::I8 => &["signed char", "char"],
+        Type::U8 => &["unsigned char", "char"],
+        Type::I16 => &["short"],
+        Type::U16 => &["unsigned short"],
+        Type::I32 => &["int"],
+        Type::U32 => &["unsigned"],
+        Type::I64 => &["long", "long long"],
+        Type::U64 => &["unsigned long", "unsigned long long"],
+        Type::F32 => &["float"],
+        Type::F64 => &["double"],
+        Type::Ptr => &["void *"],
+    }
+}

@@ -13,7 +13,7 @@ use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
 use crate::codegen::c::{Surroundings, Versioned, runtime, versioned};
 use crate::frontend::InputError;
-use crate::frontend::c::{Build, File, Preprocessor, Site, Source, identifiers};
+use crate::frontend::c::{Build, File, Preprocessor, Site, Source, bound_names, identifiers};
 use crate::scop::{Region, Remark, Scop};
 
 /// A C file that has been preprocessed.
@@ -66,7 +66,7 @@ impl CFile {
     fn taken(&self) -> &Arc<IndexSet<String>> {
         self.taken.get_or_init(|| {
             let names: IndexSet<_> = self.file.unit.names().collect();
-            let bounds = ["from", "to"].map(|bound| format!("{}_{bound}", self.file.prefix));
+            let bounds = bound_names(&self.file.prefix);
             Arc::new(names.into_iter().map(str::to_owned).chain(bounds).collect())
         })
     }

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::Lowerer;
-use super::values::EXITS;
-use crate::arith::{BinaryOp, Constant, Type};
+use super::calls::EXITS;
+use crate::arith::{BinaryOp, Type};
 use crate::frontend::c::tree::{Assignment, Expr, ExprKind, ObjectId, Place, Stmt, StmtKind};
 use crate::frontend::c::types::CType;
 use crate::ssa::{Op, Provenance, ValueId};
@@ -33,34 +33,43 @@ fn freed(expr: &Expr) -> Option<ObjectId> {
     }
 }
 
+/// How many of the expressions in a statement are wanted.
 fn count(statement: &Stmt, is_wanted: impl Fn(&Expr) -> bool) -> usize {
     let mut found = 0;
     statement.visit(&mut |expr| found += usize::from(is_wanted(expr)));
     found
 }
 
+/// Whether a statement is `free(pointer);`.
 fn frees(statement: &Stmt, pointer: ObjectId) -> bool {
     matches!(&statement.kind, StmtKind::Expr(effect) if freed(effect.effect()) == Some(pointer))
 }
 
-/// Whether control leaves `statements` only at their end or by `return` with the scratch alive, and only by a jump
-/// with it freed. `inner` counts the loops and the switches around them that the scratch outlives.
-fn keeps(statements: &[Stmt], pointer: ObjectId, inner: (usize, usize)) -> bool {
+/// The statements that have been entered since scratch was allocated, and that therefore catch jumps inside its life.
+#[derive(Clone, Copy, Default)]
+struct Entered {
+    has_loop: bool,
+    has_switch: bool,
+}
+
+/// Whether the scratch behind `pointer` is freed before each `break` or `continue` that leaves its life, and is not
+/// freed on any path that goes on to the end of `statements`.
+fn is_freed_on_exits(statements: &[Stmt], pointer: ObjectId, entered: Entered) -> bool {
     let leaves = |statement: &Stmt| match statement.kind {
-        StmtKind::Continue => inner.0 == 0,
-        StmtKind::Break => inner == (0, 0),
+        StmtKind::Continue => !entered.has_loop,
+        StmtKind::Break => !entered.has_loop && !entered.has_switch,
         _ => false,
     };
     let is_freed = statements.iter().any(|statement| frees(statement, pointer));
     let ends = statements.last().is_some_and(|last| leaves(last) || is_final(last));
     (ends || !is_freed)
         && statements.iter().all(|statement| {
-            let inner = match statement.kind {
+            let entered = match statement.kind {
                 StmtKind::Goto(_) | StmtKind::Label(..) => return false,
-                StmtKind::Case(..) if inner.1 == 0 => return false,
-                StmtKind::Loop(_) => (inner.0 + 1, inner.1),
-                StmtKind::Switch(..) => (inner.0, inner.1 + 1),
-                _ => inner,
+                StmtKind::Case(..) if !entered.has_switch => return false,
+                StmtKind::Loop(_) => Entered { has_loop: true, ..entered },
+                StmtKind::Switch(..) => Entered { has_switch: true, ..entered },
+                _ => entered,
             };
             let mut frees_inside = false;
             statement
@@ -69,7 +78,7 @@ fn keeps(statements: &[Stmt], pointer: ObjectId, inner: (usize, usize)) -> bool 
                 .for_each(|own| own.visit(&mut |expr| frees_inside |= freed(expr) == Some(pointer)));
             (is_freed || !leaves(statement))
                 && (frees(statement, pointer) || !frees_inside)
-                && statement.lists().into_iter().all(|list| keeps(list, pointer, inner))
+                && statement.lists().into_iter().all(|list| is_freed_on_exits(list, pointer, entered))
         })
 }
 
@@ -84,7 +93,7 @@ fn is_final(statement: &Stmt) -> bool {
     }
 }
 
-/// Whether a statement only ends the function or the program if its test says so.
+/// Whether a statement is an assertion, or an `if` that does nothing but end the function or the program.
 pub(super) fn is_check(statement: &Stmt) -> bool {
     let StmtKind::If(_, then, None) = &statement.kind else {
         let is_assertion = |expr: &Expr| matches!(&expr.kind, ExprKind::Call(name, _) if name == "__assert_fail");
@@ -97,6 +106,7 @@ impl Lowerer<'_> {
     /// The scratch of a block.
     pub(super) fn scratch_of(&self, statements: &[Stmt]) -> Vec<Scratch> {
         let is_replaced = ["malloc", "calloc", "free"].iter().any(|name| self.typer.environment.defines(name));
+        let has_size = |ty: &CType| ty.layout(&self.typer.records).is_some_and(|layout| layout.size > 0);
         let mut found = Vec::new();
         for (first, statement) in statements.iter().enumerate().filter(|_| self.loops > 0 && !is_replaced) {
             let is_simple = matches!(statement.kind, StmtKind::Declaration(..) | StmtKind::Expr(_));
@@ -113,10 +123,10 @@ impl Lowerer<'_> {
                 let ends = [first, first + length].map(|position| statements[position].tokens.start);
                 let is_cut = |run: &super::Run| run.tokens.contains(&ends[0]) != run.tokens.contains(&ends[1]);
                 if object.register().is_some()
-                    && matches!(&object.ty, CType::Pointer(element) if element.layout(&self.typer.records).is_some_and(|l| l.size > 0))
+                    && matches!(&object.ty, CType::Pointer(element) if has_size(element))
                     && life.iter().map(|statement| count(statement, sets)).sum::<usize>() == 1
-                    && keeps(life, pointer, (0, 0))
-                    && (self.call.is_some() || !self.runs.iter().any(is_cut))
+                    && is_freed_on_exits(life, pointer, Entered::default())
+                    && (self.returns.is_some() || !self.runs.iter().any(is_cut))
                 {
                     found.push((pointer, first..first + length + 1));
                 }
@@ -145,8 +155,8 @@ impl Lowerer<'_> {
                 let succeeded = self.function.add_value(Op::External(Provenance::Unknown), Some(Type::I32));
                 self.function[succeeded].host = Some("1".to_owned());
                 self.source.literals.push(succeeded);
-                let zero = self.function.constant(Constant::integer(Type::I32, 0));
-                Some(self.emit(self.binary(*op, succeeded, zero, None), Some(Type::Bool)))
+                let zero = self.integer(Type::I32, 0);
+                Some(self.test(*op, succeeded, zero))
             }
             _ => None,
         }
@@ -161,24 +171,22 @@ impl Lowerer<'_> {
         sizes.iter().for_each(|size| add_factors(size, &mut factors));
         let size = i128::from(element.layout(&self.typer.records)?.size);
         let constant = factors.iter().filter_map(|factor| factor.as_integer()).fold(1_i128, i128::saturating_mul);
-        let mut length = self
-            .function
-            .constant(Constant::integer(Type::I64, if constant % size == 0 { constant / size } else { constant }));
+        let mut length = self.integer(Type::I64, if constant % size == 0 { constant / size } else { constant });
         for factor in factors.into_iter().filter(|factor| factor.as_integer().is_none()) {
             let factor = self.value(factor);
             let factor = self.emit(Op::Convert(factor), Some(Type::I64));
             length = self.emit(self.binary(BinaryOp::Mul, length, factor, Some(Type::I64)), Some(Type::I64));
         }
-        let size_value = self.function.constant(Constant::integer(Type::I64, size));
+        let size_value = self.integer(Type::I64, size);
         if constant % size != 0 {
             length = self.emit(self.binary(BinaryOp::Div, length, size_value, None), Some(Type::I64));
         }
         let address = self.local_array(Some(length), element, false)?;
-        // The text only lends its name to the array.
+        // The host text only serves to name the array.
         self.function[address].host = Some(self.typer.objects[pointer.0].name.clone());
         if name == "calloc" {
             let bytes = self.emit(self.binary(BinaryOp::Mul, length, size_value, Some(Type::I64)), Some(Type::I64));
-            let byte = self.function.constant(Constant::integer(Type::U8, 0));
+            let byte = self.integer(Type::U8, 0);
             self.emit(Op::Fill { address, byte, bytes }, None);
         }
         Some(address)

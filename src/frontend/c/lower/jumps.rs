@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Lowerer;
-use crate::arith::{BinaryOp, Type};
+use crate::arith::BinaryOp;
 use crate::frontend::c::tree::{Case, Expr, Stmt};
 use crate::ssa::{BlockId, Terminator, ValueId};
 
@@ -23,7 +23,8 @@ pub(super) struct Jumps {
 
 impl Lowerer<'_> {
     /// Leads the `goto`s of a function to their labels.
-    pub(super) fn resolve(&mut self, Jumps { gotos, labels, .. }: Jumps) {
+    pub(super) fn resolve_gotos(&mut self) {
+        let Jumps { gotos, labels, .. } = std::mem::take(&mut self.jumps);
         for (from, label) in gotos {
             self.function[from].terminator =
                 labels.get(&label).copied().map_or(Terminator::Unreachable, Terminator::Jump);
@@ -44,13 +45,13 @@ impl Lowerer<'_> {
 
     /// A `switch` is a chain of tests, one for each target.
     pub(super) fn switch(&mut self, value: &Expr, body: &Stmt) {
-        let (outer, line) = ((self.jumps.breaks.len(), self.jumps.cases.len()), self.line);
+        let (outer_breaks, outer_cases, line) = (self.jumps.breaks.len(), self.jumps.cases.len(), self.line);
         let (value, mut fork) = (self.whole(value), self.new_block("dead"));
         self.statement(body);
         self.next_block("done");
-        let (done, breaks) = (self.block, self.jumps.breaks.split_off(outer.0));
+        let (done, breaks) = (self.block, self.jumps.breaks.split_off(outer_breaks));
         self.join(breaks);
-        let cases = self.jumps.cases.split_off(outer.1);
+        let cases = self.jumps.cases.split_off(outer_cases);
         if cases.len() > MAX_CASES || cases.iter().any(|(_, labels)| labels.contains(&Case::Unknown)) {
             let what =
                 format!("a `switch` with more than {MAX_CASES} cases, or with one whose value is not understood,");
@@ -74,6 +75,7 @@ impl Lowerer<'_> {
         self.block = done;
     }
 
+    /// The test that `value` selects a label. `default` has none.
     fn matches(&mut self, value: ValueId, label: &Case) -> Option<ValueId> {
         let &Case::Between(low, high) = label else { return None };
         let [first, last] = [low, high].map(|constant| self.function.constant(constant));
@@ -82,9 +84,5 @@ impl Lowerer<'_> {
         }
         let [above, below] = [self.test(BinaryOp::Ge, value, first), self.test(BinaryOp::Le, value, last)];
         Some(self.test(BinaryOp::And, above, below))
-    }
-
-    fn test(&mut self, op: BinaryOp, left: ValueId, right: ValueId) -> ValueId {
-        self.emit(self.binary(op, left, right, None), Some(Type::Bool))
     }
 }

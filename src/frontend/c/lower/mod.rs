@@ -1,5 +1,6 @@
-//! From the typed tree to SSA: statements and calls here, expressions in [`values`], and variables in [`objects`].
+//! From the typed tree to SSA: statements are lowered here, expressions in [`values`], and variables in [`objects`].
 
+mod calls;
 mod heap;
 mod jumps;
 mod objects;
@@ -13,7 +14,7 @@ use indexmap::{IndexMap, IndexSet};
 use self::jumps::Jumps;
 use super::tree::{Definition, Expr, Loop, ObjectId, Stmt, StmtKind, Storage};
 use super::typing::Typer;
-use crate::arith::Type;
+use crate::arith::{Constant, Type};
 use crate::frontend::extract::Named;
 use crate::ssa::{BlockId, Function, Op, Terminator, ValueId, VariableId};
 
@@ -82,14 +83,14 @@ pub fn lower(
         jumps: Jumps::default(),
         counters: objects.filter(|id| typer.objects[id.0].storage == Storage::Counter).collect(),
         first_token: definition.first_token,
-        crossings: definition.jumps.clone(),
+        jump_tokens: definition.jumps.clone(),
         scope: 0..usize::MAX,
         loops: 0,
         open_runs: 0,
         scratch: Vec::new(),
         checks_scratch: false,
         in_expression: false,
-        call: None,
+        returns: None,
     };
     definition.parameters.iter().for_each(|&parameter| lowerer.parameter(parameter));
     lowerer.share_counters();
@@ -98,18 +99,8 @@ pub fn lower(
     lowerer.next_block("body");
     lowerer.statement(&definition.body);
     lowerer.leave(None);
-    let jumps = std::mem::take(&mut lowerer.jumps);
-    lowerer.resolve(jumps);
-    let mut by_name: IndexMap<&str, Vec<VariableId>> = IndexMap::new();
-    for (id, variable) in lowerer.function.variables.iter().enumerate() {
-        by_name.entry(&variable.name).or_default().push(VariableId(id));
-    }
-    lowerer.source.namesakes = by_name
-        .into_values()
-        .filter(|all| all.len() > 1)
-        .flatten()
-        .filter(|id| typer.objects[lowerer.source.variables[id.0].0].register().is_some())
-        .collect();
+    lowerer.resolve_gotos();
+    lowerer.source.namesakes = lowerer.namesakes();
     (lowerer.function, lowerer.source)
 }
 
@@ -144,7 +135,7 @@ struct Lowerer<'a> {
     counters: Vec<ObjectId>,
     /// [`Definition::first_token`] and [`Definition::jumps`] of the function or helper that is being lowered.
     first_token: Option<usize>,
-    crossings: Vec<(usize, usize)>,
+    jump_tokens: Vec<(usize, usize)>,
     /// The tokens for which what is declared now lives.
     scope: Range<usize>,
     /// How many loops, and how many of `runs`, are around what is being lowered.
@@ -152,12 +143,12 @@ struct Lowerer<'a> {
     open_runs: usize,
     /// The pointers that now stand for local arrays; see [`heap`].
     scratch: Vec<ObjectId>,
-    /// Whether the statement tests that they are not null.
+    /// Whether the current statement tests that those pointers are not null.
     checks_scratch: bool,
     /// Whether statements are part of an expression, and so not statements of their own.
     in_expression: bool,
     /// The returns, with their values, of the helper whose body is being lowered.
-    call: Option<Vec<(BlockId, ValueId)>>,
+    returns: Option<Vec<(BlockId, ValueId)>>,
 }
 
 impl Lowerer<'_> {
@@ -167,9 +158,13 @@ impl Lowerer<'_> {
         value
     }
 
+    fn integer(&mut self, ty: Type, value: i128) -> ValueId {
+        self.function.constant(Constant::integer(ty, value))
+    }
+
     /// An instruction that no region may hold.
-    fn barrier(&mut self, what: impl Into<String>, touches_memory: bool) {
-        self.emit(Op::Opaque { what: what.into(), operands: Vec::new(), touches_memory }, None);
+    fn barrier(&mut self, what: impl Into<String>) {
+        self.emit(Op::Opaque { what: what.into(), operands: Vec::new(), touches_memory: false }, None);
     }
 
     /// Goes on in a new block that nothing leads to, and returns the block that was left unfinished.
@@ -186,6 +181,7 @@ impl Lowerer<'_> {
         left
     }
 
+    /// Makes each block of `from` jump to the current one.
     fn join(&mut self, from: impl IntoIterator<Item = BlockId>) {
         from.into_iter().for_each(|block| self.function[block].terminator = Terminator::Jump(self.block));
     }
@@ -220,7 +216,7 @@ impl Lowerer<'_> {
         let start = statement.tokens.start;
         self.line = self.first_token.map_or(self.line, |first| (self.line_of)(first + start));
         // A construct and a directive with no statement share their first token with the statement that counts.
-        if self.call.is_some() || statement.tokens.is_empty() || matches!(statement.kind, StmtKind::Construct(..)) {
+        if self.returns.is_some() || statement.tokens.is_empty() || matches!(statement.kind, StmtKind::Construct(..)) {
             return self.statement_kind(statement);
         }
         if self.source.heads.contains_key(&start) {
@@ -238,12 +234,12 @@ impl Lowerer<'_> {
 
     fn block(&mut self, statements: &[Stmt], end: usize) {
         let (scratch, known) = (self.scratch_of(statements), self.scratch.len());
-        // Those of an outer block are null only where that block tests them.
+        // A null test counts as passed only directly in the outermost block that has scratch, and before any run there.
         let (checks, mut is_past_run) = (self.checks_scratch, false);
         for (position, statement) in statements.iter().enumerate() {
             self.scratch.truncate(known);
             self.scratch.extend(scratch.iter().filter(|(_, life)| life.contains(&position)).map(|own| own.0));
-            is_past_run |= self.call.is_none()
+            is_past_run |= self.returns.is_none()
                 && self.scratch.len() > known
                 && self.source.heads.contains_key(&statement.tokens.start);
             let is_check = self.scratch.len() > known && known == 0 && !is_past_run && heap::is_check(statement);
@@ -295,7 +291,7 @@ impl Lowerer<'_> {
             }
             StmtKind::Return(result) => {
                 let value = self.whole(result);
-                match &mut self.call {
+                match &mut self.returns {
                     Some(returns) => returns.push((self.block, value)),
                     None => self.leave(result.ty.scalar().map(|_| value)),
                 }
@@ -304,44 +300,7 @@ impl Lowerer<'_> {
         }
     }
 
-    /// Whether the body of a helper should stand in for a call here. Outside all runs only its constants are of use.
-    fn inlines(&self, helper: &Definition) -> bool {
-        self.open_runs > 0 || !helper.has_loop || !helper.results.is_empty()
-    }
-
-    /// Runs the body of a helper, with objects of its own, and gives what it returns.
-    fn inline(&mut self, helper: &Definition, arguments: Vec<ValueId>, ty: Option<Type>) -> ValueId {
-        use std::mem::{replace, take};
-        // A helper that is one expression, or that has no lines of its own, stays in the statement of its call.
-        let is_expression = matches!(&helper.body.kind, StmtKind::Block(all) if matches!(all[..], [Stmt { kind: StmtKind::Return(_), .. }]));
-        let is_product = helper.name.contains(' ');
-        let in_expression = is_expression || is_product;
-        self.source.complex_products.extend(is_product.then(|| (self.block, arguments.clone())));
-        let outer =
-            (self.call.replace(Vec::new()), replace(&mut self.in_expression, in_expression), take(&mut self.jumps));
-        let place = (self.line, self.scope.clone(), replace(&mut self.crossings, helper.jumps.clone()));
-        let first_token = replace(&mut self.first_token, helper.first_token.filter(|_| !in_expression));
-        self.source.inlined.insert(helper.name.clone());
-        self.scope = 0..usize::MAX;
-        helper.objects.clone().for_each(|object| self.forget(ObjectId(object)));
-        helper.parameters.iter().zip(arguments).for_each(|(&parameter, argument)| self.pass(parameter, argument));
-        helper.prologue.iter().for_each(|effect| _ = self.value(effect));
-        self.statement(&helper.body);
-        let (mut returns, jumps) =
-            (replace(&mut self.call, outer.0).unwrap_or_default(), replace(&mut self.jumps, outer.2));
-        self.resolve(jumps);
-        (self.line, self.scope, self.crossings) = place;
-        (self.in_expression, self.first_token) = (outer.1, first_token);
-        let undefined = self.function.add_value(Op::Undefined, ty);
-        returns.push((self.new_block("return"), undefined));
-        self.join(returns.iter().map(|&(block, _)| block));
-        returns
-            .iter_mut()
-            .filter(|(_, value)| self.function[*value].ty != ty)
-            .for_each(|(_, value)| *value = undefined);
-        if ty.is_some() { self.emit(Op::Phi(returns), ty) } else { undefined }
-    }
-
+    /// Returns from the function itself, as opposed to a helper.
     fn leave(&mut self, result: Option<ValueId>) {
         self.share_counters();
         // Loops give up on bad data with a `return`. That is like a failed check, for which the original code runs.
@@ -355,7 +314,7 @@ impl Lowerer<'_> {
     }
 
     fn looped(&mut self, looped: &Loop, tokens: &Range<usize>) {
-        let (line, outer) = (self.line, (self.jumps.breaks.len(), self.jumps.continues.len()));
+        let (line, outer_breaks, outer_continues) = (self.line, self.jumps.breaks.len(), self.jumps.continues.len());
         self.scope = tokens.clone();
         looped.start.iter().for_each(|effect| self.effect(effect));
         self.next_block("loop");
@@ -371,7 +330,7 @@ impl Lowerer<'_> {
         looped.private.iter().zip(homes).for_each(|(object, home)| self.homes[object.0] = home);
         self.line = line;
         self.next_block("step");
-        let continues = self.jumps.continues.split_off(outer.1);
+        let continues = self.jumps.continues.split_off(outer_continues);
         self.join(continues);
         self.effect(&looped.step);
         if looped.tests_first || looped.test.as_integer() != Some(0) {
@@ -380,7 +339,7 @@ impl Lowerer<'_> {
             self.function[latch].terminator = Terminator::Jump(header);
             self.function[fork].terminator = Terminator::Branch(condition, again, self.block);
         }
-        let breaks = self.jumps.breaks.split_off(outer.0);
+        let breaks = self.jumps.breaks.split_off(outer_breaks);
         self.join(breaks);
         looped.finish.iter().for_each(|effect| self.effect(effect));
     }

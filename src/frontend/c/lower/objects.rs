@@ -1,7 +1,9 @@
 //! Where objects live: in variables, in local memory, or outside the function.
 
+use indexmap::IndexMap;
+
 use super::{Home, Lowerer};
-use crate::arith::{Constant, Type};
+use crate::arith::Type;
 use crate::frontend::c::tree::{Expr, ExprKind, Object, ObjectId, Place, Storage};
 use crate::frontend::c::types::{CType, Extent};
 use crate::ssa::{BlockId, Op, Provenance, ValueId, Variable, VariableId};
@@ -70,6 +72,17 @@ impl Lowerer<'_> {
         VariableId(self.function.variables.len() - 1)
     }
 
+    /// The variables that are whole scalars and have the name of another variable.
+    pub(super) fn namesakes(&self) -> Vec<VariableId> {
+        let mut by_name: IndexMap<&str, Vec<VariableId>> = IndexMap::new();
+        for (id, variable) in self.function.variables.iter().enumerate() {
+            by_name.entry(&variable.name).or_default().push(VariableId(id));
+        }
+        let is_scalar = |id: &VariableId| self.typer.objects[self.source.variables[id.0].0].register().is_some();
+        by_name.into_values().filter(|all| all.len() > 1).flatten().filter(is_scalar).collect()
+    }
+
+    /// Records how the source spells the address of an object.
     fn name_memory(&mut self, id: ObjectId, address: ValueId) -> Home {
         let Object { name, ty, .. } = &self.typer.objects[id.0];
         self.function[address].host = Some(if let CType::Array(..) = ty { name.clone() } else { format!("&{name}") });
@@ -77,7 +90,8 @@ impl Lowerer<'_> {
         Home::Memory(address)
     }
 
-    /// Lets the extents in an object's type be asked of the object, for when what they were computed from is gone.
+    /// Spells the variable extents of an object's type with `sizeof`, because the variables that they were computed from
+    /// may have changed by the time a region starts.
     pub(super) fn name_extents(&mut self, id: ObjectId) {
         let Object { name, ty, .. } = &self.typer.objects[id.0];
         let (mut text, mut ty) = (name.clone(), ty);
@@ -112,6 +126,7 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Gives a parameter its first value.
     pub(super) fn pass(&mut self, id: ObjectId, argument: ValueId) {
         if self.typer.objects[id.0].register().is_none() {
             self.allocate(id);
@@ -123,10 +138,9 @@ impl Lowerer<'_> {
     pub(super) fn declare(&mut self, id: ObjectId) {
         let object = &self.typer.objects[id.0];
         if object.storage == Storage::Static {
-            self.barrier(format!("the declaration of the static variable `{}`", object.name), false);
+            self.barrier(format!("the declaration of the static variable `{}`", object.name));
         } else if let Some(ty) = object.register() {
-            let (home, undefined) = (self.home(id), self.undefined(Some(ty)));
-            self.write(home, undefined);
+            self.make_undefined(id, ty);
         } else if object.ty.is_aggregate() && !object.addressed && !self.is_seen_by_run() {
             self.homes[id.0] = Some(Home::Parts(self.function.values.len()));
             // A new value keeps the number of the next group apart.
@@ -139,7 +153,7 @@ impl Lowerer<'_> {
 
     /// Whether a region may start where what is declared now is in scope, and so needs it to have an address.
     fn is_seen_by_run(&self) -> bool {
-        self.call.is_none() && self.source.heads.range(self.scope.clone()).next().is_some()
+        self.returns.is_none() && self.source.heads.range(self.scope.clone()).next().is_some()
     }
 
     /// Makes an object undefined at the start of an iteration, and gives the home that it has after the loop.
@@ -149,16 +163,21 @@ impl Lowerer<'_> {
             self.allocate(id);
             return outer;
         };
+        Some(self.make_undefined(id, ty))
+    }
+
+    /// Ends the life of the value in a scalar variable, and returns the variable's home.
+    fn make_undefined(&mut self, id: ObjectId, ty: Type) -> Home {
         let (home, undefined) = (self.home(id), self.undefined(Some(ty)));
         self.write(home, undefined);
-        Some(home)
+        home
     }
 
     /// Gives all of an object in memory a value, so that no read of it can see an earlier one.
     pub(super) fn clear(&mut self, id: ObjectId) {
         let ty = &self.typer.objects[id.0].ty;
         if let (Some(Home::Memory(address)), Ok(size), None) = (self.homes[id.0], self.typer.size(ty), ty.scalar()) {
-            let (bytes, byte) = (self.value(&size), self.function.constant(Constant::integer(Type::U8, 0)));
+            let (bytes, byte) = (self.value(&size), self.integer(Type::U8, 0));
             self.emit(Op::Fill { address, byte, bytes }, None);
         }
     }
@@ -166,13 +185,13 @@ impl Lowerer<'_> {
     fn allocate(&mut self, id: ObjectId) {
         let Object { name, ty, .. } = &self.typer.objects[id.0];
         // Memory whose declaration a jump may pass over is made on entry. C forbids that for a variable array.
-        let later = &self.crossings[self.crossings.partition_point(|jump| jump.1 <= self.scope.start)..];
+        let later = &self.jump_tokens[self.jump_tokens.partition_point(|jump| jump.1 <= self.scope.start)..];
         let is_passed =
             later.iter().take_while(|jump| jump.1 < self.scope.end).any(|jump| !self.scope.contains(&jump.0));
         match (self.local_array(None, ty, is_passed && ty.layout(&self.typer.records).is_some()), ty.shape().0) {
             (Some(address), _) => self.homes[id.0] = Some(self.name_memory(id, address)),
-            (None, CType::Other(what, _)) => self.barrier(*what, false),
-            (None, _) => self.barrier(format!("the declaration of `{name}`, whose size is not known"), false),
+            (None, CType::Other(what, _)) => self.barrier(*what),
+            (None, _) => self.barrier(format!("the declaration of `{name}`, whose size is not known")),
         }
     }
 
@@ -187,10 +206,8 @@ impl Lowerer<'_> {
         };
         extents.extend(length.map(Extent::Constant));
         let length = |extent: &Extent| match *extent {
-            Extent::Variable(object) => {
-                Some(self.value(&Expr::new(ExprKind::Read(Place::Object(object)), CType::of(Type::I64))))
-            }
-            Extent::Constant(length) => Some(self.function.constant(Constant::integer(Type::I64, length.into()))),
+            Extent::Variable(object) => Some(self.value(&Expr::read(object, CType::of(Type::I64)))),
+            Extent::Constant(length) => Some(self.integer(Type::I64, length.into())),
             Extent::Unknown => None,
         };
         let op = Op::Alloca {

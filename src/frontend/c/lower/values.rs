@@ -1,12 +1,9 @@
 //! Expressions.
 
 use super::{Home, Lowerer};
-use crate::arith::{BinaryOp, Constant, Type, UnaryOp};
+use crate::arith::{BinaryOp, Type, UnaryOp};
 use crate::frontend::c::tree::{Assignment, Expr, ExprKind, ObjectId, Place, Storage};
 use crate::ssa::{NoWrap, Op, Provenance, ValueId};
-
-/// The functions of the C library that end the program.
-pub(super) const EXITS: [&str; 6] = ["abort", "exit", "_Exit", "_exit", "quick_exit", "__assert_fail"];
 
 impl Lowerer<'_> {
     pub(super) fn value(&mut self, expr: &Expr) -> ValueId {
@@ -61,8 +58,7 @@ impl Lowerer<'_> {
                 Op::Offset { base, index, stride, in_bounds: true }
             }
             ExprKind::Member(record, offset, _) => {
-                let [index, stride] =
-                    [*offset, 1].map(|n| self.function.constant(Constant::integer(Type::I64, n.into())));
+                let [index, stride] = [*offset, 1].map(|n| self.integer(Type::I64, n.into()));
                 Op::Offset { base: self.value(record), index, stride, in_bounds: true }
             }
             ExprKind::Assign(place, value, how) => return self.assign(place, value, *how),
@@ -103,17 +99,7 @@ impl Lowerer<'_> {
         self.emit(op, ty)
     }
 
-    fn call(&mut self, name: &str, arguments: &[Expr], ty: Option<Type>) -> ValueId {
-        let call = Op::Call(name.to_owned(), self.list(arguments));
-        let result = self.emit(call, ty);
-        self.share_counters();
-        if EXITS.contains(&name) && !self.typer.environment.defines(name) {
-            self.new_block("dead");
-        }
-        result
-    }
-
-    /// How the source names a variable or a chain of its members. It only lends its name to a parameter or an array.
+    /// How the source spells a variable or a chain of its members. The text only serves to name a parameter or an array.
     fn spelling(&self, place: &Place) -> Option<String> {
         let pointer = match place {
             Place::Object(object) => return Some(self.typer.objects[object.0].name.clone()),
@@ -131,7 +117,7 @@ impl Lowerer<'_> {
         operands.each_ref().map(|operand| self.value(operand))
     }
 
-    fn list(&mut self, operands: &[Expr]) -> Vec<ValueId> {
+    pub(super) fn list(&mut self, operands: &[Expr]) -> Vec<ValueId> {
         operands.iter().map(|operand| self.value(operand)).collect()
     }
 
@@ -144,7 +130,7 @@ impl Lowerer<'_> {
         let ty = self.function[operand].ty;
         let op = match ty.filter(|ty| op == UnaryOp::Neg && ty.is_signed()) {
             Some(signed) => {
-                let zero = self.function.constant(Constant::integer(signed, 0));
+                let zero = self.integer(signed, 0);
                 self.binary(BinaryOp::Sub, zero, operand, ty)
             }
             None => Op::Unary(op, operand),
@@ -152,6 +138,12 @@ impl Lowerer<'_> {
         self.emit(op, ty)
     }
 
+    /// Emits a comparison or a logical operation.
+    pub(super) fn test(&mut self, op: BinaryOp, left: ValueId, right: ValueId) -> ValueId {
+        self.emit(self.binary(op, left, right, None), Some(Type::Bool))
+    }
+
+    /// An operation on `operands` of some type, with the promise that it does not wrap if C makes that.
     pub(super) fn binary(&self, op: BinaryOp, left: ValueId, right: ValueId, operands: Option<Type>) -> Op {
         let overflows =
             matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul) && operands.is_some_and(Type::is_signed);

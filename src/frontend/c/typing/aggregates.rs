@@ -27,10 +27,10 @@ pub(super) fn is_braced_string(element: &CType, items: &Items) -> bool {
 
 impl Typer<'_> {
     pub(super) fn read_object(&self, object: ObjectId) -> Expr {
-        Expr::new(ExprKind::Read(Place::Object(object)), self.objects[object.0].ty.clone())
+        Expr::read(object, self.objects[object.0].ty.clone())
     }
 
-    /// A scalar that may be used often and later. What computes it is added to `effects`.
+    /// Saves a scalar in a temporary, so that it can be used several times and later. The assignment joins `effects`.
     pub(super) fn kept(&mut self, value: Expr, effects: &mut Vec<Expr>) -> Expr {
         match value.kind {
             ExprKind::Constant(_) => value,
@@ -61,7 +61,7 @@ impl Typer<'_> {
         }
     }
 
-    /// The same place, in a form that may be used often.
+    /// The same place with its address saved in a temporary, so that it can be used several times.
     pub(super) fn pinned(&mut self, place: Place, effects: &mut Vec<Expr>) -> Place {
         match place {
             Place::At(pointer) if place.holder().is_none() => Place::At(Box::new(self.kept(*pointer, effects))),

@@ -3,7 +3,7 @@
 use lang_c::ast::{CallExpression, Expression};
 use lang_c::span::Node;
 
-use super::complex::complex;
+use super::complex::{complex, complex_function};
 use super::operators::{binary, unary};
 use super::{Symbol, Typed, Typer};
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
@@ -32,12 +32,13 @@ impl Typer<'_> {
             return Ok(known);
         }
         if returns_twice(name) || name.starts_with("__builtin_") {
-            return Err(Fault::Other(format!("a call of `{name}`")));
+            return Err(Fault::call(name));
         }
-        // An argument with no model must not hide which call it is that has none.
-        let called = |_| Fault::Other(format!("a call of `{name}`"));
-        let arguments: Vec<_> =
-            arguments.iter().map(|argument| self.value(argument).map_err(called)).collect::<Typed<_>>()?;
+        // If an argument has no model, the remark still names the call.
+        let arguments: Vec<_> = arguments
+            .iter()
+            .map(|argument| self.value(argument).map_err(|_| Fault::call(name)))
+            .collect::<Typed<_>>()?;
         let helper = self.helpers.get(name).filter(|helper| helper.signature.0.len() == arguments.len());
         // A call before any declaration takes the result for an `int`, and does not convert the arguments.
         if let Some(helper) = helper.filter(|helper| helper.signature.1 == result).cloned() {
@@ -45,15 +46,16 @@ impl Typer<'_> {
             return self.inline(&helper, arguments);
         }
         if arguments.iter().any(|argument| argument.ty.is_aggregate()) {
-            return Err(called(Fault::Operand(None)));
+            return Err(Fault::call(name));
         }
         Ok(Expr::new(ExprKind::Call(name.clone(), arguments), result))
     }
 
+    /// A call of a library function or a built-in, if its meaning is known.
     fn library(&mut self, spelled: &str, arguments: &[Node<Expression>]) -> Typed<Option<Expr>> {
         use Type::*;
         let name = spelled.strip_prefix("__builtin_").unwrap_or(spelled);
-        match (Self::complex_function(name), spelled, arguments) {
+        match (complex_function(name), spelled, arguments) {
             (Some(function), _, [number]) => {
                 return self.value(number).and_then(|z| self.call_complex(function, z)).map(Some);
             }

@@ -7,7 +7,7 @@ use super::{Typed, Typer};
 use crate::arith::{BinaryOp, Math, Type, UnaryOp};
 use crate::frontend::c::lex;
 use crate::frontend::c::syntax::{self, Parsed};
-use crate::frontend::c::tree::{Expr, ExprKind};
+use crate::frontend::c::tree::{Definition, Expr, ExprKind};
 use crate::frontend::c::types::{self, CType};
 
 /// The product of `a + bi` and `c + di`. Where the plain formula gives two NaNs although a factor is infinite or a
@@ -34,6 +34,11 @@ fn product_name(ty: Type) -> String {
     format!("complex {ty:?}")
 }
 
+/// Whether a helper is the product of two complex numbers, and so no function of the program.
+pub fn is_complex_product(helper: &Definition) -> bool {
+    [Type::F32, Type::F64].map(product_name).contains(&helper.name)
+}
+
 fn parsed_product(ty: Type, recovers: bool) -> &'static Parsed {
     static PARSED: [OnceLock<Parsed>; 4] = [const { OnceLock::new() }; 4];
     PARSED[2 * usize::from(ty == Type::F32) + usize::from(recovers)].get_or_init(|| {
@@ -58,6 +63,18 @@ fn part_type(ty: &CType) -> Option<Type> {
     if let CType::Arithmetic(part) | CType::Complex(part) = ty { Some(*part) } else { None }
 }
 
+/// The type in which two operands are combined, if one is complex.
+pub(super) fn common_complex(left: &Expr, right: &Expr) -> Option<Type> {
+    let is_complex = [left, right].iter().any(|operand| matches!(operand.ty, CType::Complex(_)));
+    is_complex.then_some(types::common(part_type(&left.ty)?, part_type(&right.ty)?))
+}
+
+/// If `name` is a function of `<complex.h>` that has a model: its name for `double`, and the type of its parts.
+pub(super) fn complex_function(name: &str) -> Option<(&str, Type)> {
+    let (name, ty) = name.strip_suffix('f').map_or((name, Type::F64), |name| (name, Type::F32));
+    ["creal", "cimag", "conj", "cabs", "carg"].contains(&name).then_some((name, ty))
+}
+
 impl Typer<'_> {
     /// Makes products of complex numbers known. Without `recovers`, they are those of `-fcx-limited-range`.
     pub fn declare_complex_products(&mut self, recovers: bool) {
@@ -66,13 +83,7 @@ impl Typer<'_> {
         }
     }
 
-    /// The type in which two operands are combined, if one is complex.
-    pub(super) fn common_complex(&self, left: &Expr, right: &Expr) -> Option<Type> {
-        let is_complex = [left, right].iter().any(|operand| matches!(operand.ty, CType::Complex(_)));
-        is_complex.then_some(types::common(part_type(&left.ty)?, part_type(&right.ty)?))
-    }
-
-    /// The parts of a number as `ty`s that may be used often. A real number has no second part.
+    /// The parts of a number as `ty`s that may be used several times. A real number has no second part.
     fn real_and_imaginary(&mut self, number: Expr, ty: Type, effects: &mut Vec<Expr>) -> Typed<(Expr, Option<Expr>)> {
         part_type(&number.ty).ok_or_else(|| self.unsuitable(&number))?;
         let mut parts = self.scalars(number, effects)?.into_iter().map(|part| convert(part, ty));
@@ -133,15 +144,7 @@ impl Typer<'_> {
         Ok(result.after(effects))
     }
 
-    /// A function of `<complex.h>`, if `name` is one that has a model.
-    pub(super) fn complex_function(name: &str) -> Option<(&str, Type)> {
-        let is_known = |name: &&str| ["creal", "cimag", "conj", "cabs", "carg"].contains(name);
-        Some(name)
-            .filter(is_known)
-            .map(|name| (name, Type::F64))
-            .or(name.strip_suffix('f').filter(is_known).map(|name| (name, Type::F32)))
-    }
-
+    /// A call of a [`complex_function`].
     pub(super) fn call_complex(&mut self, (name, ty): (&str, Type), number: Expr) -> Typed {
         let call = |name, arguments| {
             Expr::new(ExprKind::Math(Math::named(name).expect("it is known").0, arguments), CType::of(ty))

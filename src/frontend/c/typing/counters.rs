@@ -16,16 +16,16 @@ pub(super) struct Counters {
 
 impl Typer<'_> {
     /// Notes the step of a `for`.
-    pub(super) fn stepped(&mut self, step: &Expr) {
+    pub(super) fn note_step(&mut self, step: &Expr) {
         match &step.kind {
-            ExprKind::Sequence(parts) => parts.iter().for_each(|part| self.stepped(part)),
+            ExprKind::Sequence(parts) => parts.iter().for_each(|part| self.note_step(part)),
             ExprKind::Assign(Place::Object(object), ..) => self.counters.stepped.push(*object),
             _ => {}
         }
     }
 
     /// Notes an access through `pointer`.
-    pub(super) fn expose(&mut self, pointer: &Expr) {
+    pub(super) fn note_access(&mut self, pointer: &Expr) {
         let mut base = pointer;
         while let ExprKind::Offset(operands) = &base.kind {
             base = &operands[0];
@@ -52,7 +52,7 @@ impl Typer<'_> {
         };
         for id in &self.counters.stepped {
             let Object { name, ty, storage, addressed, .. } = &mut self.objects[id.0];
-            let is_global = self.scopes.get(name) == Some(&super::Symbol::Object(*id));
+            let is_global = self.scopes.object(name) == Some(*id);
             let is_hidden =
                 |ty: Type| ty.is_integer() && !self.counters.exposed.iter().any(|access| reaches(access, ty));
             if is_global && !*addressed && ty.scalar().is_some_and(is_hidden) {

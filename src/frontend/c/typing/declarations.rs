@@ -45,14 +45,14 @@ impl Typer<'_> {
         else {
             return self.declare(declared, &[], Some(initializer));
         };
-        // A condition is an `int`, and one holds any `_Bool`.
+        // A comparison has the type `int` in C. Any other `Bool` may be a real `_Bool`, so its type is not inferred.
         let is_condition = value.ty == CType::of(Type::Bool);
         if is_condition && !matches!(value.kind, ExprKind::Binary(..) | ExprKind::Unary(..) | ExprKind::Select(_)) {
             return self.declare(declared, &[], Some(initializer));
         }
         let value = if is_condition { convert(value, Type::I32) } else { value };
         self.declare(Declared { ty: value.ty.clone(), has_const: true, ..declared }, &[], None);
-        if let Some(&Symbol::Object(object)) = self.scopes.get(&name.node.name) {
+        if let Some(object) = self.scopes.object(&name.node.name) {
             self.pending.push(value.assigned_to(Place::Object(object)));
         }
     }
@@ -89,8 +89,8 @@ impl Typer<'_> {
         {
             return self.bind(name, Symbol::Constant(constant), span.start);
         }
-        let object = match self.scopes.get(name).filter(|_| outermost) {
-            Some(&Symbol::Object(again)) => {
+        let object = match self.scopes.object(name).filter(|_| outermost) {
+            Some(again) => {
                 let known = &mut self.objects[again.0].ty;
                 if matches!(known, CType::Array(_, Extent::Unknown)) || matches!(declared.ty, CType::Other(..)) {
                     *known = declared.ty;
@@ -100,7 +100,7 @@ impl Typer<'_> {
             _ => self.add_object(name, declared.ty, if is_static { Storage::Static } else { Storage::Local }),
         };
         self.bind(name, Symbol::Object(object), span.start);
-        self.pending.push(Expr::new(ExprKind::Declare(object), CType::Void));
+        self.pending.push(Expr::declare(object));
         if let Some(initializer) = initializer.filter(|_| !is_static) {
             let effect = self.initializer(object, initializer);
             self.pending.push(effect);

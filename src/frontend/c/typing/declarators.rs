@@ -8,7 +8,6 @@ use lang_c::ast::{
 };
 use lang_c::span::Node;
 
-use super::generic::{LONG_DOUBLE, OTHER_COMPLEX};
 use super::{Symbol, Typer};
 use crate::arith::Type;
 use crate::frontend::c::syntax;
@@ -34,10 +33,14 @@ const SPECIAL: &[&str] = &[
 pub(super) const WITH_ATTRIBUTE: CType = CType::Other("a type or variable with a special attribute", None);
 /// The type of a variable until its initializer is typed.
 pub(super) const INFERRED: CType = CType::Other("a variable whose type cannot be inferred", None);
+/// The phrases for two types that have no model, but that `_Generic` can still tell from all that have one.
+pub(super) const LONG_DOUBLE: &str = "a `long double`";
+pub(super) const OTHER_COMPLEX: &str = "a complex number whose parts are not `float` or `double`";
+const ATOMIC: CType = CType::Other("an atomic variable", None);
 /// The most pointers and array dimensions in one type.
 const MAX_DERIVATIONS: usize = 64;
 
-/// The specifiers of a declaration, sorted.
+/// The specifiers of a declaration, grouped by kind.
 #[derive(Default)]
 pub(super) struct Specifiers<'ast> {
     types: Vec<&'ast Node<TypeSpecifier>>,
@@ -86,7 +89,7 @@ pub(super) struct Declared<'ast> {
     pub is_restrict: bool,
     /// Whether an attribute sets its alignment.
     pub is_aligned: bool,
-    /// Those of the function that it is.
+    /// Its parameters, if it is a function.
     pub parameters: &'ast [Node<ast::ParameterDeclaration>],
 }
 
@@ -153,7 +156,7 @@ impl Typer<'_> {
                 ast::TypeOf::Type(name) => self.type_name(&name.node),
                 ast::TypeOf::Expression(value) => self.type_of(value).unwrap_or(CType::Other("`typeof`", None)),
             },
-            Some(Atomic(_)) => CType::Other("an atomic variable", None),
+            Some(Atomic(_)) => ATOMIC,
             _ if types.iter().any(|ty| matches!(ty.node, TS18661Float(_))) => {
                 CType::Other("a type that C11 does not have", None)
             }
@@ -175,7 +178,7 @@ impl Typer<'_> {
             TypeQualifier::Const => (declared.is_const, declared.has_const) = (true, true),
             TypeQualifier::Restrict => declared.is_restrict = true,
             TypeQualifier::Volatile => declared.ty = self.volatile(&declared.ty),
-            TypeQualifier::Atomic => declared.ty = CType::Other("an atomic variable", None),
+            TypeQualifier::Atomic => declared.ty = ATOMIC,
             _ => {}
         }
     }
@@ -187,6 +190,7 @@ impl Typer<'_> {
         }
     }
 
+    /// Applies an attribute or an `asm` label.
     pub(super) fn extend(&self, declared: &mut Declared, extension: &Extension) {
         let is_special = match extension {
             Extension::Attribute(attribute) => {

@@ -116,12 +116,12 @@ impl Typer<'_> {
         }
     }
 
-    /// The place that an expression names and its type; `None`, at no cost, if it names none.
+    /// The place that an expression names, and its type. If it is no lvalue, this is `None` and nothing has been typed.
     pub(super) fn place(&mut self, expression: &Node<Expression>) -> Typed<Option<(Place, CType)>> {
         let pointer = match &expression.node {
             Expression::Identifier(name) => {
-                let Some(Symbol::Object(object)) = self.scopes.get(&name.node.name) else { return Ok(None) };
-                return Ok(Some((Place::Object(*object), self.objects[object.0].ty.clone())));
+                let object = self.scopes.object(&name.node.name);
+                return Ok(object.map(|object| (Place::Object(object), self.objects[object.0].ty.clone())));
             }
             Expression::UnaryOperator(operation) if operation.node.operator.node == UnaryOperator::Indirection => {
                 self.value(&operation.node.operand)?
@@ -140,7 +140,7 @@ impl Typer<'_> {
             _ => return Ok(None),
         };
         let CType::Pointer(ty) = pointer.ty.clone() else { return Err(self.unsuitable(&pointer)) };
-        self.expose(&pointer);
+        self.note_access(&pointer);
         Ok(Some((Place::At(Box::new(pointer)), (*ty).clone())))
     }
 

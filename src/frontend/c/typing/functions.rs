@@ -43,13 +43,13 @@ fn listed_names(declarator: &ast::Declarator) -> &[Node<ast::Identifier>] {
 impl<'a> Typer<'a> {
     /// Lets the body of a function stand in for its calls from now on. See [`Definition::first_token`].
     pub fn helper(&mut self, name: &str, parsed: &'a Parsed, first_token: Option<usize>) {
-        let lost = self.lost.take();
+        let unsupported_flow = self.unsupported_flow.take();
         self.helper = Some(parsed);
-        if let Some(definition) = self.definition(parsed).filter(|_| self.lost.is_none()) {
+        if let Some(definition) = self.definition(parsed).filter(|_| self.unsupported_flow.is_none()) {
             let (name, effects) = (name.to_owned(), self.effects(&definition));
             self.helpers.insert(name.clone(), Rc::new(Definition { name, effects, first_token, ..definition }));
         }
-        (self.helper, self.lost) = (None, lost);
+        (self.helper, self.unsupported_flow) = (None, unsupported_flow);
     }
 
     /// Types the function, once the declarations and the helpers that it names are known.
@@ -84,7 +84,7 @@ impl<'a> Typer<'a> {
                     continue;
                 }
                 let parts = typer.variables("argument", &ty).ok()?;
-                prologue.push(Expr::new(ExprKind::Declare(parameter), CType::Void));
+                prologue.push(Expr::declare(parameter));
                 prologue.push(typer.store(Place::Object(parameter), typer.gather(&parts, &ty)).ok()?);
                 parameters.extend(parts);
             }

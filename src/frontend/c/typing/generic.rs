@@ -3,6 +3,7 @@
 use lang_c::ast::{Expression, GenericAssociation, GenericSelection};
 use lang_c::span::Node;
 
+use super::declarators::{LONG_DOUBLE, OTHER_COMPLEX};
 use super::{Typed, Typer};
 use crate::arith::Type;
 use crate::frontend::c::types::CType;
@@ -41,6 +42,3 @@ impl Typer<'_> {
         default.ok_or(unclear.into())
     }
 }
-
-pub(super) const LONG_DOUBLE: &str = "a `long double`";
-pub(super) const OTHER_COMPLEX: &str = "a complex number whose parts are not `float` or `double`";

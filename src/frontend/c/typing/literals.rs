@@ -3,6 +3,7 @@
 use lang_c::ast::{self, FloatBase, FloatFormat, IntegerBase, IntegerSize};
 
 use super::complex::complex;
+use super::declarators::LONG_DOUBLE;
 use super::{Typed, Typer};
 use crate::arith::{Constant, Type};
 use crate::frontend::c::tree::Expr;
@@ -32,7 +33,7 @@ impl Typer<'_> {
             ast::Constant::Float(number) if !number.suffix.imaginary => match number.suffix.format {
                 FloatFormat::Float => float(number, Type::F32),
                 FloatFormat::Double => float(number, Type::F64),
-                _ => Err("a `long double`".into()),
+                _ => Err(LONG_DOUBLE.into()),
             },
             ast::Constant::Character(text) => {
                 let byte = character(text).ok_or("a wide character")?;

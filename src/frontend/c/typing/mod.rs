@@ -4,6 +4,7 @@
 
 mod aggregates;
 mod calls;
+mod clauses;
 mod complex;
 mod counters;
 mod declarations;
@@ -19,12 +20,15 @@ mod order;
 mod scopes;
 mod statements;
 mod tags;
+mod worksharing;
 
 use std::rc::Rc;
 
-pub use directives::Share;
+pub use complex::is_complex_product;
 use indexmap::{IndexMap, IndexSet};
-pub use scopes::{Scopes, Symbol};
+use scopes::Scopes;
+pub use scopes::{Symbol, TAG_PREFIX};
+pub use worksharing::{Share, bound_names};
 
 use super::pragma::Pragma;
 use super::syntax::Parsed;
@@ -77,6 +81,7 @@ pub trait Environment {
     }
 }
 
+/// The environment of code that is in no file, such as the body of a statement in RON.
 struct NoFile;
 
 impl Environment for NoFile {}
@@ -112,7 +117,7 @@ pub struct Typer<'a> {
     /// The `typedef`s with `const` anywhere in them.
     const_types: IndexSet<String>,
     /// Why the function's control flow cannot be followed, and the token where that shows.
-    pub lost: Option<(usize, &'static str)>,
+    pub unsupported_flow: Option<(usize, &'static str)>,
 }
 
 impl<'a> Typer<'a> {
@@ -137,7 +142,7 @@ impl<'a> Typer<'a> {
             helpers: IndexMap::new(),
             pending: Vec::new(),
             const_types: IndexSet::new(),
-            lost: None,
+            unsupported_flow: None,
         }
     }
 

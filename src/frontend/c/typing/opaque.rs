@@ -5,9 +5,10 @@ use lang_c::ast::{self, BinaryOperator, Expression, Statement, UnaryOperator};
 use lang_c::span::{Node, Span};
 use lang_c::visit::{self, Visit};
 
+use super::Typer;
 use super::calls::returns_twice;
 use super::expressions::meaning;
-use super::{Symbol, Typer};
+use crate::frontend::c::pragma::Pragma;
 use crate::frontend::c::tree::{Expr, ExprKind, Fault, ObjectId};
 use crate::frontend::c::types::CType;
 
@@ -21,6 +22,19 @@ pub(super) struct Mentions<'ast> {
     enclosed: usize,
     /// Whether control may enter or leave it other than at its ends.
     jumps: bool,
+}
+
+impl<'ast> Mentions<'ast> {
+    pub fn of(statement: &'ast Node<Statement>) -> Mentions<'ast> {
+        let mut mentions = Mentions::default();
+        mentions.visit_statement(&statement.node, &statement.span);
+        mentions
+    }
+
+    /// Counts every word of some pragmas as used, which covers the variables in their clauses.
+    pub fn add_pragmas(&mut self, pragmas: &'ast [Pragma]) {
+        self.used.extend(pragmas.iter().flat_map(|pragma| &pragma.words).map(String::as_str));
+    }
 }
 
 /// The names that an operand may stand for when it is assigned or its address is taken.
@@ -87,6 +101,11 @@ impl<'ast> Visit<'ast> for Mentions<'ast> {
     }
 }
 
+/// Code that has no model, names no variable and gives any value of type `ty`. `what` describes it in remarks.
+pub(super) fn unmodelled(what: &str, ty: CType) -> Expr {
+    Expr::new(ExprKind::Opaque { fault: what.into(), uses: Vec::new(), assigns: Vec::new() }, ty)
+}
+
 impl Typer<'_> {
     /// Stands in for the syntax at `span` that `visit` visits, and gives any value of type `ty`.
     pub(super) fn opaque<'ast>(
@@ -99,12 +118,11 @@ impl Typer<'_> {
         let mut mentions = Mentions::default();
         visit(&mut mentions);
         if mentions.jumps {
-            self.lost.get_or_insert((self.token(span.start), "`setjmp`, or a jump out of code that has no model"));
+            self.unsupported_flow
+                .get_or_insert((self.token(span.start), "`setjmp`, or a jump out of code that has no model"));
         }
-        let [uses, assigns, addressed] = [mentions.used, mentions.assigned, mentions.addressed].map(|names| {
-            let object = |name| if let Some(Symbol::Object(id)) = self.scopes.get(name) { Some(*id) } else { None };
-            names.into_iter().filter_map(object).collect::<Vec<ObjectId>>()
-        });
+        let [uses, assigns, addressed] = [mentions.used, mentions.assigned, mentions.addressed]
+            .map(|names| names.into_iter().filter_map(|name| self.scopes.object(name)).collect::<Vec<ObjectId>>());
         let in_parts = uses.iter().filter(|object| self.objects[object.0].ty.is_aggregate()).copied();
         let addressed: Vec<_> = in_parts.chain(addressed).collect();
         addressed.iter().for_each(|object| self.objects[object.0].addressed = true);

@@ -1,8 +1,9 @@
 //! Operators on typed operands: C's conversions, pointer arithmetic, and folding.
 
+use super::complex::common_complex;
 use super::{Typed, Typer};
 use crate::arith::{BinaryOp, Type, UnaryOp};
-use crate::frontend::c::tree::{Expr, ExprKind, Fault, Place};
+use crate::frontend::c::tree::{Expr, ExprKind, Fault};
 use crate::frontend::c::types::{self, CType, Extent};
 
 /// `left op right` on operands of one type.
@@ -34,6 +35,7 @@ pub(super) fn convert(value: Expr, to: Type) -> Expr {
     }
 }
 
+/// `value != 0`.
 fn truth(value: Expr) -> Expr {
     let ty = value.scalar_type();
     match value.kind {
@@ -87,7 +89,7 @@ impl Typer<'_> {
     pub(super) fn unsuitable(&self, operand: &Expr) -> Fault {
         match (&operand.kind, &operand.ty) {
             (ExprKind::Opaque { fault, .. }, _) => fault.clone(),
-            (ExprKind::Call(name, _), _) => Fault::Other(format!("a call of `{name}`")),
+            (ExprKind::Call(name, _), _) => Fault::call(name),
             (_, CType::Other(what, _)) => (*what).into(),
             _ => Fault::Operand(operand.root().map(|object| self.objects[object.0].name.clone())),
         }
@@ -126,9 +128,7 @@ impl Typer<'_> {
             (Some(layout), _) => return Ok(Expr::integer(Type::I64, layout.size.into())),
             (_, CType::Void) => return Ok(Expr::integer(Type::I64, 1)),
             (_, CType::Array(_, Extent::Constant(length))) => Expr::integer(Type::I64, (*length).into()),
-            (_, CType::Array(_, Extent::Variable(length))) => {
-                Expr::new(ExprKind::Read(Place::Object(*length)), CType::of(Type::I64))
-            }
+            (_, CType::Array(_, Extent::Variable(length))) => Expr::read(*length, CType::of(Type::I64)),
             (_, CType::Other(what, _)) => return Err((*what).into()),
             _ => return Err("a type whose size is not known".into()),
         };
@@ -140,7 +140,7 @@ impl Typer<'_> {
     pub(super) fn operate(&mut self, op: BinaryOp, left: Expr, right: Expr) -> Typed {
         use BinaryOp::*;
         self.independent([&left, &right])?;
-        if let Some(ty) = self.common_complex(&left, &right) {
+        if let Some(ty) = common_complex(&left, &right) {
             return self.operate_complex(op, left, right, ty);
         }
         let ty = match (op, &left.ty, &right.ty) {
@@ -172,7 +172,7 @@ impl Typer<'_> {
         let ty = match (&then.ty, &otherwise.ty) {
             (CType::Void, _) | (_, CType::Void) => CType::Void,
             (CType::Record(_), _) => then.ty.clone(),
-            _ if let Some(part) = self.common_complex(&then, &otherwise) => CType::Complex(part),
+            _ if let Some(part) = common_complex(&then, &otherwise) => CType::Complex(part),
             (CType::Pointer(a), CType::Pointer(_)) if **a == CType::Void && then.as_constant().is_none() => {
                 then.ty.clone()
             }

@@ -6,10 +6,14 @@ use crate::arith::Constant;
 use crate::frontend::c::tree::ObjectId;
 use crate::frontend::c::types::CType;
 
+/// What comes before a tag in the name under which it is bound, so that it hides no identifier.
+pub const TAG_PREFIX: &str = "tag ";
+
+/// What a name stands for.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Symbol {
     Object(ObjectId),
-    /// A `typedef` or, under the name `tag NAME`, a tag.
+    /// A `typedef` or, under a name that starts with [`TAG_PREFIX`], a tag.
     Type(CType),
     Constant(Constant),
     /// A function that returns this.

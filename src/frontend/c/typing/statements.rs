@@ -1,11 +1,11 @@
 //! Statements and blocks.
 
-use lang_c::ast::{self, BlockItem, Expression, ForInitializer, Label, Statement};
+use lang_c::ast::{BlockItem, Expression, ForInitializer, Label, Statement};
 use lang_c::span::{Node, Span};
 use lang_c::visit::Visit;
 
-use super::Typer;
 use super::operators::convert;
+use super::{TAG_PREFIX, Typed, Typer};
 use crate::arith::Type;
 use crate::frontend::c::tree::{Case, Expr, ExprKind, Loop, Stmt, StmtKind};
 use crate::frontend::c::types::{CType, promoted};
@@ -19,9 +19,7 @@ impl Typer<'_> {
 
     pub(super) fn statement(&mut self, statement: &Node<Statement>) -> Stmt {
         let (tokens, outer) = (self.tokens(statement.span), std::mem::take(&mut self.has_writing_call));
-        let pragmas =
-            if self.helper.is_some() { &[] } else { self.environment.pragmas(tokens.start..tokens.start + 1) };
-        let kind = self.under(pragmas, statement);
+        let kind = self.under(self.pragmas_before(tokens.start), statement);
         self.has_writing_call = outer;
         Stmt { kind, tokens }
     }
@@ -48,7 +46,7 @@ impl Typer<'_> {
                 };
                 let test = looped.condition.as_ref().map_or(Expr::constant(true.into()), |test| self.condition(test));
                 let (step, body) = (self.effect(looped.step.as_deref()), self.statement(&looped.statement));
-                self.stepped(&step);
+                self.note_step(&step);
                 StmtKind::Loop(Loop::new(start, test, step, body))
             }
             Statement::While(Node { node: looped, .. }) => {
@@ -58,10 +56,9 @@ impl Typer<'_> {
             Statement::DoWhile(Node { node: looped, .. }) => {
                 let (body, test) = (self.statement(&looped.statement), self.condition(&looped.expression));
                 self.loops -= usize::from(test.as_integer() == Some(0));
-                StmtKind::Loop(Box::new(Loop {
-                    tests_first: false,
-                    ..*Loop::new(Vec::new(), test, Expr::void(), body)
-                }))
+                let mut looped = Loop::new(Vec::new(), test, Expr::void(), body);
+                looped.tests_first = false;
+                StmtKind::Loop(looped)
             }
             Statement::Switch(Node { node: switch, .. }) => {
                 let value =
@@ -96,7 +93,7 @@ impl Typer<'_> {
                     let effect =
                         value.and_then(|value| self.cast(value, &ty)).and_then(|value| self.scatter(value, &variables));
                     effect.unwrap_or_else(|_| {
-                        self.lost.get_or_insert((0, "a result that has no model"));
+                        self.unsupported_flow.get_or_insert((0, "a result that has no model"));
                         Expr::void()
                     })
                 }
@@ -129,7 +126,7 @@ impl Typer<'_> {
                 BlockItem::Declaration(declaration) => {
                     let known = self.scopes.declared(0).len();
                     let effects = self.declaration(&declaration.node);
-                    let names = self.scopes.declared(known).map(|name| name.trim_start_matches("tag ").to_owned());
+                    let names = self.scopes.declared(known).map(|name| name.trim_start_matches(TAG_PREFIX).to_owned());
                     Stmt { kind: StmtKind::Declaration(effects, names.collect()), tokens }
                 }
             });
@@ -138,8 +135,8 @@ impl Typer<'_> {
     }
 
     /// GNU's `({ statements; value; })`.
-    pub(super) fn statement_expression(&mut self, block: &Node<Statement>) -> super::Typed {
-        let ast::Statement::Compound(items) = &block.node else { return Err("a statement expression".into()) };
+    pub(super) fn statement_expression(&mut self, block: &Node<Statement>) -> Typed {
+        let Statement::Compound(items) = &block.node else { return Err("a statement expression".into()) };
         self.scoped(block.span.end, |typer| {
             let (statements, value) = match items.split_last() {
                 Some((Node { node: BlockItem::Statement(last), .. }, first)) => match &last.node {

@@ -4,7 +4,7 @@ use lang_c::ast::{self, SpecifierQualifier, StructDeclaration, TypeSpecifier};
 use lang_c::span::Node;
 
 use super::declarators::{Specifiers, WITH_ATTRIBUTE};
-use super::{Symbol, Typer};
+use super::{Symbol, TAG_PREFIX, Typer};
 use crate::arith::{Constant, Type};
 use crate::frontend::c::types::{CType, Extent, Layout, Record};
 
@@ -137,5 +137,5 @@ impl Typer<'_> {
 
 /// The name under which a tag is bound; no identifier has it.
 fn tag(name: &Node<ast::Identifier>) -> String {
-    format!("tag {}", name.node.name)
+    format!("{TAG_PREFIX}{}", name.node.name)
 }
