@@ -24,7 +24,7 @@ pub fn defined_macros(text: &str) -> impl Iterator<Item = &str> {
     definitions.filter_map(|rest| rest.split(['(', ' ']).next())
 }
 
-/// `text`, with `macros` undefined for its length.
+/// `text` between lines that undefine `macros` and lines that restore them.
 pub fn shielded(text: &str, macros: &[&str]) -> String {
     let hide = macros.iter().map(|name| format!("#pragma push_macro(\"{name}\")\n#undef {name}\n"));
     let restore = macros.iter().map(|name| format!("#pragma pop_macro(\"{name}\")\n"));

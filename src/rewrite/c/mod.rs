@@ -2,6 +2,7 @@
 //! function, and at the top of the file.
 
 mod guard;
+mod lines;
 mod team;
 
 use std::path::Path;
@@ -20,7 +21,7 @@ use crate::scop::{Region, Remark, Scop};
 pub struct CFile {
     file: File,
     options: HostOptions,
-    /// The names that new code must avoid.
+    /// See [`CFile::taken`].
     taken: OnceLock<Arc<IndexSet<String>>>,
     /// Whether new lines must not shift the numbers of the old ones.
     keeps_lines: bool,
@@ -28,7 +29,7 @@ pub struct CFile {
 
 /// The text that one region adds to its file.
 pub struct Insertions {
-    /// It goes at the top, once for all regions.
+    /// The runtime that its code needs, which goes at the top once for all regions.
     runtime: &'static str,
     /// Whole lines, each with the byte that it goes before.
     pieces: Vec<(usize, String)>,
@@ -63,6 +64,7 @@ impl CFile {
         Ok(CFile { taken: OnceLock::new(), keeps_lines, file, options: options.clone() })
     }
 
+    /// The names that new code must avoid.
     fn taken(&self) -> &Arc<IndexSet<String>> {
         self.taken.get_or_init(|| {
             let names: IndexSet<_> = self.file.unit.names().collect();
@@ -94,7 +96,7 @@ impl CFile {
         if self.options.exact_flags { text } else { guard::conditional(tests, marker, &text) }
     }
 
-    /// A name of the runtime that the program has, other than by holding the runtime already.
+    /// A name that both the runtime and the program use. A file that holds the runtime already has no such clash.
     fn clash(&self) -> Option<&'static str> {
         let is_taken = |word: &&str| word.to_ascii_lowercase().starts_with("scop_") && self.taken().contains(*word);
         identifiers(runtime(self.options.threads))
@@ -109,34 +111,6 @@ impl CFile {
         let mut tests = IndexSet::from([guard::is_defined(HAS_RUNTIME, false)]);
         let text = self.shield(runtime, 0, &guard::defined_macros(runtime).collect(), &mut tests);
         if runtime.is_empty() { text } else { guard::conditional(&tests, HAS_RUNTIME, &text) }
-    }
-
-    /// Whole `lines` for a position in the file, which need not start a line. They count as the line of `origin`.
-    fn numbered(&self, position: usize, lines: &str, origin: usize) -> String {
-        let (source, mut text) = (self.source(), String::new());
-        let directive = |byte| format!("#line {}\n", self.file.unit.presumed_line(source.line(byte)));
-        let column = position - source.line_start(source.line(position));
-        text += if column > 0 { "\n" } else { "" };
-        for line in lines.lines() {
-            if self.options.exact_flags && !line.starts_with('#') && !text.ends_with("\\\n") {
-                text += &directive(origin);
-            }
-            text += &format!("{line}\n");
-        }
-        if self.keeps_lines {
-            text += &(directive(position) + &" ".repeat(column));
-        }
-        text.replace('\n', source.line_end())
-    }
-
-    /// The directive that gives the output the name of the input.
-    fn renaming(&self) -> String {
-        let Some(path) = self.options.path.as_ref().filter(|_| self.options.exact_flags) else { return String::new() };
-        let escaped = |&byte: &u8| match byte {
-            b' '..=b'~' if !b"\\\"?".contains(&byte) => char::from(byte).to_string(),
-            _ => format!("\\{byte:03o}"),
-        };
-        format!("#line 1 \"{}\"\n", path.as_os_str().as_encoded_bytes().iter().map(escaped).collect::<String>())
     }
 }
 
@@ -165,6 +139,8 @@ impl Host for CFile {
     fn version(&self, site: &Site, _region: &Region, _result: &Scop, program: &Program) -> Insertions {
         let Site { symbol, assumptions, function, .. } = site;
         let (source, indent) = (self.source(), self.source().indent(site.bytes.start));
+        // A constant and a function say at run time that macros and declarations are as assumed. Two macros say that
+        // the new functions, and then the new version, have passed their `#if`s.
         let [same, declared, defined, used] =
             ["same", "declared", "defined", "used"].map(|end| format!("{symbol}_{end}"));
         let tests_macros = !assumptions.texts.is_empty() || !assumptions.conditions.is_empty();

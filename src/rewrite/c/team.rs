@@ -1,6 +1,6 @@
 //! New code for a loop under `#pragma omp for`, whose iterations the threads of an existing team share.
 //!
-//! Two loops of one length with a static schedule give each thread the same iterations. So a first loop with an idle
+//! Two loops of one length with a static schedule give each thread the same iterations. So a first loop with a trivial
 //! body, which compilers reduce to a formula, tells a thread its block, and the new version runs on that block. Every
 //! thread then meets the original loop, with its clauses and its barrier, and skips the body if its work is done.
 
@@ -16,6 +16,7 @@ pub struct Frame {
     pub after: String,
 }
 
+/// The frame for one loop. The names that it declares start with `symbol`.
 pub fn frame(block: &ThreadBlock, symbol: &str, indent: &str) -> Frame {
     let ThreadBlock { header, counter, ty, step, bounds: [from, to], .. } = block;
     let (count, done) = (format!("{symbol}_count"), format!("{symbol}_done"));
