@@ -1,18 +1,17 @@
 //! The run time of generated code beside gcc, clang and Polly. Arguments are parts of the kernels' paths.
 
-#[path = "../tests/suite/support.rs"]
-#[allow(dead_code)]
-mod support;
+mod common;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use support::{CLANG, EXACT, files, project, run, tool};
+use common::{CLANG, EXACT, files, is_selected, optimize_c, project, run, set_up, time_kernel, tool};
 
 const POLLY: &str =
     "-mllvm -polly -mllvm -polly-only-func=kernel -mllvm -polly-vectorizer=stripmine -mllvm -polly-parallel";
 const GRAPHITE: &str = "-floop-nest-optimize -floop-parallelize-all -ftree-parallelize-loops=2";
 const TUNED: &str = "-O3 -march=native";
+/// The name, the compiler and the further flags of each build that ours are compared with.
 const PEERS: [(&str, &str, &str); 4] =
     [("gcc", "gcc", ""), ("Graphite", "gcc", GRAPHITE), ("clang", CLANG, ""), ("Polly", CLANG, POLLY)];
 /// Each round runs every program, so that a busy spell of the machine spoils no one program's time.
@@ -32,9 +31,9 @@ fn compiler(name: &str, flags: &str) -> Command {
 
 struct Program {
     path: PathBuf,
-    /// Of its arrays.
+    /// The hashes of its arrays, by which results are compared.
     hashes: Vec<u8>,
-    /// The best so far, in milliseconds.
+    /// The best time so far, in milliseconds.
     time: f64,
 }
 
@@ -45,9 +44,8 @@ impl Program {
     }
 
     fn measure(&mut self) {
-        let output = run(Command::new(&self.path).env("REPEAT", "3").env("OMP_PROC_BIND", "true"));
-        self.time = self.time.min(1e3 * String::from_utf8_lossy(&output.stderr).trim().parse::<f64>().unwrap());
-        self.hashes = output.stdout;
+        let (seconds, hashes) = time_kernel(Command::new(&self.path).env("OMP_PROC_BIND", "true"));
+        (self.time, self.hashes) = (self.time.min(1e3 * seconds), hashes);
     }
 }
 
@@ -56,7 +54,7 @@ fn programs(kernel: &Path, work: &Path) -> Vec<Program> {
     let file = |name: &str| work.join(kernel.file_stem().unwrap()).with_extension(name);
     let peers = PEERS
         .map(|(peer, name, flags)| Program::build(compiler(name, &format!("{TUNED} {flags}")), kernel, file(peer)));
-    run(tool().arg(kernel).arg("-I").arg(project("tests/kernels")).args(["-O", "--emit", "c", "-o"]).arg(file("c")));
+    optimize_c(kernel, &file("c"));
     run(compiler(CLANG, "-O1 -march=native -fno-unroll-loops -S -emit-llvm")
         .arg(kernel)
         .arg("-o")
@@ -86,11 +84,10 @@ fn cells(gains: [f64; 3]) -> String {
 }
 
 fn main() {
-    run(Command::new(project("scripts/setup")).arg("benchmarks"));
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    set_up();
     for folder in FOLDERS {
         let mut kernels = files(&format!("tests/kernels/{folder}"), "c");
-        kernels.retain(|kernel| wanted.is_empty() || wanted.iter().any(|part| kernel.to_string_lossy().contains(part)));
+        kernels.retain(|kernel| is_selected(&kernel.to_string_lossy()));
         if kernels.is_empty() {
             continue;
         }

@@ -1,16 +1,14 @@
 //! The time of the optimizer itself, as a library and as a command, beside what Polly adds to `clang -O3`.
 
-#[path = "../tests/suite/support.rs"]
-#[allow(dead_code)]
-mod support;
+mod common;
 
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
+use common::{CLANG, files, project, run, set_up, tool};
 use scop_expand::frontend::ron;
 use scop_expand::{expand, schedule};
-use support::{CLANG, files, project, run, tool};
 
 /// The least time of several runs, in milliseconds.
 fn time<T>(mut work: impl FnMut() -> T) -> f64 {
@@ -48,6 +46,7 @@ fn functions(count: usize) -> String {
     (0..count).map(function).collect()
 }
 
+/// Prints the times of the command on one file, and the time that Polly adds to its compilation.
 fn command_row(name: &str, file: &Path, with_polly: bool) {
     let language = if file.extension().is_some_and(|extension| extension == "ll") { "llvm" } else { "c" };
     let ours = |flags: &[&str]| time(|| run(tool().arg(file).arg("-I").arg(project("tests/kernels")).args(flags)));
@@ -71,7 +70,7 @@ fn command_row(name: &str, file: &Path, with_polly: bool) {
 }
 
 fn main() {
-    run(Command::new(project("scripts/setup")).arg("benchmarks"));
+    set_up();
     println!("| Library, ms | `ron::parse` | `expand` | `optimize` |\n|---|--:|--:|--:|");
     for file in files("examples/regions", "ron") {
         let text = std::fs::read_to_string(&file).unwrap();

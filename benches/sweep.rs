@@ -1,14 +1,12 @@
 //! Generated code beside its input, from one iteration to sizes beyond the cache, on one, two and eight threads.
 //! Arguments are parts of the kernels' names. The exit status is 1 if any point is slower.
 
-#[path = "../tests/suite/support.rs"]
-#[allow(dead_code)]
-mod support;
+mod common;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
-use support::{EXACT, project, run, tool};
+use common::{EXACT, is_selected, optimize_c, project, run, time_kernel};
 
 /// Each kernel's arguments, where `N` is the trip count of its free loop and `M` an inner size; the default `N`; and
 /// the default and the largest `M`.
@@ -28,8 +26,10 @@ const KERNELS: [(&str, &str, u32, [u32; 2]); 14] = [
     ("small_solve", "N M", 30_000, [12, 300]),
     ("thomas", "N M", 20_000, [100, 200_000]),
 ];
-/// A point is slower if it takes both this many times as long, and so many seconds more for each call.
-const SLOWER: (f64, f64) = (1.1, 20e-9);
+/// A point is slower if it takes this many times as long, and the difference is above [`RESOLUTION`].
+const SLOWER: f64 = 1.1;
+/// The least seconds for each call that count as more than noise.
+const RESOLUTION: f64 = 20e-9;
 /// How often a point that seems slower is timed.
 const ROUNDS: usize = 10;
 /// The least seconds of one timing, which quick calls fill by being repeated.
@@ -39,7 +39,7 @@ const BATCH: f64 = 2e-3;
 fn programs(name: &str, work: &Path) -> [PathBuf; 2] {
     let (headers, output) = (project("tests/kernels"), work.join("output.c"));
     let input = headers.join("speed").join(name).with_extension("c");
-    run(tool().arg(&input).arg("-I").arg(&headers).args(["-O", "--emit", "c", "-o"]).arg(&output));
+    optimize_c(&input, &output);
     [(input, work.join("before")), (output, work.join("after"))].map(|(source, program)| {
         let mut gcc = Command::new("gcc");
         gcc.args(["-O3", "-march=native", "-fopenmp", "-w"]).args(EXACT).arg("-I").arg(&headers);
@@ -52,12 +52,11 @@ fn programs(name: &str, work: &Path) -> [PathBuf; 2] {
 fn time(program: &Path, sizes: &str, threads: u32, calls: u32) -> (f64, Vec<u8>) {
     let mut command = Command::new(program);
     command.args(sizes.split(' ')).env("OMP_NUM_THREADS", threads.to_string());
-    let output = run(command.env("REPEAT", "3").env("CALLS", calls.to_string()));
-    (String::from_utf8_lossy(&output.stderr).trim().parse().unwrap(), output.stdout)
+    time_kernel(command.env("CALLS", calls.to_string()))
 }
 
 fn is_slower([before, after]: [f64; 2]) -> bool {
-    after > before * SLOWER.0 && after > before + SLOWER.1
+    after > before * SLOWER && after > before + RESOLUTION
 }
 
 /// The best times of both programs.
@@ -75,11 +74,10 @@ fn point(programs: &[PathBuf; 2], sizes: &str, threads: u32, calls: u32) -> [f64
 }
 
 fn main() -> ExitCode {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let (work, mut points, mut slower) = (tempfile::tempdir().unwrap(), 0, 0);
     println!("| Kernel | Sizes | ns a call | Gain, 1 thread | 2 threads | 8 threads |\n|---|---|--:|--:|--:|--:|");
     for (name, arguments, default, [usual, largest]) in KERNELS {
-        if !wanted.is_empty() && !wanted.iter().any(|part| name.contains(part)) {
+        if !is_selected(name) {
             continue;
         }
         let programs = programs(name, work.path());
@@ -91,7 +89,7 @@ fn main() -> ExitCode {
                 continue;
             }
             let sizes = arguments.replace('N', &outer.to_string()).replace('M', &inner.to_string());
-            let calls = (BATCH / time(&programs[0], &sizes, 1, 1).0.max(20e-9)).ceil() as u32;
+            let calls = (BATCH / time(&programs[0], &sizes, 1, 1).0.max(RESOLUTION)).ceil() as u32;
             let times = [1, 2, 8].map(|threads| point(&programs, &sizes, threads, calls));
             let cell = |it: [f64; 2]| format!("{:.2}x{}", it[0] / it[1], if is_slower(it) { ", slower" } else { "" });
             println!("| {name} | {sizes} | {:.0} | {} |", times[0][0] * 1e9, times.map(cell).join(" | "));
