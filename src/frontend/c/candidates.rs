@@ -96,7 +96,10 @@ fn pieces(statements: &[Stmt], last_mention: &IndexMap<&str, usize>) -> Vec<Run>
     let (mut pieces, mut rest) = (Vec::new(), statements);
     while let Some(last) = rest.last() {
         let is_needed = |name: &String| last_mention.get(name.as_str()).is_some_and(|&token| token >= last.tokens.end);
-        let cuts = |statement: &Stmt| matches!(&statement.kind, StmtKind::Declaration(_, names) if names.iter().any(is_needed));
+        let cuts = |statement: &Stmt| match &statement.kind {
+            StmtKind::Declaration(_, names) => names.iter().any(is_needed),
+            _ => false,
+        };
         let cut = rest.iter().rposition(cuts);
         let (piece, mut inside) = (&rest[cut.map_or(0, |cut| cut + 1)..], Vec::new());
         piece.iter().for_each(|statement| loops(statement, &mut inside));

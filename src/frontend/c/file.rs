@@ -56,7 +56,6 @@ impl File {
         let obeys_openmp = has_openmp || build.has_flag("-fopenmp-simd");
         let is_ignored = |pragma: &Pragma| (pragma.is("omp") && !obeys_openmp) || (pragma.is("acc") && !has_openacc);
         unit.pragmas.retain(|pragma| !(build.is_exact && is_ignored(pragma)));
-
         if unit.definition_text("__SIZEOF_LONG__").zip(unit.definition_text("__SIZEOF_POINTER__")) != Some(("8", "8")) {
             return Err(unit.source.fault(1, "the C compiler's `long` and pointers must have 64 bits"));
         }
@@ -89,7 +88,7 @@ impl File {
             && !self.outline.is_declared_with(&self.unit, function, &["static", "inline"])
     }
 
-    /// Whether the program uses `__LINE__` with the file's own numbering, so that new lines must not shift the old ones.
+    /// Whether the program uses `__LINE__` with the file's own numbering, which new lines must not shift.
     pub fn uses_line_numbers(&self) -> bool {
         let source = &self.unit.source;
         self.unit.renumberings.is_empty()

@@ -11,9 +11,8 @@ use super::candidates;
 use super::file::File;
 use super::helpers::OPTION_ATTRIBUTES;
 use super::interface::Interface;
-use super::lex::{self};
+use super::lex;
 use super::lower::lower;
-
 use super::pragma::Pragma;
 use super::region::Analysed;
 use super::site::FunctionStart;
@@ -77,7 +76,7 @@ impl Function<'_> {
         self.file.unit.line((self.tokens.start + token).min(self.tokens.end - 1))
     }
 
-    /// Parses, types and lowers the function for `then`, unless it adds a remark that has_specifier why it cannot.
+    /// Parses, types and lowers the function for `then`, unless it adds a remark that says why it cannot.
     pub fn analyse<T>(
         &self,
         remarks: &mut Vec<Remark>,

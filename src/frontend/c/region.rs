@@ -66,12 +66,13 @@ impl Analysed<'_> {
         regions
     }
 
-    /// Renames each variable whose name means another object where a run starts, so that the region can tell them apart.
+    /// Renames each variable whose name means another object where a run starts, to tell the two apart.
     fn name_variables(&mut self, run: &Run) {
         for &variable in &self.source.namesakes {
             let Some(object) = self.source.object(Named::Variable(variable)) else { continue };
             let name = &self.typer.objects[object.0].name;
-            let is_hidden = matches!(self.typer.scopes.get_at(name, run.tokens.start), Some(Symbol::Object(other)) if *other != object);
+            let meaning = self.typer.scopes.get_at(name, run.tokens.start);
+            let is_hidden = matches!(meaning, Some(Symbol::Object(other)) if *other != object);
             self.ssa.function[variable].name = if is_hidden { format!("{name}_inner") } else { name.clone() };
         }
     }

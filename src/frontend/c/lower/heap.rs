@@ -93,7 +93,7 @@ fn is_final(statement: &Stmt) -> bool {
     }
 }
 
-/// Whether a statement is an assertion, or an `if` that does nothing but end the function or the program.
+/// Whether a statement is an assertion, or an `if` without `else` whose body ends the function or the program.
 pub(super) fn is_check(statement: &Stmt) -> bool {
     let StmtKind::If(_, then, None) = &statement.kind else {
         let is_assertion = |expr: &Expr| matches!(&expr.kind, ExprKind::Call(name, _) if name == "__assert_fail");

@@ -90,7 +90,7 @@ impl Lowerer<'_> {
         Home::Memory(address)
     }
 
-    /// Spells the variable extents of an object's type with `sizeof`, because the variables that they were computed from
+    /// Spells the variable extents of an object's type with `sizeof`, because the variables that they came from
     /// may have changed by the time a region starts.
     pub(super) fn name_extents(&mut self, id: ObjectId) {
         let Object { name, ty, .. } = &self.typer.objects[id.0];

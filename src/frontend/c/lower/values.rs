@@ -99,7 +99,7 @@ impl Lowerer<'_> {
         self.emit(op, ty)
     }
 
-    /// How the source spells a variable or a chain of its members. The text only serves to name a parameter or an array.
+    /// How the source spells a variable or a chain of its members. The text only names a parameter or an array.
     fn spelling(&self, place: &Place) -> Option<String> {
         let pointer = match place {
             Place::Object(object) => return Some(self.typer.objects[object.0].name.clone()),
