@@ -14,16 +14,23 @@ use crate::frontend::c::tree::{Expr, ExprKind, ObjectId, Place, Storage};
 use crate::frontend::c::types::{CType, Extent};
 
 /// The most bytes that an initializer list or a copy of a struct may set and still be modelled.
-pub const MAX_AGGREGATE_BYTES: u64 = 1024;
+const MAX_AGGREGATE_BYTES: u64 = 1024;
 
 type Items = [Node<InitializerListItem>];
 
+/// Whether a list for an array of `element`s is a string in braces, as in `char name[] = {"text"}`.
+pub(super) fn is_braced_string(element: &CType, items: &Items) -> bool {
+    let (CType::Arithmetic(_), [only]) = (element, items) else { return false };
+    matches!(&only.node.initializer.node, Initializer::Expression(value)
+        if matches!(value.node, Expression::StringLiteral(_)))
+}
+
 impl Typer<'_> {
     pub(super) fn read_object(&self, object: ObjectId) -> Expr {
-        Expr::new(ExprKind::Read(Place::Object(object)), self.objects[object.0].ty.clone())
+        Expr::read(object, self.objects[object.0].ty.clone())
     }
 
-    /// A scalar that may be used often and later. What computes it is added to `effects`.
+    /// Saves a scalar in a temporary, so that it can be used several times and later. The assignment joins `effects`.
     pub(super) fn kept(&mut self, value: Expr, effects: &mut Vec<Expr>) -> Expr {
         match value.kind {
             ExprKind::Constant(_) => value,
@@ -54,7 +61,7 @@ impl Typer<'_> {
         }
     }
 
-    /// The same place, in a form that may be used often.
+    /// The same place with its address saved in a temporary, so that it can be used several times.
     pub(super) fn pinned(&mut self, place: Place, effects: &mut Vec<Expr>) -> Place {
         match place {
             Place::At(pointer) if place.holder().is_none() => Place::At(Box::new(self.kept(*pointer, effects))),
@@ -176,6 +183,9 @@ impl Typer<'_> {
 
     /// The type of each part that a list sets, with its item if it has one. A number is its own only part.
     fn assigned_parts<'i>(&mut self, ty: &CType, items: &'i Items) -> Typed<Vec<(CType, Option<&'i Initializer>)>> {
+        if matches!(ty, CType::Array(element, _) if is_braced_string(element, items)) {
+            return Err("an array that is set from a string".into());
+        }
         let types = if ty.is_number_or_pointer() { vec![ty.clone()] } else { self.part_types(ty)? };
         let (mut parts, mut next): (Vec<_>, _) = (types.into_iter().map(|ty| (ty, None)).collect(), 0);
         for Node { node: item, .. } in items {

@@ -28,7 +28,7 @@ pub(super) struct Frame {
     pub labels: IndexMap<String, usize>,
 }
 
-/// The parameters of an old-style definition.
+/// The names in the parentheses of an old-style definition.
 fn listed_names(declarator: &ast::Declarator) -> &[Node<ast::Identifier>] {
     let own = declarator.derived.iter().find_map(|derived| match &derived.node {
         DerivedDeclarator::KRFunction(names) => Some(&names[..]),
@@ -43,13 +43,13 @@ fn listed_names(declarator: &ast::Declarator) -> &[Node<ast::Identifier>] {
 impl<'a> Typer<'a> {
     /// Lets the body of a function stand in for its calls from now on. See [`Definition::first_token`].
     pub fn helper(&mut self, name: &str, parsed: &'a Parsed, first_token: Option<usize>) {
-        let lost = self.lost.take();
+        let unsupported_flow = self.unsupported_flow.take();
         self.helper = Some(parsed);
-        if let Some(definition) = self.definition(parsed).filter(|_| self.lost.is_none()) {
+        if let Some(definition) = self.definition(parsed).filter(|_| self.unsupported_flow.is_none()) {
             let (name, effects) = (name.to_owned(), self.effects(&definition));
             self.helpers.insert(name.clone(), Rc::new(Definition { name, effects, first_token, ..definition }));
         }
-        (self.helper, self.lost) = (None, lost);
+        (self.helper, self.unsupported_flow) = (None, unsupported_flow);
     }
 
     /// Types the function, once the declarations and the helpers that it names are known.
@@ -84,7 +84,7 @@ impl<'a> Typer<'a> {
                     continue;
                 }
                 let parts = typer.variables("argument", &ty).ok()?;
-                prologue.push(Expr::new(ExprKind::Declare(parameter), CType::Void));
+                prologue.push(Expr::declare(parameter));
                 prologue.push(typer.store(Place::Object(parameter), typer.gather(&parts, &ty)).ok()?);
                 parameters.extend(parts);
             }
@@ -118,22 +118,29 @@ impl<'a> Typer<'a> {
             parameter.extensions.iter().for_each(|extension| self.extend(&mut declared, &extension.node));
             parameters.extend(self.parameter(declared));
         }
-        for Node { node: old_style, .. } in &function.declarations {
-            let base = self.base(&Specifiers::of_declaration(&old_style.specifiers));
-            for declarator in &old_style.declarators {
+        parameters.extend(self.old_style_parameters(function));
+        parameters
+    }
+
+    /// The parameters of an old-style definition, in the order of its list. Their declarations may come in any order.
+    fn old_style_parameters(&mut self, function: &ast::FunctionDefinition) -> Vec<ObjectId> {
+        for Node { node: declaration, .. } in &function.declarations {
+            let base = self.base(&Specifiers::of_declaration(&declaration.specifiers));
+            for declarator in &declaration.declarators {
                 let declared = self.derive(base.clone(), Some(&declarator.node.declarator));
-                parameters.extend(self.parameter(declared));
+                self.parameter(declared);
             }
             self.has_registers = true;
         }
-        // One that no declaration follows is an `int`.
-        for name in listed_names(&function.declarator.node) {
-            if self.scopes.get_innermost(&name.node.name).is_none() {
-                let declared = Declared { name: Some(name), ..self.base(&Specifiers::default()) };
-                parameters.extend(self.parameter(declared));
+        let parameter = |name: &Node<ast::Identifier>| {
+            if self.scopes.get_innermost(&name.node.name).is_some() {
+                return self.scopes.object(&name.node.name);
             }
-        }
-        parameters
+            // A parameter that has no declaration is an `int`.
+            let declared = Declared { name: Some(name), ..self.base(&Specifiers::default()) };
+            self.parameter(declared)
+        };
+        listed_names(&function.declarator.node).iter().filter_map(parameter).collect()
     }
 
     fn parameter(&mut self, declared: Declared) -> Option<ObjectId> {
