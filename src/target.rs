@@ -81,6 +81,8 @@ pub struct Target {
     pub(crate) byte_beyond_cache: [f64; 2],
     /// An access to a new cache line in each iteration of a loop.
     pub(crate) miss: f64,
+    /// Writing a byte of an array that is too large for the second cache, and reading it again in a later nest.
+    pub(crate) round_trip: f64,
     /// Starting on a row that the prefetcher has not seen coming.
     pub(crate) new_row: f64,
     /// The rows of one array that can be walked at once without evicting each other: the ways of the first cache.
@@ -127,6 +129,7 @@ impl Target {
             cache_bytes: [32_768.0, 524_288.0],
             byte_beyond_cache: [0.02, 0.08],
             miss: 3.0,
+            round_trip: 0.2,
             new_row: 30.0,
             streams: 8.0,
             scratch_bytes: 5 << 20,

@@ -54,6 +54,9 @@ const FUNCTIONS: &[(&str, usize, Evaluate)] = &[
     ("erf", 1, |x| libm::erf(x[0])),
     ("erfc", 1, |x| libm::erfc(x[0])),
     ("tgamma", 1, |x| libm::tgamma(x[0])),
+    // The parts of `(x[0] + x[1] i) / (x[2] + x[3] i)`, as the compiler's own library computes them.
+    ("__quotient_real", 4, |x| (x[0] * x[2] + x[1] * x[3]) / (x[2] * x[2] + x[3] * x[3])),
+    ("__quotient_imaginary", 4, |x| (x[1] * x[2] - x[0] * x[3]) / (x[2] * x[2] + x[3] * x[3])),
 ];
 
 const DOMAIN_ERRORS: &str = "sqrt sin cos tan asin acos acosh fmod remainder log log2 log10 log1p pow atanh tgamma";
@@ -62,6 +65,8 @@ const RANGE_ERRORS: &str = "exp exp2 expm1 sinh cosh hypot erfc atan2 fdim log l
 impl Math {
     /// `llvm.fmuladd`, which C spells `a * b + c`.
     pub const MUL_ADD: Math = Math(0);
+    /// The real part and the imaginary part of a quotient of complex numbers, which have no function in C.
+    pub const QUOTIENT: [Math; 2] = [Math(FUNCTIONS.len() - 2), Math(FUNCTIONS.len() - 1)];
     /// The square root.
     pub const SQRT: Math = Math(2);
     /// `copysign`.
@@ -90,7 +95,11 @@ impl Math {
 
     /// Whether the C library may report a domain or range error of it in `errno`.
     pub fn may_set_errno(self) -> bool {
-        self == Math::SQRT || !(self.is_instruction() || self.is_extremum() || self.name() == "round")
+        self == Math::SQRT
+            || !(self.is_instruction()
+                || self.is_extremum()
+                || self.name() == "round"
+                || self.quotient_part().is_some())
     }
 
     /// Whether the C library may set `errno` to `EDOM` in it.
@@ -101,6 +110,11 @@ impl Math {
     /// Whether the C library may set `errno` to `ERANGE` in it.
     pub(crate) fn has_range_errors(self) -> bool {
         RANGE_ERRORS.split(' ').any(|name| name == self.name())
+    }
+
+    /// Its position in [`Math::QUOTIENT`].
+    pub fn quotient_part(self) -> Option<usize> {
+        Math::QUOTIENT.iter().position(|&part| part == self)
     }
 
     /// Whether it is `fmin` or `fmax`.

@@ -91,17 +91,18 @@ pub fn check(original: &Scop, result: &Scop, options: &Options) -> Result<Verdic
 /// The proof alone. Returns why it could not be finished, if so; `budget` is that of [`Options`].
 pub fn prove(original: &Scop, result: &Scop, budget: u64) -> Result<Option<String>, Counterexample> {
     let _span = tracing::info_span!("prove").entered();
-    let step = |original: &Scop, result: &Scop| {
+    let step = |original: &Scop, result: &Scop, copy_dims: &[usize]| {
         let counterparts = shape::counterparts(original, result)?;
         let (before, after) = Version::pair(original, result, &counterparts)?;
         safety::bounds(&before, &after)?;
         safety::races(&after)?;
-        sources::compare(&before, &after)
+        sources::compare(&before, &after, copy_dims)
     };
     let steps = || {
-        let Some(first) = &result.rewriting else { return step(original, result) };
-        step(&rewriting::cut_alike(original, first)?, &first.scop)?;
-        step(&rewriting::without_self_copies(&first.scop)?, result)
+        let Some(first) = &result.rewriting else { return step(original, result, &[]) };
+        let (cut, copy_dims) = rewriting::cut_alike(original, first)?;
+        step(&cut, &first.scop, &copy_dims)?;
+        step(&rewriting::without_self_copies(&first.scop)?, result, &[])
     };
     match isl::without_shortcuts(|| isl::attempt(scaled(budget, result), steps)) {
         Ok(()) => Ok(None),

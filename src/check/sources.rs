@@ -28,7 +28,8 @@ struct Comparison<'a> {
 }
 
 /// Proves that the two versions agree on the sources of all reads and live cells.
-pub(super) fn compare(before: &Version, after: &Version) -> Proof {
+/// For each statement, `copy_dims` may give the number of its last iterators that only tell copies of an instance apart.
+pub(super) fn compare(before: &Version, after: &Version, copy_dims: &[usize]) -> Proof {
     let counterparts =
         || after.counterparts.iter().enumerate().filter_map(|(id, counterpart)| Some(((*counterpart)?, id)));
     let mut moved = vec![0; before.counterparts.len()];
@@ -47,7 +48,9 @@ pub(super) fn compare(before: &Version, after: &Version) -> Proof {
             if is_settled(before, read) && is_settled(after, read.in_statement(id)) {
                 continue;
             }
-            comparison.agree(Reader::Access(read), &old.of_read(read)?, &new.of_read(read.in_statement(id))?)?;
+            let [expected, actual] =
+                [old.of_read(read)?, new.of_read(read.in_statement(id))?].map(|it| any_copy(it, copy_dims));
+            comparison.agree(Reader::Access(read), &expected, &actual)?;
         }
     }
     for (id, array) in before.scop.arrays_by_id() {
@@ -174,6 +177,18 @@ impl Comparison<'_> {
             Origin::Write(access) => format!("the value of {}", self.before.instance(access, at)),
         }
     }
+}
+
+/// `sources` with all the copies of each instance in the place of one.
+fn any_copy(mut sources: Sources, copy_dims: &[usize]) -> Sources {
+    for (origin, relation) in &mut sources.0 {
+        if let Origin::Write(access) = origin
+            && let Some(&count @ 1..) = copy_dims.get(access.statement)
+        {
+            *relation = relation.truncate(Dim::Out, relation.dim(Dim::Out) - count).add_dims(Dim::Out, count);
+        }
+    }
+    sources
 }
 
 /// The part of `relation`, which leads to `origin`, that `sources` lacks.

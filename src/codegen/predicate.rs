@@ -347,7 +347,7 @@ impl Converter<'_, '_> {
     fn select(&mut self, [condition, then, otherwise]: &[Value; 3], mask: Option<&Mask>) -> Converted {
         let is_plain = |arm: &Value| arm.operands().is_empty() && !matches!(arm, Expr::Load(..));
         if self.is_uniform(condition) {
-            if mask.is_none() {
+            if mask.is_none() && ![then, otherwise].iter().any(|arm| arm.any(|part| matches!(part, Expr::Call(..)))) {
                 return (condition.clone().select(then.clone(), otherwise.clone()), None);
             }
             let (chosen, ty) = (self.body.locals.len(), then.ty());
@@ -444,7 +444,9 @@ impl Converter<'_, '_> {
 fn can_be_undefined(expr: &Value) -> bool {
     match expr {
         Expr::Binary(BinaryOp::Shl | BinaryOp::Shr, _, count) => count.as_constant().is_none(),
-        Expr::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, ..) => expr.ty() == Type::I32,
+        Expr::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, ..) | Expr::Unary(UnaryOp::Neg, _) => {
+            expr.ty() == Type::I32
+        }
         _ => can_trap(expr),
     }
 }
@@ -486,6 +488,9 @@ fn wrapping(value: Value) -> Value {
         }
         Expr::Binary(op @ (BinaryOp::Shl | BinaryOp::Shr), left, count) if count.as_constant().is_none() => {
             left.binary(op, count.binary(BinaryOp::And, Expr::integer(ty, 8 * i128::from(ty.bytes()) - 1)))
+        }
+        Expr::Unary(UnaryOp::Neg, operand) if ty.is_signed() => {
+            wrapping(Expr::integer(ty, 0).binary(BinaryOp::Sub, *operand))
         }
         value => value,
     }

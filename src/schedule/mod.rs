@@ -127,8 +127,10 @@ fn enabled(
     let (mut scop, nodes, _) = versions(&renewed, LADDER, options, embedding);
     // A rewrite may be all that its compiler needs.
     scop.estimate.get_or_insert_with(|| renewed.unplanned());
-    let original = nests.unplanned().original;
-    let least = plain.estimate.as_ref().map_or(original.typical(), |estimate| estimate.time.typical());
+    let (original, traffic) = (nests.unplanned().original, nests.round_trips(&rewritten.cached));
+    let least =
+        plain.estimate.as_ref().map_or(original.typical(), |estimate| estimate.time.typical()) + traffic.typical();
+    let original = original + traffic;
     if scop.estimate.as_ref()?.time.typical() * planner::MARGIN > least {
         return None;
     }

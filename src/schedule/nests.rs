@@ -102,16 +102,18 @@ impl<'a> Nests<'a> {
     ) -> (Scop, Vec<Option<Plan>>, Vec<Remark>) {
         let (original, mut rungs) = (self.analysis.original(), vec![0; self.models.len()]);
         let mut causes = IndexMap::new();
-        let mut next_plan = |nest: usize, causes: &mut IndexMap<usize, isl::Error>| {
+        let mut next_plan = |nest: usize, causes: &mut IndexMap<usize, isl::Error>| loop {
             // A nest that has exhausted the budget once would do so again, unless it keeps its order.
             let is_exhausted = causes.get(&nest) == Some(&isl::Error::Budget);
             rungs[nest] = if is_exhausted { ladder.len().max(rungs[nest] + 1) } else { rungs[nest] + 1 };
-            let planned = self.plan(nest, ladder.get(rungs[nest] - 1)?);
-            planned.map_err(|cause| causes.insert(nest, cause)).ok()?
+            match self.plan(nest, ladder.get(rungs[nest] - 1)?) {
+                Ok(plan) => return plan,
+                Err(cause) => _ = causes.insert(nest, cause),
+            }
         };
         let mut plans: Vec<_> = self.all().map(|nest| next_plan(nest, &mut causes)).collect();
         let mut folded = None;
-        while folded.is_none() && plans.iter().any(Option::is_some) {
+        while plans.iter().any(Option::is_some) {
             let attempt =
                 self.schedule(&plans).map_err(Into::into).and_then(|it| contract::fold(self.analysis, &it, arrays));
             let planned = self.all().filter(|&nest| plans[nest].is_some());
@@ -145,6 +147,12 @@ impl<'a> Nests<'a> {
         let Some(mut scop) = folded else { return (original.clone(), plans, remarks) };
         scop.estimate = Some(self.estimate(&plans));
         (scop, plans, remarks)
+    }
+
+    /// The cycles that the values of these writes take on their way to memory and back.
+    pub(super) fn round_trips(&self, writes: &[ReferenceId]) -> Amount {
+        let models = || self.models.iter().flatten();
+        writes.iter().filter_map(|&write| models().find_map(|model| model.round_trip(write))).sum()
     }
 
     /// The estimate for the region as it is.

@@ -79,7 +79,7 @@ pub struct Scop {
     pub(crate) rewriting: Option<Rc<Rewriting>>,
 }
 
-/// A region that runs the instances of another in the same order, in other loops or on other storage.
+/// A region that runs the instances of another in other loops or on other storage, and perhaps some of them twice.
 #[derive(Debug)]
 pub(crate) struct Rewriting {
     pub scop: Scop,

@@ -22,7 +22,8 @@ const NOT_FOR_US: &str = "- -E -M -MM -### --version --help* -print-* --print-* 
 const AS_WRITTEN: &str = "-fsanitize=* -fsanitize-coverage=* --coverage -coverage -ftest-coverage -fprofile-arcs \
     -fprofile-generate* -fprofile-use* -fprofile-instr-* -fcs-profile-generate* -finstrument-functions* -ftrapv \
     -fnon-call-exceptions -fsignaling-nans -ffp-model=strict -ffp-exception-behavior=strict -ffreestanding -nostdlib \
-    -nodefaultlibs -nolibc -fno-builtin -fopenacc -fopenmp-targets=* --offload* -fsycl* -mgeneral-regs-only";
+    -nodefaultlibs -nolibc -fno-builtin -fno-builtin-malloc -fno-builtin-free -fopenacc -fopenmp-targets=* \
+    --offload* -fsycl* -mgeneral-regs-only";
 
 /// These only ask for diagnostics and lists of headers, which the run on the original source gives.
 const REPORTING: &str = "-MD -MMD -MP -MF* -MT* -MQ* -MJ* -Wp,-MD,* -Wp,-MMD,* --write-dependencies \

@@ -89,7 +89,11 @@ pub fn say(line: &str) {
 /// the user's cache is the record.
 pub fn advise_once(advice: &str) {
     let home = || Some(PathBuf::from(std::env::var_os("HOME")?).join(".cache"));
-    let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(home).map(|cache| cache.join("scop-cc"));
+    let cache = std::env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
+        .or_else(home)
+        .map(|cache| cache.join("scop-cc"));
     let is_known = cache.zip(std::env::current_dir().ok()).is_some_and(|(cache, here)| {
         let record = |folder: &Path| cache.join(digest((folder, advice)));
         let claim = || std::fs::create_dir_all(&cache).and_then(|()| std::fs::File::create_new(record(&here)));

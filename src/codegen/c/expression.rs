@@ -206,6 +206,9 @@ impl<'a> Scope<'a> {
                 let (name, suffix) = (function.name(), if value.ty() == Type::F32 { "f" } else { "" });
                 Code::atom(match name {
                     _ if self.is_plain => format!("{name}{suffix}({arguments})"),
+                    _ if let Some(part) = function.quotient_part() => {
+                        format!("SCOP_QUOTIENT({}, scop_divide{suffix}({arguments}))", ["__real__", "__imag__"][part])
+                    }
                     "sqrt" if self.in_lanes => format!("SCOP_SQRT({suffix}, {}, {arguments})", 8 * value.ty().bytes()),
                     "fmin" | "fmax" if self.in_lanes => format!("SCOP_{}({suffix}, {arguments})", name.to_uppercase()),
                     _ => format!("__builtin_{name}{suffix}({arguments})"),

@@ -254,9 +254,7 @@ impl<'a> Generator<'a> {
 
     /// Whether a math function must be called as the C library's, which sets `errno`.
     fn calls_library(&self, function: Math) -> bool {
-        let can_fail = function.name() == "sqrt"
-            || !(function.is_instruction() || function.is_extremum() || function.name() == "round");
-        self.program.sets_errno && can_fail && !self.hints.in_lanes()
+        self.program.sets_errno && function.may_set_errno() && !self.hints.in_lanes()
     }
 
     /// Whether `expr` can neither trap nor take long, so that it may be evaluated in vain.

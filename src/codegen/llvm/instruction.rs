@@ -69,6 +69,22 @@ fn cast(from: Type, to: Type) -> &'static str {
     }
 }
 
+/// The definition of a function that gives one part of a complex quotient on x86-64. Once it is inlined, the two parts
+/// share a call. The module has declared the library's function for the original code.
+fn quotient(symbol: &str, ty: Type, part: usize) -> String {
+    let (pair, library, take, index) = match ty {
+        Type::F32 => ("<2 x float>", "__divsc3", "extractelement", "i32 "),
+        _ => ("{ double, double }", "__divdc3", "extractvalue", ""),
+    };
+    let ty = type_name(ty);
+    let operands = list(["a", "b", "c", "d"].map(|name| format!("{ty} %{name}")));
+    format!(
+        "define internal {ty} @{symbol}({operands}) alwaysinline nounwind {{\n  \
+         %both = call {pair} @{library}({operands}) nounwind willreturn memory(none)\n  \
+         %part = {take} {pair} %both, {index}{part}\n  ret {ty} %part\n}}\n"
+    )
+}
+
 impl Body<'_, '_, '_> {
     /// What follows the `=`; `None` if it takes no instruction.
     pub fn operation(&mut self, value: ValueId) -> Option<String> {
@@ -118,6 +134,14 @@ impl Body<'_, '_, '_> {
             }
             Op::Math(function, arguments) if function.name() == "fmod" => {
                 format!("frem {}, {}", typed(&arguments[0]), names.value(arguments[1]))
+            }
+            Op::Math(function, arguments) if let Some(part) = function.quotient_part() => {
+                let symbol = format!("scop.quotient{part}.{result}");
+                self.printer
+                    .declarations
+                    .entry(symbol.clone())
+                    .or_insert_with(|| quotient(&symbol, names.ty(value), part));
+                self.call(value, &symbol, arguments, "")
             }
             Op::Math(function, arguments) => {
                 let symbol = self.math_symbol(*function, names.ty(value));

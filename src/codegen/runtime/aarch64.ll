@@ -10,7 +10,7 @@
 @scop_cores = internal global i64 0, align 8
 @scop_constructor = weak hidden global ptr @scop_note_owner, section ".init_array", align 8
 
-define internal i64 @scop_now() nounwind {
+define internal i64 @scop_now() nounwind "branch-target-enforcement" {
   %1 = alloca [2 x i64], align 8
   call void @llvm.memset.p0.i64(ptr noundef nonnull align 8 dereferenceable(16) %1, i8 0, i64 16, i1 false)
   %2 = call i32 @timespec_get(ptr noundef nonnull %1, i32 noundef 1)
@@ -26,7 +26,7 @@ declare void @llvm.memset.p0.i64(ptr nocapture writeonly, i8, i64, i1 immarg)
 
 declare i32 @timespec_get(ptr noundef, i32 noundef)
 
-define internal range(i32 0, 2) i32 @scop_choose(ptr noundef %0, i64 noundef %1, i64 noundef %2) nounwind {
+define internal range(i32 0, 2) i32 @scop_choose(ptr noundef %0, i64 noundef %1, i64 noundef %2) nounwind "branch-target-enforcement" {
   %4 = or i64 %1, 1
   %5 = tail call range(i64 0, 64) i64 @llvm.ctlz.i64(i64 %4, i1 true)
   %6 = lshr i64 %5, 1
@@ -122,7 +122,7 @@ define internal range(i32 0, 2) i32 @scop_choose(ptr noundef %0, i64 noundef %1,
 
 declare i64 @llvm.ctlz.i64(i64, i1 immarg)
 
-define internal void @scop_note_time(ptr nocapture noundef %0) noinline nounwind {
+define internal void @scop_note_time(ptr nocapture noundef %0) noinline nounwind "branch-target-enforcement" {
   %2 = getelementptr inbounds i8, ptr %0, i64 128
   %3 = load ptr, ptr %2, align 8
   %4 = icmp eq ptr %3, null
@@ -196,7 +196,7 @@ define internal void @scop_note_time(ptr nocapture noundef %0) noinline nounwind
   ret void
 }
 
-define internal void @scop_finish(ptr nocapture noundef %0) nounwind {
+define internal void @scop_finish(ptr nocapture noundef %0) nounwind "branch-target-enforcement" {
   %2 = load atomic i32, ptr @scop_racing monotonic, align 4
   %3 = icmp eq i32 %2, 0
   br i1 %3, label %5, label %4
@@ -209,7 +209,7 @@ define internal void @scop_finish(ptr nocapture noundef %0) nounwind {
   ret void
 }
 
-define internal i64 @scop_environment() nounwind {
+define internal i64 @scop_environment() nounwind "branch-target-enforcement" {
   %1 = tail call { i64, i64 } asm sideeffect "mrs $0, fpcr; mrs $1, fpsr", "=r,=r,~{memory}"()
   %2 = extractvalue { i64, i64 } %1, 0
   %3 = extractvalue { i64, i64 } %1, 1
@@ -218,14 +218,14 @@ define internal i64 @scop_environment() nounwind {
   ret i64 %5
 }
 
-define internal void @scop_set_environment(i64 noundef %0) nounwind {
+define internal void @scop_set_environment(i64 noundef %0) nounwind "branch-target-enforcement" {
   %2 = and i64 %0, 4294967295
   %3 = lshr i64 %0, 32
   tail call void asm sideeffect "msr fpcr, $0; msr fpsr, $1", "r,r,~{memory}"(i64 %2, i64 %3)
   ret void
 }
 
-define internal void @scop_note_owner() nounwind {
+define internal void @scop_note_owner() nounwind "branch-target-enforcement" {
   %1 = tail call i32 @getpid()
   store i32 %1, ptr @scop_owner, align 4
   ret void
@@ -233,7 +233,7 @@ define internal void @scop_note_owner() nounwind {
 
 declare i32 @getpid()
 
-define internal void @scop_wait(i64 noundef %0) nounwind {
+define internal void @scop_wait(i64 noundef %0) nounwind "branch-target-enforcement" {
   %2 = icmp slt i64 %0, 2000
   br i1 %2, label %3, label %4
 
@@ -251,7 +251,7 @@ define internal void @scop_wait(i64 noundef %0) nounwind {
 
 declare i32 @sched_yield()
 
-define internal range(i64 1, -9223372036854775808) i64 @scop_threads(i64 noundef %0, i64 noundef %1) nounwind {
+define internal range(i64 1, -9223372036854775808) i64 @scop_threads(i64 noundef %0, i64 noundef %1) nounwind "branch-target-enforcement" {
   %3 = shl i64 %1, 1
   %4 = icmp ugt i64 %3, %0
   br i1 %4, label %41, label %5
@@ -328,7 +328,7 @@ declare i32 @omp_in_parallel()
 
 declare i32 @omp_get_num_procs()
 
-define internal i64 @scop_work(ptr nocapture noundef %0, i64 noundef %1, i64 noundef %2) nounwind {
+define internal i64 @scop_work(ptr nocapture noundef %0, i64 noundef %1, i64 noundef %2) nounwind "branch-target-enforcement" {
   %4 = tail call ptr @__errno_location()
   %5 = load i32, ptr %4, align 4
   %6 = getelementptr inbounds i8, ptr %0, i64 56
@@ -438,7 +438,7 @@ define internal i64 @scop_work(ptr nocapture noundef %0, i64 noundef %1, i64 nou
 
 declare ptr @__errno_location()
 
-define internal void @scop_share(ptr noundef %0, ptr noundef %1, i64 noundef %2, i64 noundef %3, ptr noundef %4, ptr noundef %5) nounwind {
+define internal void @scop_share(ptr noundef %0, ptr noundef %1, i64 noundef %2, i64 noundef %3, ptr noundef %4, ptr noundef %5) nounwind "branch-target-enforcement" {
   %7 = icmp eq ptr %5, null
   %8 = icmp slt i64 %2, 2
   %9 = or i1 %8, %7
@@ -524,7 +524,7 @@ define internal void @scop_share(ptr noundef %0, ptr noundef %1, i64 noundef %2,
   ret void
 }
 
-define internal void @scop_member(ptr noundef %0) nounwind {
+define internal void @scop_member(ptr noundef %0) nounwind "branch-target-enforcement" {
   %2 = getelementptr inbounds i8, ptr %0, i64 288
   %3 = atomicrmw or ptr %2, i64 0 acquire, align 8
   %4 = tail call i64 @scop_environment()
@@ -610,7 +610,7 @@ define internal void @scop_member(ptr noundef %0) nounwind {
   ret void
 }
 
-define internal void @scop_lead(ptr noundef %0, ptr noundef %1, i64 noundef %2, ptr noundef %3, i64 noundef %4) nounwind {
+define internal void @scop_lead(ptr noundef %0, ptr noundef %1, i64 noundef %2, ptr noundef %3, i64 noundef %4) nounwind "branch-target-enforcement" {
   %6 = alloca %struct.scop_team, align 8
   %7 = tail call i64 @scop_now()
   call void @llvm.memset.p0.i64(ptr noundef nonnull align 8 dereferenceable(320) %6, i8 0, i64 320, i1 false)
@@ -670,7 +670,7 @@ define internal void @scop_lead(ptr noundef %0, ptr noundef %1, i64 noundef %2, 
 
 declare void @GOMP_parallel(ptr noundef, ptr noundef, i32 noundef, i32 noundef)
 
-define internal range(i32 0, 2) i32 @scop_run(ptr noundef %0, ptr noundef %1, i64 noundef %2, i64 noundef %3, i64 noundef %4) noinline nounwind {
+define internal range(i32 0, 2) i32 @scop_run(ptr noundef %0, ptr noundef %1, i64 noundef %2, i64 noundef %3, i64 noundef %4) noinline nounwind "branch-target-enforcement" {
   %6 = alloca [32768 x i8], align 1
   %7 = add nsw i64 %3, 64
   %8 = add nsw i64 %4, 128

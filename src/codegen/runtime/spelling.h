@@ -57,6 +57,11 @@ __extension__ extern _Float64 __builtin_sqrtf64(_Float64) __attribute__((__const
 #define SCOP_SQRT(f, bits, x) __builtin_sqrtf##bits(x)
 #endif
 
+/* What both compilers call to divide complex numbers. The two parts of one quotient share a call. */
+__extension__ double _Complex scop_divide(double, double, double, double) SCOP_SYMBOL(__divdc3) __attribute__((__const__));
+__extension__ float _Complex scop_dividef(float, float, float, float) SCOP_SYMBOL(__divsc3) __attribute__((__const__));
+#define SCOP_QUOTIENT(part, call) (__extension__ part call)
+
 #if defined(__clang__) || __GNUC__ >= 13
 #define SCOP_SCALAR_RECURRENCES 0
 #else

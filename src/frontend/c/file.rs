@@ -1,6 +1,8 @@
 //! A C file, and the regions of each of its functions.
 
-use indexmap::IndexSet;
+use std::sync::OnceLock;
+
+use indexmap::{IndexMap, IndexSet};
 
 use super::function::Function;
 use super::lex;
@@ -42,6 +44,8 @@ pub struct File {
     pub(super) packs_structs: bool,
     /// The variables that `#pragma omp threadprivate` lists.
     pub(super) thread_private: IndexSet<String>,
+    /// How often each word occurs in the preprocessed text, once somebody has asked.
+    words: OnceLock<IndexMap<Vec<u8>, usize>>,
     /// The first token of the functions that may also be compiled for an accelerator.
     pub(super) offloaded_from: Option<usize>,
     /// The start of the names that new code adds. No name in the file has it before a digit or an underscore.
@@ -72,7 +76,32 @@ impl File {
         let offloading = unit.pragmas.iter().find(|pragma| pragma.offloads_functions() || has_variants(pragma));
         let offloaded_from = offloading.map(|pragma| pragma.token);
         let prefix = free_prefix(&unit);
-        Ok(File { unit, outline, build, functions, is_marked, packs_structs, thread_private, offloaded_from, prefix })
+        Ok(File {
+            unit,
+            outline,
+            build,
+            functions,
+            is_marked,
+            packs_structs,
+            thread_private,
+            offloaded_from,
+            prefix,
+            words: OnceLock::new(),
+        })
+    }
+
+    /// How often a word occurs in the preprocessed text, strings and pragmas included.
+    pub(super) fn occurrences(&self, word: &str) -> usize {
+        let count = || {
+            let mut counts = IndexMap::new();
+            for word in
+                self.unit.text.split(|&byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"_$".contains(&byte))
+            {
+                *counts.entry(word.to_vec()).or_default() += 1;
+            }
+            counts
+        };
+        self.words.get_or_init(count).get(word.as_bytes()).copied().unwrap_or(0)
     }
 
     /// Whether a word that is no macro must be tested for being one. System headers make macros of their functions

@@ -22,6 +22,7 @@ mod region;
 mod screen;
 mod site;
 mod source;
+mod statics;
 mod syntax;
 mod tree;
 mod types;

@@ -50,8 +50,9 @@ impl Analysed<'_> {
                 self.name_variables(run);
                 match self.region(run, regions.len() + 1, effort) {
                     Ok(None) => {}
-                    Ok(Some(region)) => {
-                        regions.push(region);
+                    Ok(Some((mut region, site))) => {
+                        self.end_lives_of_statics(run, &mut region);
+                        regions.push((region, site));
                         covered = run.tokens.end;
                     }
                     Err(remark) => {

@@ -139,7 +139,7 @@ pub(super) fn admit(ssa: &Analyses, block: BlockId) -> Result<()> {
         match &value.op {
             Op::Call(name, _) => return refuse(line, format!("the call of `{name}` may have side effects")),
             // These two bracket a variable-length array, which becomes scratch storage.
-            Op::Opaque { what, .. } if what.contains("stacksave") || what.contains("stackrestore") => {}
+            Op::Opaque { what, .. } if what == "`llvm.stacksave`" || what == "`llvm.stackrestore`" => {}
             Op::Opaque { what, .. } => return refuse(line, format!("{what} cannot be modelled")),
             _ if untyped || yields && value.ty.is_none() => return refuse(line, "a type cannot be modelled"),
             _ => {}

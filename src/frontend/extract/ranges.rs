@@ -178,8 +178,10 @@ impl Invariant {
         for (atom, start) in &starts {
             let own = Polynomial::from(atom.clone());
             invariant.first.push(own.binary(Eq, start));
-            invariant.later.push(own.binary(Le, &(start + &counter)));
+            invariant.later.extend([own.binary(Le, &(start + &counter)), Polynomial::from(0).binary(Le, &own)]);
             for (other, other_start) in &starts {
+                let sum = &own + &other.clone().into();
+                invariant.later.extend((other < atom).then(|| sum.binary(Le, &(start + other_start))));
                 invariant.later.extend([own.binary(Le, other_start), other_start.binary(Le, &own)]);
                 invariant.later.extend(
                     [Lt, Le].into_iter().filter(|_| other != atom).map(|op| own.binary(op, &other.clone().into())),

@@ -124,7 +124,12 @@ impl<'a> Reader<'_, 'a> {
     /// An instruction that is not modelled, with all the values that it mentions.
     pub fn opaque(&mut self, instruction: &Instruction<'a>) -> Result<Op> {
         if let Some((callee, arguments)) = instruction.callee() {
-            return Ok(Op::Call(callee.name().to_owned(), self.mentions(arguments.rest())?));
+            // Such a call must not pass for one of the library's function of that name.
+            let is_own = self.outline.attributes(&instruction.tokens).any(|attribute| attribute == "nobuiltin");
+            return Ok(Op::Call(
+                callee.name().to_owned() + if is_own { " (nobuiltin)" } else { "" },
+                self.mentions(arguments.rest())?,
+            ));
         }
         let (opcode, cursor) = (instruction.opcode().text, instruction.operands());
         let what = match (opcode, cursor.peek()) {

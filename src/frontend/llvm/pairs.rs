@@ -25,10 +25,11 @@ fn pair_type(cursor: &mut Cursor) -> Option<Type> {
     Some(ty)
 }
 
-/// Whether the access that `cursor` is in states an alignment that suits a `ty`.
-fn is_aligned(cursor: Cursor, ty: Type) -> bool {
+/// Whether the access that `cursor` is in is to ordinary memory, with an alignment that suits a `ty`.
+fn is_ordinary(cursor: Cursor, ty: Type) -> bool {
     let stated = cursor.rest().windows(2).find(|words| words[0].text == "align");
-    stated.is_none_or(|words| words[1].text.parse().is_ok_and(|bytes: u64| bytes >= ty.bytes()))
+    cursor.rest().iter().all(|word| word.text != "addrspace")
+        && stated.is_none_or(|words| words[1].text.parse().is_ok_and(|bytes: u64| bytes >= ty.bytes()))
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -42,15 +43,18 @@ impl<'a> Reader<'_, 'a> {
         match instruction.opcode().text {
             "phi" => pair_type(&mut cursor),
             "insertvalue" | "insertelement" if is_part(last?.text) => pair_type(&mut cursor),
-            "load" => pair_type(&mut cursor).filter(|&ty| is_aligned(cursor, ty)),
+            "load" => pair_type(&mut cursor).filter(|&ty| is_ordinary(cursor, ty)),
             "select" if cursor.eat("i1") && cursor.take(Kind::Local, "").is_ok() && cursor.eat(",") => {
                 pair_type(&mut cursor)
             }
             // Elsewhere the library may fuse its products and sums.
             "call" if self.outline.is_x86_64 => {
                 let (name, mut arguments) = instruction.callee()?;
-                let ty =
-                    [("__muldc3", Type::F64), ("__mulsc3", Type::F32)].into_iter().find(|it| it.0 == name.name())?.1;
+                let ty = match name.name() {
+                    "__muldc3" | "__divdc3" => Type::F64,
+                    "__mulsc3" | "__divsc3" => Type::F32,
+                    _ => return None,
+                };
                 let is_plain = self.outline.symbols.get(name.name()) == Some(&Symbol::Declaration)
                     && self.outline.attributes(&instruction.tokens).all(|attribute| attribute != "strictfp");
                 (is_plain && arguments.list("(").ok()?.len() == 4).then_some(ty)
@@ -64,7 +68,7 @@ impl<'a> Reader<'_, 'a> {
         let (opcode, cursor) = (instruction.opcode().text, &mut instruction.operands());
         flags(cursor);
         let Some(&parts) = instruction.result.and_then(|result| self.pairs.get(result.name())) else {
-            let Some(ty) = pair_type(cursor).filter(|&ty| opcode == "store" && is_aligned(*cursor, ty)) else {
+            let Some(ty) = pair_type(cursor).filter(|&ty| opcode == "store" && is_ordinary(*cursor, ty)) else {
                 return Ok(false);
             };
             let values = self.pair_operand(cursor, ty)?;
@@ -96,12 +100,16 @@ impl<'a> Reader<'_, 'a> {
                 [0, 1].map(|part| Op::Select(condition, then[part], otherwise[part]))
             }
             "call" => {
-                let (_, mut list) = instruction.callee().expect("it yields a pair");
+                let (name, mut list) = instruction.callee().expect("it yields a pair");
                 let mut arguments = Vec::new();
                 for argument in list.list("(")? {
                     arguments.push(self.plain_operand(&mut Cursor::new(&argument[argument.len() - 1..]), Some(ty))?);
                 }
-                self.product([arguments[0], arguments[1]], [arguments[2], arguments[3]], ty).map(Op::Convert)
+                if name.name().starts_with("__div") {
+                    Math::QUOTIENT.map(|part| Op::Math(part, arguments.clone()))
+                } else {
+                    self.product([arguments[0], arguments[1]], [arguments[2], arguments[3]], ty).map(Op::Convert)
+                }
             }
             _ => {
                 let mut values = self.pair_operand(cursor, ty)?;
@@ -206,6 +214,6 @@ impl<'a> Reader<'_, 'a> {
 /// Reads `, 0`, `, 1`, or the same with an integer type.
 fn part(cursor: &mut Cursor) -> Option<usize> {
     cursor.expect(",").ok()?;
-    let _ = cursor.eat("i32") || cursor.eat("i64");
+    let _ = ["i8", "i16", "i32", "i64"].iter().any(|ty| cursor.eat(ty));
     cursor.number().ok().filter(|&index| index < 2).map(|index| index as usize)
 }

@@ -150,6 +150,20 @@ impl Model<'_> {
             && writes().any(|id| self.profile.uses_and_cells(self.flow, id, info.depth + 1)[1].typical() >= SWEEP)
     }
 
+    /// The cycles that the values of a write take on their way to memory and back, if it is in this nest.
+    pub(super) fn round_trip(&self, write: ReferenceId) -> Option<Amount> {
+        self.profile.movements.get(&write)?;
+        let size = self.scop[self.flow.nesting.references[write].array].element.bytes() as f64;
+        let bytes = self.profile.uses_and_cells(self.flow, write, 0)[1].clone() * size;
+        // Sizes that are not known may well be large.
+        let typical = (!bytes.is_constant()).then_some(1.0);
+        Some(
+            bytes.clone().combined(Operation::Above, self.target.cache_bytes[1].into(), typical)
+                * bytes
+                * self.target.round_trip,
+        )
+    }
+
     /// The cycles of a loop over the fronts of time tiles. Sweeps that do not fit in the cache gain from the tiles.
     fn tiled_in_time(&self, fronts: &Loop, tiles: &Amount, place: &Place) -> Amount {
         let (nesting, info) = (&self.flow.nesting, &self.flow.nesting.loops[fronts.source()]);

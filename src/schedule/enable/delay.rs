@@ -137,7 +137,7 @@ impl Shift {
         // (outer loops, block, iteration) -> its position in the block
         let iterations = nesting.iterations(looped.source()).add_dims(Dim::Out, 1);
         let count = lane(&iterations, depth, BLOCK);
-        let blocks = editor.blocks(looped, BLOCK);
+        let blocks = editor.blocks(looped, BLOCK, [0, 0]);
         let mut running = Set::empty(&iterations.space());
         for &id in references {
             let (reference, statements) = (&nesting.references[id], &editor.draft.parts.statements);

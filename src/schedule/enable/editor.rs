@@ -1,4 +1,4 @@
-//! Strip-mining and index-set splitting of a region, which both keep the order of its instances.
+//! Strip-mining and index-set splitting of a region.
 
 use indexmap::IndexMap;
 
@@ -7,7 +7,7 @@ use crate::dataflow::Analysis;
 use crate::isl::{Aff, Dim, Id, Map, Result, Set};
 use crate::scop::draft::{Draft, assign_times};
 use crate::scop::tree::{Counter, Loop, Node};
-use crate::scop::{LoopId, LoopKind, Rewriting, Scop, Statement, StatementId};
+use crate::scop::{LoopId, LoopKind, ReferenceId, Rewriting, Scop, Statement, StatementId};
 
 /// A region under edit. The schedule of each statement holds just the counters of the loops around it.
 pub(super) struct Editor<'a> {
@@ -18,6 +18,8 @@ pub(super) struct Editor<'a> {
     pub words: Vec<(LoopId, String)>,
     /// The copies that have come to move each cell onto itself.
     pub idle: Vec<StatementId>,
+    /// See [`Enabled::cached`].
+    pub cached: Vec<ReferenceId>,
 }
 
 impl<'a> Editor<'a> {
@@ -27,7 +29,7 @@ impl<'a> Editor<'a> {
         let running = scop.tree().iter().flat_map(Node::statements);
         running.for_each(|id| draft.parts.statements[id].schedule = nesting.statement(id).values.clone());
         let origins = (0..scop.statements.len()).map(|id| (StatementId(id), StatementId(id))).collect();
-        Editor { analysis, draft, origins, words: Vec::new(), idle: Vec::new() }
+        Editor { analysis, draft, origins, words: Vec::new(), idle: Vec::new(), cached: Vec::new() }
     }
 
     pub(super) fn depth(&self, looped: &Loop) -> usize {
@@ -35,8 +37,8 @@ impl<'a> Editor<'a> {
     }
 
     /// Gives the statements of a loop a counter just outside it, which numbers its blocks of `size` iterations, and
-    /// returns the loop of that counter with no body.
-    pub(super) fn blocks(&mut self, looped: &Loop, size: i64) -> Loop {
+    /// returns the loop of that counter with no body. Each block also repeats so many iterations before it and after it.
+    pub(super) fn blocks(&mut self, looped: &Loop, size: i64, [before, after]: [i64; 2]) -> Loop {
         let (depth, name) = (self.depth(looped), format!("{}_block", looped.counter.name));
         for id in looped.statements() {
             let statement = &mut self.draft.parts.statements[id];
@@ -45,7 +47,8 @@ impl<'a> Editor<'a> {
             statement.schedule =
                 widened(&statement.schedule).insert_dims(Dim::Out, depth, 1).equate(Dim::In, last, Dim::Out, depth);
             let lane = lane(&statement.schedule.range(), depth, size);
-            let within = nonnegative(&lane).intersect(&nonnegative(&lane.neg().add_constant((size - 1).into())));
+            let within = nonnegative(&lane.add_constant(before.into()))
+                .intersect(&nonnegative(&lane.neg().add_constant((size - 1 + after).into())));
             let domain = statement.domain.add_dims(Dim::Out, 1).with_tuple(&tuple);
             statement.domain = domain.intersect(&statement.schedule.intersect_range(&within).domain());
             let pieces = statement.accesses.iter_mut().flat_map(|access| &mut access.pieces);
@@ -106,7 +109,7 @@ impl<'a> Editor<'a> {
                 loops.push(sources.first().copied());
             });
         }
-        Some(Enabled { rewriting, scop: self.draft.finish(), loops, nests, words: self.words })
+        Some(Enabled { rewriting, scop: self.draft.finish(), loops, nests, words: self.words, cached: self.cached })
     }
 }
 

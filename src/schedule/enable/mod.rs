@@ -1,6 +1,7 @@
-//! Enabling transformations: rewrites of a region that keep the order of its instances, and make free loops of parts of
-//! serial ones. The planner then sees an ordinary input, and its plan is kept if it beats that of the region as written.
+//! Enabling transformations: rewrites of a region that make free loops of parts of serial ones, or of several nests.
+//! The planner then sees an ordinary input, and its plan is kept if it beats that of the region as written.
 
+mod chain;
 mod delay;
 mod editor;
 mod nodes;
@@ -29,13 +30,24 @@ pub(super) struct Enabled {
     pub nests: Vec<usize>,
     /// What was done to some loops of the input.
     pub words: Vec<(LoopId, String)>,
+    /// The writes of the input whose values no longer pass through memory.
+    pub cached: Vec<ReferenceId>,
 }
 
 /// The region with every rewrite that applies, if there is any.
 pub(super) fn rewrite(analysis: &Analysis) -> Result<Option<Enabled>> {
     let mut editor = Editor::of(analysis);
     let (mut tree, mut nests) = (Vec::new(), Vec::new());
-    for (position, nest) in analysis.original().tree().iter().enumerate() {
+    let mut rest = analysis.original().tree();
+    while let Some(nest) = rest.first() {
+        let position = analysis.original().tree().len() - rest.len();
+        if let Some((fused, count)) = chain::fuse(&mut editor, rest)? {
+            tree.push(fused.into());
+            nests.push(position);
+            rest = &rest[count..];
+            continue;
+        }
+        rest = &rest[1..];
         let nodes = std::slice::from_ref(nest);
         // Each part of a loop that ends on its data would have to know whether an earlier one has ended it.
         let is_plain = nest.statements().len() <= MAX_STATEMENTS && !tree::loops(nodes).iter().any(|it| it.has_exit());

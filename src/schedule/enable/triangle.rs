@@ -25,7 +25,7 @@ pub(super) fn block(editor: &mut Editor, looped: &Loop) -> Result<Option<Loop>> 
         return Ok(None);
     }
     editor.words.push((looped.source(), format!("blocks of {BLOCK}")));
-    let blocks = editor.blocks(looped, BLOCK);
+    let blocks = editor.blocks(looped, BLOCK, [0, 0]);
     let body = cut_at_start(editor, &looped.body, depth)?;
     Ok(Some(blocks.around(vec![looped.around(body).into()])))
 }

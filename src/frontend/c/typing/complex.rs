@@ -78,6 +78,7 @@ pub(super) fn complex_function(name: &str) -> Option<(&str, Type)> {
 impl Typer<'_> {
     /// Makes products of complex numbers known. Without `recovers`, they are those of `-fcx-limited-range`.
     pub fn declare_complex_products(&mut self, recovers: bool) {
+        self.has_full_complex_range = recovers;
         for ty in [Type::F32, Type::F64] {
             self.helper(&product_name(ty), parsed_product(ty, recovers), None);
         }
@@ -136,8 +137,17 @@ impl Typer<'_> {
                 let is_equal = select(real, imaginary, Expr::constant(false.into()));
                 if op == Eq { is_equal } else { unary(UnaryOp::Not, is_equal) }
             }
+            (Div, b, Some(d)) if self.has_full_complex_range => {
+                self.multiplies_complex = true;
+                let parts = vec![a, b.unwrap_or_else(zero), c, d];
+                let [real, imaginary] =
+                    Math::QUOTIENT.map(|part| Expr::new(ExprKind::Math(part, parts.clone()), CType::of(ty)));
+                complex(real, imaginary)
+            }
             (Div, ..) => {
-                return Err("a division by a complex number, which each compiler rounds in its own way,".into());
+                return Err(
+                    "a division by a complex number, which the flags let each compiler round in its own way,".into()
+                );
             }
             _ => return Err("an operator that complex numbers do not have".into()),
         };

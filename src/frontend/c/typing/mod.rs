@@ -102,6 +102,8 @@ pub struct Typer<'a> {
     pub has_enumeration: bool,
     /// Whether two complex numbers are multiplied.
     pub multiplies_complex: bool,
+    /// Whether products and quotients of complex numbers follow Annex G of the standard.
+    has_full_complex_range: bool,
     /// Whether a variable is declared `register`.
     has_registers: bool,
     /// Whether the present statement calls a helper that changes something.
@@ -133,6 +135,7 @@ impl<'a> Typer<'a> {
             used_members: IndexSet::new(),
             has_enumeration: false,
             multiplies_complex: false,
+            has_full_complex_range: false,
             has_registers: false,
             has_writing_call: false,
             loops: 0,
