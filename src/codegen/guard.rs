@@ -184,20 +184,25 @@ impl<'a> Guard<'a> {
             for (level, one) in sides[0].0.iter().enumerate() {
                 let others = sides[1].0.iter().enumerate().take(if is_alone { level } else { usize::MAX });
                 for (_, other) in others.filter(|&(theirs, _)| changes(0, level) || changes(1, theirs)) {
-                    self.require_apart(one, other);
+                    let apart = self.are_apart(one, other);
+                    self.require(apart);
                 }
             }
         }
         Ok(())
     }
 
-    fn require_apart(&mut self, one: &Ranges, other: &Ranges) {
+    /// A `Bool` that holds only if no range of one list overlaps one of the other.
+    fn are_apart(&mut self, one: &Ranges, other: &Ranges) -> Value {
         let before = |one: &Ranges, other: &Ranges| one.ends[1].clone().binary(BinaryOp::Le, other.ends[0].clone());
         let apart = match one.tables.is_empty() && other.tables.is_empty() {
             true => before(one, other).binary(BinaryOp::Or, before(other, one)),
             false => self.run("rows_apart", one.are_apart(other)),
         };
-        self.require(apart);
+        let loose =
+            [(one, other), (other, one)].into_iter().find_map(|(own, other)| Some((own.unordered.clone()?, other)));
+        let Some(((in_order, hull), other)) = loose else { return apart };
+        in_order.binary(BinaryOp::And, apart).binary(BinaryOp::Or, self.are_apart(&Ranges::between(hull), other))
     }
 
     /// The memory that holds the box around `cells`: the entries of each table, and then the cells themselves.
@@ -243,7 +248,12 @@ impl<'a> Guard<'a> {
                 ranges.descending = self.run(&format!("{}_descends", array.name), ranges.direction());
                 let in_order = self
                     .run(&format!("{}_in_order", array.name), ranges.are_in_order(written && level == array.tables));
-                self.require(in_order);
+                if written {
+                    self.require(in_order);
+                } else {
+                    let hull = [0, 1].map(|which| self.run(&format!("{}_edge", array.name), ranges.outermost(which)));
+                    ranges.unordered = Some((in_order, hull));
+                }
             }
             all.push(ranges);
         }

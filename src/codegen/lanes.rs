@@ -1,7 +1,7 @@
 //! What a loop of lanes needs around it to become vector code.
 
 use super::frame::iterations;
-use super::program::{accessed, number};
+use super::program::{Value, accessed, number};
 use super::tree::{Generator, Level};
 use super::{Loop, Mode, Node, predicate};
 use crate::arith::{BinaryOp, Math, Type};
@@ -35,7 +35,11 @@ impl Generator<'_, '_> {
                 let is_slow = |place: &Place<ArrayId>| {
                     is_strip && self.parts.program.arrays[place.target.0].storage == Storage::Program
                 };
-                let pays = |branch: &CostlyBranch<ArrayId>| branch.is_heavy || branch.updates.iter().any(is_slow);
+                // A loop that ends on its data has counted its lanes already.
+                let is_counted = |condition: &Value| matches!(condition, Expr::Binary(BinaryOp::Gt, flag, _) if matches!(&**flag, Expr::Load(place, _) if Some(place.target) == self.state.some_lane));
+                let pays = |branch: &CostlyBranch<ArrayId>| {
+                    branch.is_heavy && !is_counted(&branch.condition) || branch.updates.iter().any(is_slow)
+                };
                 body.costly_branch().filter(pays).map(|it| (position, body, it))
             }
             _ => None,

@@ -2,7 +2,8 @@
 //!
 //! An ordinary array is one range. The rows behind a table of pointers are many. They are tested to lie in the order of
 //! their addresses, up or down, and two such lists are then compared as in a merge. That passes for rows that are cut
-//! from one block or allocated one after the other, even in turns with those of another table.
+//! from one block or allocated one after the other, even in turns with those of another table. Rows that are only read may
+//! also lie in any order, if nothing is written between the lowest and the highest.
 
 use super::Value;
 use crate::arith::{BinaryOp, Type};
@@ -19,6 +20,8 @@ pub(super) struct Ranges {
     pub ends: [Value; 2],
     /// A `Bool`: whether the list is walked from its end.
     pub descending: Value,
+    /// If the list need not be in order: a `Bool` that says whether it is, and one range around all of it.
+    pub unordered: Option<(Value, [Value; 2])>,
 }
 
 fn number(value: i128) -> Value {
@@ -40,7 +43,13 @@ fn locals(names: &[(&str, Type)]) -> Vec<Local> {
 impl Ranges {
     /// The single range between two addresses.
     pub fn between(ends: [Value; 2]) -> Ranges {
-        Ranges { base: Expr::integer(Type::Ptr, 0), tables: Vec::new(), ends, descending: Expr::Constant(false.into()) }
+        Ranges {
+            base: Expr::integer(Type::Ptr, 0),
+            tables: Vec::new(),
+            ends,
+            descending: Expr::Constant(false.into()),
+            unordered: None,
+        }
     }
 
     fn count(&self) -> Value {
@@ -82,6 +91,20 @@ impl Ranges {
             [number(0), self.count().binary(BinaryOp::Sub, number(1))].map(|position| self.pointer(position));
         let falls = both(self.count().binary(BinaryOp::Gt, number(1)), last.binary(BinaryOp::Lt, first));
         Body { locals: locals(&[("falls", Type::Bool)]), steps: vec![Step::Assign(0, falls)] }
+    }
+
+    /// Where the lowest range starts if `which` is 0, and else where the highest ends.
+    pub fn outermost(&self, which: usize) -> Body<ArrayId> {
+        let locals = locals(&[("edge", Type::U64), ("row", Type::I64), ("at", Type::U64)]);
+        let (edge, row) = (Expr::Local(0, Type::U64), Expr::Local(1, Type::I64));
+        let (op, start) = [(BinaryOp::Min, Type::U64.range().1), (BinaryOp::Max, 0)][which];
+        let step = vec![
+            Step::Assign(2, self.pointer(row.clone())),
+            Step::Assign(0, edge.binary(op, self.end(2, which))),
+            advance(1),
+        ];
+        let walk = Step::While(row.binary(BinaryOp::Lt, self.count()), step);
+        Body { locals, steps: vec![Step::Assign(0, Expr::integer(Type::U64, start)), Step::Assign(1, number(0)), walk] }
     }
 
     /// Whether a walk meets the ranges in order; if they must be `apart`, each after the end of the one before.

@@ -215,6 +215,8 @@ impl<'a> Generator<'a> {
                 let condition = self.value(test);
                 if self.is_harmless(then) && self.is_harmless(otherwise) {
                     let (then, otherwise) = (self.value(then), self.value(otherwise));
+                    // If LLVM saw that a lane stores what it has loaded, it would store under a mask, which is slow.
+                    let otherwise = if self.hints.in_lanes() { self.builder.freeze(otherwise) } else { otherwise };
                     return self.builder.append(Op::Select(condition, then, otherwise), self.builder.ty(then));
                 }
                 // The input may select on poison and ignore the result, but nothing may branch on it.

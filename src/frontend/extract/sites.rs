@@ -86,13 +86,15 @@ pub(super) fn sites(
 /// The roots that only a test of addresses can keep apart from some other.
 fn exposed(facts: &Facts, demand: &Demand) -> BTreeMap<Root, Need> {
     let (function, mut aliases) = (&facts.area.ssa.function, Aliases::new(facts.area));
-    let mut uses = BTreeSet::new();
+    let (mut uses, mut untyped) = (BTreeSet::new(), BTreeSet::new());
     for (&(instruction, writes), addresses) in &demand.addresses {
         let ty = match function[instruction].op {
             Op::Store { value, .. } => function[value].ty,
             _ => function[instruction].ty,
         };
         uses.extend(addresses.iter().map(|address| (address.root(), ty, writes)));
+        let has_type = facts.area.candidate.can_test_types || function.typed_accesses.contains(&instruction);
+        untyped.extend(addresses.iter().map(Address::root).filter(|root| !has_type || ty.is_none() || root.tables > 0));
     }
     let mut exposed: BTreeMap<_, _> =
         uses.iter().filter(|(root, ..)| root.tables > 0).map(|&(root, ..)| (root, Need::Some)).collect();
@@ -100,7 +102,9 @@ fn exposed(facts: &Facts, demand: &Demand) -> BTreeMap<Root, Need> {
         for &(other, other_ty, _) in uses.iter().filter(|(other, ..)| *other != written) {
             if !aliases.are_separate(ty, other_ty) && aliases.may_alias(written, other) {
                 let need = if are_incompatible(ty, other_ty) { Need::Some } else { Need::Dire };
-                for root in [written, other] {
+                // A scan takes nearly as long as a loop that waits for memory, so types are the better way for what is only read.
+                let is_spared = need == Need::Some && !untyped.contains(&written) && !untyped.contains(&other);
+                for root in [written].into_iter().chain((!is_spared).then_some(other)) {
                     exposed.entry(root).and_modify(|known| *known = need.max(*known)).or_insert(need);
                 }
             }

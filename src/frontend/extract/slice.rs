@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::Facts;
 use super::control::Control;
 use super::inputs::Inputs;
-use crate::arith::{Type, UnaryOp};
+use super::operation::wrapping;
+use crate::arith::{BinaryOp, Type, UnaryOp};
 use crate::scop::{ArrayId, Body, Expr, Local, Step, identifier};
 use crate::ssa::{BlockId, LoopId, Op, ValueId};
 
@@ -291,6 +292,13 @@ impl<'a, 'b> Slice<'a, 'b> {
         if !inner.iter().any(mentions) {
             return [all, steps].concat();
         }
+        if let ([(counter, (_, next))], [test], []) = (&own[..], &early[..tested], &late[..])
+            && early.len() == 1
+            && let Some(last) = last_value(*counter, next, test, &inner)
+        {
+            let ends = [inner.clone(), vec![Step::Assign(*counter, last)], inner].concat();
+            return [all, vec![Step::If(test.clone(), ends, Vec::new())]].concat();
+        }
         all.extend(self.run_once(&mut inner, &mentions));
         // All phis take their next values at once.
         let (mut updates, mut copies) = (Vec::new(), Vec::new());
@@ -342,5 +350,23 @@ impl<'a, 'b> Slice<'a, 'b> {
     pub fn finish(mut self, ty: Type, steps: Steps) -> Body<ArrayId> {
         self.locals[Self::RESULT].ty = ty;
         Body { locals: self.locals, steps }
+    }
+}
+
+/// The last value of a counter that goes up by one while it is below a bound, if `steps` only note its greatest value and
+/// so need no others than the first and the last.
+fn last_value(counter: usize, next: &Value, test: &Value, steps: &Steps) -> Option<Value> {
+    let (own, one) = (Expr::Local(counter, next.ty()), Expr::integer(next.ty(), 1));
+    let is_own = |value: &Value| matches!(value, Expr::Convert(_, operand) if **operand == own) || *value == own;
+    match (test, &steps[..]) {
+        (Expr::Binary(BinaryOp::Lt, left, bound), [Step::Assign(_, Expr::Binary(BinaryOp::Max, _, noted))])
+            if **left == own
+                && is_own(noted)
+                && !bound.any(|part| *part == own)
+                && *next == wrapping(BinaryOp::Add, own.clone(), one.clone()) =>
+        {
+            Some((**bound).clone().binary(BinaryOp::Sub, one))
+        }
+        _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::{Model, OVERLAP, Place, SCATTER, Stride, Vectorized};
-use crate::scop::amount::Amount;
+use crate::scop::amount::{Amount, Operation};
 use crate::scop::tree::{Loop, Node, Span};
 use crate::scop::{LoopId, LoopKind, ReferenceId, StatementId};
 
@@ -14,6 +14,8 @@ const COMPILER_UNROLLS: f64 = 24.0;
 const SHORT_ROW: i64 = 64;
 /// The most cells in a row that compilers treat as the fields of a record.
 const RECORD: i64 = 4;
+/// The trips from which the planner charges a loop in strips in full for its last, ragged one.
+const LONG: f64 = 256.0;
 
 pub(super) struct Kernel<'k> {
     looped: &'k Loop,
@@ -104,6 +106,18 @@ impl Model<'_> {
                 // The last iterations do not fill a vector, and the last strip is of no constant length.
                 let is_even = trips.is_constant() && trips.typical() % lanes == 0.0;
                 let ragged = trips.clone().min(lanes.min(8.0) / 2.0) * scalar + target.ragged_loop;
+                // An inner loop that is cut into strips may well be longer than it is taken to be.
+                let is_cut =
+                    matches!(looped.counter.span, Span::Strip(_)) && !trips.is_constant() && outside.layout.is_some();
+                let ragged = if is_cut {
+                    ragged.clone().combined(
+                        Operation::Max,
+                        1.0.into(),
+                        Some(ragged.typical() * trips.typical().max(1.0).min(LONG) / LONG),
+                    )
+                } else {
+                    ragged
+                };
                 let missed = if how == Vectorized::Recurrences {
                     self.older_compiler.clone() * (scalar - vector)
                 } else {

@@ -13,6 +13,8 @@ pub(super) const TAKEN: f64 = 0.3;
 const MASKED: f64 = 1.6;
 /// The vector instructions that compilers put together to multiply 64-bit integers.
 const WIDE_PRODUCT: f64 = 8.0;
+/// How often the processor is taken to guess such a choice as that of a bisection wrongly.
+const MISSED: f64 = 0.25;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Operations {
@@ -179,7 +181,11 @@ impl Timer<'_> {
                 Step::If(condition, then, otherwise) => {
                     let stores = |steps: &[Step<AccessId>]| steps.iter().any(|step| matches!(step, Step::Store(..)));
                     let is_choice = stores(then) && stores(otherwise);
-                    let decided = if is_choice { decided.max(self.ready(condition)) } else { decided };
+                    let decided = if is_choice {
+                        decided.max(self.ready(condition) + MISSED * self.target.misprediction)
+                    } else {
+                        decided
+                    };
                     [then, otherwise].into_iter().for_each(|steps| self.steps(steps, decided));
                 }
                 Step::While(..) => {}

@@ -36,7 +36,7 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
     let plan = |threads| staged(planner, looped, &parts, threads);
     // One block of an innermost loop is too little work for a team, unless it is made too large for the first cache.
     let choices = if looped.is_innermost() && threads { vec![false, true] } else { vec![threads] };
-    let least = model.typical(&[planner.in_place(looped, false).into()]);
+    let least = model.typical(&[planner.in_place(looped, threads).into()]);
     // The cost function does not see all that the buffers between the stages cost.
     choices.into_iter().filter_map(plan).filter(|split| model.typical(split) * MARGIN < least).collect()
 }

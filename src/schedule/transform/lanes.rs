@@ -41,6 +41,14 @@ pub(super) fn innermost(planner: &Planner, looped: &Loop, _threads: bool) -> Vec
 pub(super) fn sink(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
     let model = planner.model;
     let Some(private) = model.freedom.private(looped) else { return Vec::new() };
+    // Blocks are as large as the cache allows, so several of them do not fit.
+    let is_block = |node: &Node| node.as_loop().is_some_and(|inner| model.profile.trips[&inner.source()].is_block);
+    if looped.body.len() > 1
+        && looped.body.iter().all(is_block)
+        && model.flow.nesting.outside(looped.source()).is_empty()
+    {
+        return Vec::new();
+    }
     let needs_strips = |&id: &StatementId| needs_own_loop(model, id) || model.profile.has_root(id);
     if looped.is_innermost() && !threads && !looped.statements().iter().any(needs_strips) {
         return Vec::new();

@@ -13,12 +13,13 @@
 use indexmap::IndexMap;
 
 use crate::contract::times::numbering;
+use crate::dataflow::Crossing;
 use crate::isl::{Aff, Dim, Result};
 use crate::schedule::conflicts;
 use crate::schedule::cost::Model;
 use crate::schedule::planner::Planner;
 use crate::scop::tree::{self, Counter, Loop, Node, Numbers, Span};
-use crate::scop::{LoopId, LoopKind, ReferenceId};
+use crate::scop::{ArrayId, LoopId, LoopKind, ReferenceId};
 
 /// The positions in a tile and the steps in a block, if a position is a cell, a row, and anything larger.
 const TILES: [[i64; 2]; 3] = [[4096, 8], [16, 4], [2, 2]];
@@ -66,7 +67,7 @@ fn offer(planner: &Planner, time: &Loop, threads: bool) -> Result<Option<Loop>> 
         }
         None if body.iter().filter_map(Node::as_loop).any(|it| it.counter.span != Span::Whole) => (None, [1, 1], 1),
         None => {
-            let each = time.body.iter().map(|sweep| position(model, sweep, depth));
+            let each = time.body.iter().map(|sweep| position(model, time, sweep));
             (each.collect::<Result<_>>()?, TILES[(deepest - depth - 2).min(TILES.len() - 1)], 1)
         }
     };
@@ -97,13 +98,29 @@ fn widened(function: &Aff, dims: usize) -> Aff {
     function.add_dims(Dim::In, dims - function.dim(Dim::In))
 }
 
-/// Where in its arrays a sweep is: at its counter, or at the first subscript of its first write if that is constant.
-fn position(model: &Model, sweep: &Node, depth: usize) -> Result<Option<Aff>> {
-    let nesting = &model.flow.nesting;
-    let is_array = |id: ReferenceId| model.scop[nesting.references[id].array].rank() > 0;
-    let write = nesting.references_in(&sweep.statements()).into_iter().find(|&id| nesting.writes(id) && is_array(id));
-    let row =
-        write.map(|write| nesting.subscripts(model.scop, write)).transpose()?.and_then(|it| it.into_iter().next());
+/// Whether an array has fewer dimensions than the sweeps, and none of its values outlives a step. Contraction then gives
+/// each step its own.
+fn is_row_buffer(model: &Model, time: &Loop, array: ArrayId) -> bool {
+    let (flow, nesting) = (model.flow, &model.flow.nesting);
+    let (depth, references) = (nesting.loops[time.source()].depth, flow.references_in(array, time.source()));
+    references.iter().any(|&id| nesting.writes(id) && nesting.around(id).len() > depth + 1 + model.scop[array].rank())
+        && flow.sinks[array.0].is_some()
+        && matches!(flow.crossing(references, depth + 1), Crossing { entering: None, escaping: None })
+}
+
+/// Where in its arrays a sweep is: at its counter, or at the first subscript of its first write if that is constant. One
+/// that writes only row buffers is where it reads.
+fn position(model: &Model, time: &Loop, sweep: &Node) -> Result<Option<Aff>> {
+    let (nesting, depth) = (&model.flow.nesting, model.flow.nesting.loops[time.source()].depth);
+    let mut arrays = nesting.references_in(&sweep.statements());
+    arrays.retain(|&id| model.scop[nesting.references[id].array].rank() > 0);
+    let is_shared = |id: &&ReferenceId| !is_row_buffer(model, time, nesting.references[**id].array);
+    let write = arrays.iter().filter(is_shared).min_by_key(|&&id| !nesting.writes(id)).copied();
+    let row = write
+        .filter(|_| arrays.iter().any(|&id| nesting.writes(id)))
+        .map(|write| nesting.subscripts(model.scop, write))
+        .transpose()?
+        .and_then(|it| it.into_iter().next());
     let space = |dims| nesting.facts.space().tuple(dims);
     Ok(match (row.filter(|row| row.involves_dims(Dim::In, 0, row.dim(Dim::In)) == Ok(false)), sweep) {
         (Some(row), _) => Some(widened(
@@ -125,10 +142,13 @@ fn lags(model: &Model, time: &Loop, positions: &[Aff]) -> Result<Option<(Vec<i64
     let position = |id: ReferenceId| widened(&positions[sweep(id)], nesting.around(id).len());
     // (is carried, later sweep, earlier sweep, how far the later must stay behind)
     let mut needs = Vec::new();
+    let mut buffers = Vec::from_iter(flow.written(&nesting.references_in(&time.statements())).into_keys());
+    buffers.retain(|&array| model.scop[array].rank() > 0 && is_row_buffer(model, time, array));
     for conflict in &conflicts {
         let (first, second) = (sweep(conflict.first), sweep(conflict.second));
         let together = (first < second).then(|| (false, conflict.pairs.equate(Dim::In, depth, Dim::Out, depth)));
-        for (is_carried, pairs) in together.into_iter().chain([(true, conflict.carried(depth))]) {
+        let is_shared = !buffers.contains(&nesting.references[conflict.first].array);
+        for (is_carried, pairs) in together.into_iter().chain(is_shared.then(|| (true, conflict.carried(depth)))) {
             match conflicts::distances(&pairs, &position(conflict.first), &position(conflict.second))? {
                 None => {}
                 Some([Some(least), _]) if least >= -MAX_REACH => needs.push((is_carried, second, first, -least)),

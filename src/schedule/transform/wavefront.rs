@@ -82,12 +82,17 @@ fn offers(model: &Model, rows: &Loop) -> Result<Option<Vec<Vec<Node>>>> {
     Ok(Some(offers))
 }
 
-/// Whether each array moves with one of the two loops at most, and then from cell to cell.
+/// Whether each array moves with one of the two loops at most, and then from cell to cell. An input that moves with the
+/// rows may skip cells; one that moves with the columns is walked backward, and gcc has no vector code for that.
 fn has_contiguous_waves(model: &Model, columns: &Loop) -> bool {
     let info = &model.flow.nesting.loops[columns.source()];
     info.references.iter().all(|id| {
         let [down, along] = [info.depth - 1, info.depth].map(|depth| model.profile.stride(id, depth));
-        down.min(along) == Stride::Invariant && down.max(along) <= Stride::Unit
+        let is_input =
+            model.flow.sinks[model.flow.nesting.references[id].array.0].is_none() && !model.flow.nesting.writes(id);
+        down.min(along) == Stride::Invariant
+            && along <= Stride::Unit
+            && down <= if is_input { Stride::Far } else { Stride::Unit }
     })
 }
 
