@@ -106,6 +106,9 @@ impl Builder {
     }
 
     pub fn external(&mut self, text: &str, ty: Type) -> ValueId {
+        if text.starts_with("extract") {
+            return self.append(Op::Opaque { what: text.to_owned(), operands: Vec::new(), touches_memory: false }, ty);
+        }
         let value = self.code.function.add_value(Op::External(Provenance::Unknown), Some(ty));
         self.named(value, text)
     }

@@ -149,6 +149,7 @@ impl Body<'_, '_, '_> {
                 self.call(value, &symbol, arguments, attributes)
             }
             Op::Call(symbol, arguments) => self.call(value, symbol, arguments, ""),
+            Op::Opaque { what, .. } => what.clone(),
             other => unreachable!("the generator makes no {other:?}"),
         })
     }

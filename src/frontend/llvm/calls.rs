@@ -13,7 +13,9 @@ type Argument = (ValueId, Type);
 impl<'a> Reader<'_, 'a> {
     pub fn call(&mut self, instruction: &Instruction<'a>) -> Result<Modelled> {
         let Some((callee, mut cursor)) = instruction.callee() else { return Ok(None) };
-        let (intrinsic, library) = (callee.name().strip_prefix("llvm."), Math::named(callee.name()));
+        // The C library computes the magnitude of a complex number with `hypot`, and its parts are passed as two doubles.
+        let name = if callee.name() == "cabs" && self.outline.is_x86_64 { "hypot" } else { callee.name() };
+        let (intrinsic, library) = (name.strip_prefix("llvm."), Math::named(name));
         let is_special = |attribute| matches!(attribute, "nobuiltin" | "strictfp");
         let allocates = callee.name() == "malloc";
         if intrinsic.is_none() && library.is_none() && !allocates

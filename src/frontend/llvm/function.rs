@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::lexer::{self, Cursor, Kind, Result, Token};
 use super::module::{Outline, Symbol, defined_twice};
-use super::pairs::Pair;
+use super::pairs::{Pair, pair_type};
 use super::syntax::{Instruction, Syntax};
 use super::view::SWITCH;
 use crate::arith::{Constant, Type};
@@ -103,6 +103,9 @@ impl<'m, 'a> Reader<'m, 'a> {
             let op = Op::External(if exclusive { Provenance::Exclusive } else { Provenance::Unknown });
             let ty = outline.types.parse(&mut Cursor::new(tokens))?.scalar();
             reader.define(name, tokens[tokens.len() - 1], op, ty)?;
+            if let Some(ty) = pair_type(&mut Cursor::new(tokens)) {
+                reader.define_pair(name, tokens, Op::External(Provenance::Unknown), ty);
+            }
         }
         for block in &syntax.blocks {
             if reader.blocks.insert(lexer::unquoted(&block.name), reader.function.add_block(&block.name)).is_some() {
@@ -112,8 +115,7 @@ impl<'m, 'a> Reader<'m, 'a> {
         for (instruction, result) in syntax.instructions().filter_map(|each| Some((each, each.result?))) {
             reader.define(&result.text[1..], result, Op::Undefined, None)?;
             if let Some(ty) = reader.yields_pair(instruction) {
-                let parts = [(); 2].map(|()| reader.function.add_value(Op::Undefined, Some(ty)));
-                reader.pairs.insert(result.name(), parts);
+                reader.define_pair(&result.text[1..], &instruction.tokens, Op::Undefined, ty);
             }
         }
         Ok(reader)
@@ -130,7 +132,7 @@ impl<'m, 'a> Reader<'m, 'a> {
         }
     }
 
-    fn hosted(&mut self, op: Op, ty: Option<Type>, host: String) -> ValueId {
+    pub fn hosted(&mut self, op: Op, ty: Option<Type>, host: String) -> ValueId {
         let value = self.function.add_value(op, ty);
         self.function[value].host = Some(host);
         value

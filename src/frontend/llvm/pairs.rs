@@ -1,9 +1,10 @@
 //! Complex numbers, which compilers keep as `{ double, double }` or `<2 x float>`. Each becomes two scalars.
 //!
-//! The parts have no names in the text. So a region may compute with pairs, but only scalars cross its border.
+//! The parts have no names in the text, so the host refers to each by the instruction that extracts it. A region may take
+//! pairs from the code before it, but hands on only scalars.
 
 use super::function::Reader;
-use super::lexer::{Cursor, Kind, Result};
+use super::lexer::{Cursor, Kind, Result, Token, unquoted};
 use super::module::Symbol;
 use super::operations::{alignment, flags, wrapping};
 use super::syntax::Instruction;
@@ -14,7 +15,7 @@ use crate::ssa::{Op, Provenance, ValueId};
 pub(super) type Pair = [ValueId; 2];
 
 /// Takes the type of a pair if one comes next, and gives that of its parts.
-fn pair_type(cursor: &mut Cursor) -> Option<Type> {
+pub(super) fn pair_type(cursor: &mut Cursor) -> Option<Type> {
     let words: [&str; 5] = std::array::from_fn(|position| cursor.rest().get(position).map_or("", |token| token.text));
     let ty = match words {
         ["{", "double", ",", "double", "}"] => Type::F64,
@@ -33,6 +34,20 @@ fn is_ordinary(cursor: Cursor, ty: Type) -> bool {
 }
 
 impl<'a> Reader<'_, 'a> {
+    /// Gives the pair with this name its parts, each made by `op`. `tokens` mention its type.
+    pub fn define_pair(&mut self, name: &'a str, tokens: &[Token], op: Op, ty: Type) {
+        let is_vector = tokens.windows(2).any(|words| words[0].text == "<" && words[1].text == "2");
+        let parts = [0, 1].map(|part| {
+            let host = match ty {
+                _ if is_vector => format!("extractelement <2 x float> %{name}, i32 {part}"),
+                Type::F32 => format!("extractvalue {{ float, float }} %{name}, {part}"),
+                _ => format!("extractvalue {{ double, double }} %{name}, {part}"),
+            };
+            self.hosted(op.clone(), Some(ty), host)
+        });
+        self.pairs.insert(unquoted(name), parts);
+    }
+
     /// The type of the parts, if an instruction gives a pair in a way that is modelled.
     pub fn yields_pair(&self, instruction: &Instruction<'a>) -> Option<Type> {
         let mut cursor = instruction.operands();

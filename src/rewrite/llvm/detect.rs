@@ -102,7 +102,7 @@ fn detect(function: Function, effort: Effort) -> (Vec<Extracted>, Vec<Remark>) {
 /// What the instructions of a region let new code do.
 fn semantics<'a>(outline: &Outline, instructions: impl Iterator<Item = &'a Instruction<'a>> + Clone) -> Semantics {
     let sets_errno = |call: &Instruction| {
-        call.callee().is_some_and(|(callee, _)| Math::named(callee.name()).is_some())
+        call.callee().is_some_and(|(callee, _)| Math::named(callee.name()).is_some() || callee.name() == "cabs")
             && !outline.attributes(&call.tokens).any(|attribute| matches!(attribute, "memory(none)" | "readnone"))
     };
     let may_regroup = |operation: &Instruction| operation.tokens.iter().any(|it| matches!(it.text, "reassoc" | "fast"));

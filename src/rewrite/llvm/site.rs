@@ -106,7 +106,11 @@ impl Survey<'_> {
         let (mut results, mut merged) = (region.results.clone(), Vec::new());
         results.sort();
         for (array, value) in results {
-            let host = self.function[value].host.as_deref().ok_or("a value that is used later has no name")?;
+            let host = self.function[value]
+                .host
+                .as_deref()
+                .filter(|host| host.starts_with('%'))
+                .ok_or("a value that is used later has no name")?;
             let (name, is_exit_phi) = (unquoted(&host[1..]), region.region.scop[array].kind == Kind::ExitPhi);
             let incoming = if is_exit_phi { self.incoming(name) } else { IndexMap::new() };
             for (departure, from) in departures.iter_mut().zip(&edges) {

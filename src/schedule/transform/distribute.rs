@@ -5,6 +5,8 @@
 //! threads, and a serial tail. Every statement still sees its operands in the original order, so sums, minima with their
 //! positions and scatters stay exact. Contraction keeps `r` and `t` for one block.
 
+use std::collections::BTreeSet;
+
 use crate::dataflow::{Carried, Edge};
 use crate::schedule::cost::Model;
 use crate::schedule::planner::{MARGIN, Planner};
@@ -18,6 +20,8 @@ const BLOCKS: [i64; 2] = [1280, 320];
 const SHORT_BLOCK: i64 = 64;
 /// The same if threads share the stages of an innermost loop, which takes a block with enough work for a team.
 const SHARED_BLOCK: i64 = 51_200;
+/// The cycles of an iteration from which that outweighs the way of its values through the outer caches.
+const SHARED_WORK: f64 = 10.0;
 
 pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
     let (model, source) = (planner.model, looped.source());
@@ -35,7 +39,9 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
 
     let plan = |threads| staged(planner, looped, &parts, threads);
     // One block of an innermost loop is too little work for a team, unless it is made too large for the first cache.
-    let choices = if looped.is_innermost() && threads { vec![false, true] } else { vec![threads] };
+    let is_costly = || model.typical(&[looped.clone().into()]) >= SHARED_WORK * model.trips(source).typical();
+    let choices =
+        BTreeSet::from_iter(if looped.is_innermost() { [false, threads && is_costly()] } else { [threads; 2] });
     let least = model.typical(&[planner.in_place(looped, threads).into()]);
     // The cost function does not see all that the buffers between the stages cost.
     choices.into_iter().filter_map(plan).filter(|split| model.typical(split) * MARGIN < least).collect()
