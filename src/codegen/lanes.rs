@@ -38,7 +38,7 @@ impl Generator<'_, '_> {
                 // A loop that ends on its data has counted its lanes already.
                 let is_counted = |condition: &Value| matches!(condition, Expr::Binary(BinaryOp::Gt, flag, _) if matches!(&**flag, Expr::Load(place, _) if Some(place.target) == self.state.some_lane));
                 let pays = |branch: &CostlyBranch<ArrayId>| {
-                    branch.is_heavy && !is_counted(&branch.condition) || branch.updates.iter().any(is_slow)
+                    branch.is_heavy && !is_counted(&branch.tests[0].1) || branch.updates.iter().any(is_slow)
                 };
                 body.costly_branch().filter(pays).map(|it| (position, body, it))
             }
@@ -79,19 +79,23 @@ impl Generator<'_, '_> {
         &mut self,
         plain: &Loop,
         (instance, body): (usize, &Body<ArrayId>),
-        CostlyBranch { position, condition, cheap_side, updates, is_heavy }: CostlyBranch<ArrayId>,
+        CostlyBranch { tests, cheap: cheap_steps, updates, is_heavy }: CostlyBranch<ArrayId>,
         negative_roots: Option<ArrayId>,
     ) -> Vec<Node> {
         let target = self.variable("taking", Type::I32, None);
         let count = Expr::Load(Place { target, subscripts: Vec::new() }, Type::I32);
-        let add = count.clone().binary(BinaryOp::Add, condition.convert(Type::I32));
-        let (before, after) = (&body.steps[..position], &body.steps[position + 1..]);
-        let assignments = before.iter().filter(|step| matches!(step, Step::Assign(..))).cloned();
-        let steps = assignments.chain([Step::Store(Place { target, subscripts: Vec::new() }, add)]).collect();
+        let add = |condition: Value| {
+            Step::Store(
+                Place { target, subscripts: Vec::new() },
+                count.clone().binary(BinaryOp::Add, condition.convert(Type::I32)),
+            )
+        };
+        let steps =
+            tests.into_iter().flat_map(|(before, condition)| before.into_iter().chain([add(condition)])).collect();
         let counting = Node::Instance(Body { locals: body.locals.clone(), steps });
         let counting = Loop { mode: Mode::Sum, body: vec![counting], ..plain.clone() };
 
-        let (mut cheap, steps) = (plain.clone(), [before, &cheap_side, after].concat());
+        let (mut cheap, steps) = (plain.clone(), cheap_steps);
         let is_idle = steps.iter().all(|step| matches!(step, Step::Assign(..)));
         cheap.body[instance] = Node::Instance(Body { locals: body.locals.clone(), steps });
         let cheap = Vec::from_iter((!is_idle).then(|| self.vectorized(cheap, negative_roots, &[]).into()));

@@ -1,4 +1,4 @@
-//! Joins neighbouring statements that one flag guards, so that it is tested once:
+//! Tests a flag once for neighbouring statements that it guards, and once for a whole loop of them:
 //!
 //! ```text
 //! double t; if (running) t = f(x); if (running) x -= t;   becomes   if (running) { double t = f(x); x -= t; }
@@ -7,7 +7,8 @@
 //! In vector lanes that also spares the selects by which each statement would keep the idle lanes quiet.
 
 use super::program::accessed;
-use super::{Node, Value};
+use super::{Loop, Node, Value};
+use crate::arith::Type;
 use crate::scop::{ArrayId, Body, Expr, Local, Place, ScopArrayInfo, Step};
 
 /// Compilers and printers take more than linear time on one block.
@@ -28,6 +29,48 @@ pub(super) fn guarded_runs(nodes: Vec<Node>, arrays: &[ScopArrayInfo]) -> Vec<No
         }
     }
     if any { with_locals(merged, arrays) } else { merged }
+}
+
+/// A loop that does nothing without a flag which it cannot change, as that flag and the loop without its tests.
+pub(super) fn without_common_flag(looped: &Loop) -> Option<(Value, Loop)> {
+    let mut flag = None;
+    let body = unguarded(&looped.body, &mut flag)?;
+    let (flag, uses) = (flag?, accessed(&looped.body));
+    let is_own = |array| looped.body.iter().any(|node| matches!(node, Node::Declare(own, _) if *own == array));
+    let changes =
+        |part: &Value| matches!(part, Expr::Load(place, _) if uses[&place.target].stores || is_own(place.target));
+    (!flag.mentions(looped.counter) && !flag.any(changes)).then(|| (flag, Loop { body, ..looped.clone() }))
+}
+
+/// `nodes` without their tests of one flag, if each has such a test.
+fn unguarded(nodes: &[Node], flag: &mut Option<Value>) -> Option<Vec<Node>> {
+    let mut bare = Vec::new();
+    for node in nodes {
+        let mut expect =
+            |test: &Value| (is_flag(test) && flag.get_or_insert_with(|| test.clone()) == test).then_some(());
+        match node {
+            Node::Declare(..) => bare.push(node.clone()),
+            Node::Instance(body) => {
+                let (test, steps) = guarded(body)?;
+                expect(test)?;
+                bare.push(Node::Instance(Body { locals: body.locals.clone(), steps: steps.to_vec() }));
+            }
+            Node::If(test, then, otherwise) if !test.depends_on_data() => {
+                bare.push(Node::If(test.clone(), unguarded(then, flag)?, unguarded(otherwise, flag)?))
+            }
+            Node::If(test, then, otherwise) if otherwise.is_empty() => {
+                expect(test)?;
+                bare.extend(then.iter().cloned());
+            }
+            Node::If(..) | Node::For(_) | Node::Prefetch(..) => return None,
+        }
+    }
+    Some(bare)
+}
+
+/// Whether a test only loads a scalar that holds a truth value.
+fn is_flag(test: &Value) -> bool {
+    matches!(test, Expr::Load(place, Type::Bool) if place.subscripts.is_empty())
 }
 
 /// The flag of a body that does nothing without it, and the steps under it.

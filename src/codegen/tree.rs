@@ -10,7 +10,7 @@ use super::index::{Sum, Translator, inside, loop_parameter};
 use super::instance::Prepared;
 use super::program::number;
 use super::storage::Placement;
-use super::{Loop, Mode, Node, Program, merge};
+use super::{Loop, Mode, Node, Program, Value, merge};
 use crate::arith::Type;
 use crate::isl::{self, AstExpr, AstNode, Budget, COUNTER, Dim, Id, Result, Set, syntax};
 use crate::scop::nesting::Nesting;
@@ -286,13 +286,20 @@ impl Generator<'_, '_> {
             return self.guarded(looped, guard, level, &mut iteration);
         }
         looped.body = iteration(self)?;
-        match level.kind {
-            _ if looped.body.is_empty() => return Ok(Vec::new()),
-            LoopKind::Threads => looped.mode = Mode::Threads(self.parts.estimator.job(level.looped.cycles.as_ref())),
-            LoopKind::Lanes => return Ok(self.in_lanes(looped, matches!(counter.span, Span::Strip(_)))),
-            LoopKind::Serial | LoopKind::Unrolled => {}
-        }
-        Ok(vec![looped.into()])
+        let is_scratch = |flag: &Value| matches!(flag, Expr::Load(place, _) if self.parts.program.arrays[place.target.0].storage != Storage::Program);
+        let (flag, mut looped) = merge::without_common_flag(&looped)
+            .filter(|(flag, _)| level.kind != LoopKind::Unrolled && is_scratch(flag))
+            .unwrap_or((Expr::Constant(true.into()), looped));
+        let nodes = match level.kind {
+            _ if looped.body.is_empty() => Vec::new(),
+            LoopKind::Threads => {
+                looped.mode = Mode::Threads(self.parts.estimator.job(level.looped.cycles.as_ref()));
+                vec![looped.into()]
+            }
+            LoopKind::Lanes => self.in_lanes(looped, matches!(counter.span, Span::Strip(_))),
+            LoopKind::Serial | LoopKind::Unrolled => vec![looped.into()],
+        };
+        Ok(Node::branch(flag, nodes, Vec::new()))
     }
 
     /// One iteration. A strip whose lanes are all in use gets a copy in which their number is a constant.

@@ -103,7 +103,9 @@ fn versions(
     let is_sized_later = scop.estimate.as_ref().is_some_and(|estimate| !estimate.original.is_constant());
     let may_share = options.threads && embedding.threading != Threading::Shared;
     if may_share && is_sized_later && tree::loops(&nodes).into_iter().any(sinks) {
-        let (alternative, ..) = nests.version(&[transform::IN_ORDER], &scop.arrays);
+        let plainer: &[&[Transformation]] =
+            if nodes.iter().any(is_split) { &[transform::UNSUNK, transform::IN_ORDER] } else { &[transform::IN_ORDER] };
+        let (alternative, ..) = nests.version(plainer, &scop.arrays);
         scop.alternative = alternative.estimate.is_some().then(|| Box::new(alternative));
     }
     (scop, nodes, remarks)
@@ -142,6 +144,12 @@ fn enabled(
     }
     let planned = describe::words(&nodes).into_iter().filter_map(|(id, word)| Some((rewritten.loops[id.0]?, word)));
     Some((scop, rewritten.words.into_iter().chain(planned).collect()))
+}
+
+/// Whether a nest is a serial loop over blocks, whose stages may have threads.
+fn is_split(nest: &Node) -> bool {
+    nest.as_loop()
+        .is_some_and(|blocks| blocks.kind == LoopKind::Serial && matches!(blocks.counter.span, Span::Strips(_)))
 }
 
 /// Whether a loop is over strips that have sunk into a loop of the input.

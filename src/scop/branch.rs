@@ -1,21 +1,20 @@
 //! Branches on data that are worth skipping when no vector lane takes them.
 
 use super::{Body, Expr, Place, Step};
-use crate::arith::{BinaryOp, Math, UnaryOp};
+use crate::arith::{BinaryOp, Math, Type, UnaryOp};
 
 /// How much more one side must do than the other, in plain operations.
 const COSTLY: usize = 24;
 /// The plain operations that a division or a square root counts for.
 const DIVISION: usize = 8;
 
-/// A step of a body, one of whose sides does much more than the other.
+/// A step of a body, one of whose sides does much more than the other; or several such steps that each test for NaN, as
+/// products of complex numbers do.
 pub(crate) struct CostlyBranch<T> {
-    /// Its position among the steps. Neither the steps before it nor its condition load what one of them stores.
-    pub position: usize,
-    /// When the costly side runs.
-    pub condition: Expr<T>,
-    /// What the step does otherwise.
-    pub cheap_side: Vec<Step<T>>,
+    /// For each, the assignments since the one before, and when its costly side runs. None loads what the body stores.
+    pub tests: Vec<(Vec<Step<T>>, Expr<T>)>,
+    /// What the body does if no costly side runs.
+    pub cheap: Vec<Step<T>>,
     /// The cells that the costly side certainly stores, and that the step has loaded whichever side runs.
     pub updates: Vec<Place<T>>,
     /// Whether its arithmetic is costly too, and not only those stores.
@@ -23,34 +22,66 @@ pub(crate) struct CostlyBranch<T> {
 }
 
 impl<T: Clone + PartialEq> Body<T> {
-    /// The first costly branch. One that updates a cell counts as costly, because its store would need a mask.
+    /// The first such branch. One that updates a cell is costly for its store under a mask.
     pub(crate) fn costly_branch(&self) -> Option<CostlyBranch<T>> {
-        let loads = |expr: &Expr<T>| expr.any(|part| matches!(part, Expr::Load(..)));
-        let mut has_stored = false;
+        let mut found = CostlyBranch { tests: Vec::new(), cheap: Vec::new(), updates: Vec::new(), is_heavy: false };
+        let (mut has_stored, mut assignments, mut rest) = (false, Vec::new(), 0);
         for (position, step) in self.steps.iter().enumerate() {
-            if has_stored && step.operands().into_iter().any(loads) {
+            // After a branch that was passed by, values may be wrong, and must not become subscripts.
+            let is_unsafe = |part: &Expr<T>| match part {
+                Expr::Load(place, _) => {
+                    has_stored || !found.tests.is_empty() && place.subscripts.iter().any(Expr::depends_on_data)
+                }
+                _ => false,
+            };
+            if step.operands().into_iter().any(|operand| operand.any(is_unsafe)) {
                 break;
             }
-            let sides = sides(step).filter(|(condition, _)| condition.depends_on_data());
-            if let Some((condition, [then, otherwise])) = sides {
-                let updates = self.updates(position, &then);
-                let (first, second) = (weight(&then), weight(&otherwise));
-                let is_heavy = first.abs_diff(second) >= COSTLY;
-                if is_heavy && second > first {
-                    let condition = Expr::Unary(UnaryOp::Not, Box::new(condition.clone()));
-                    return Some(CostlyBranch { position, condition, cheap_side: then, updates: Vec::new(), is_heavy });
-                } else if is_heavy || !updates.is_empty() {
-                    let condition = condition.clone();
-                    return Some(CostlyBranch { position, condition, cheap_side: otherwise, updates, is_heavy });
+            let Some((condition, cheap, updates, is_heavy)) = self.uneven(position) else {
+                match step {
+                    Step::Assign(..) => assignments.push(step.clone()),
+                    Step::Store(..) => has_stored = true,
+                    Step::If(..) | Step::While(..) => break,
                 }
+                continue;
+            };
+            let is_rare =
+                is_heavy && self.tests_for_nan(&condition) && cheap.iter().all(|it| matches!(it, Step::Assign(..)));
+            if is_rare || found.tests.is_empty() {
+                found.tests.push((std::mem::replace(&mut assignments, cheap.clone()), condition));
+                found.cheap.extend(self.steps[rest..position].iter().cloned().chain(cheap));
+                (found.updates, found.is_heavy, rest) = (updates, is_heavy, position + 1);
             }
-            match step {
-                Step::Assign(..) => {}
-                Step::Store(..) => has_stored = true,
-                Step::If(..) | Step::While(..) => break,
+            if !is_rare {
+                break;
             }
         }
-        None
+        found.cheap.extend_from_slice(&self.steps[rest..]);
+        (!found.tests.is_empty()).then_some(found)
+    }
+
+    /// If one side of a step is costly: when it runs, the other side, and the rest of a [`CostlyBranch`].
+    fn uneven(&self, position: usize) -> Option<Uneven<T>> {
+        let (condition, [then, otherwise]) =
+            sides(&self.steps[position]).filter(|(condition, _)| condition.depends_on_data())?;
+        let (updates, first, second) = (self.updates(position, &then), weight(&then), weight(&otherwise));
+        match first.abs_diff(second) >= COSTLY {
+            true if second > first => {
+                Some((Expr::Unary(UnaryOp::Not, Box::new(condition.clone())), then, Vec::new(), true))
+            }
+            is_heavy => (is_heavy || !updates.is_empty()).then(|| (condition.clone(), otherwise, updates, is_heavy)),
+        }
+    }
+
+    /// Whether a condition compares a number with itself.
+    fn tests_for_nan(&self, condition: &Expr<T>) -> bool {
+        let is_test = |part: &Expr<T>| matches!(part, Expr::Binary(BinaryOp::Ne, left, right) if left == right);
+        let holds_test = |local: usize| {
+            self.steps
+                .iter()
+                .any(|step| matches!(step, Step::Assign(own, value) if *own == local && value.any(is_test)))
+        };
+        condition.any(|part| is_test(part) || matches!(part, &Expr::Local(local, Type::Bool) if holds_test(local)))
     }
 
     /// The cells of arrays that `side` of the `If` at `position` stores, among those that are loaded on the way to it.
@@ -66,6 +97,7 @@ impl<T: Clone + PartialEq> Body<T> {
     }
 }
 
+type Uneven<T> = (Expr<T>, Vec<Step<T>>, Vec<Place<T>>, bool);
 type Sides<'a, T> = (&'a Expr<T>, [Vec<Step<T>>; 2]);
 
 /// The condition of a step that has one, and what it does if that holds and if it fails.

@@ -175,6 +175,11 @@ impl Statement {
         self.body.as_ref().is_some_and(|body| body.costly_branch().is_some())
     }
 
+    /// Whether that branch is costly for its arithmetic, and is not just its guard.
+    pub(crate) fn has_heavy_branch(&self) -> bool {
+        self.guard().is_none() && self.body.as_ref().and_then(Body::costly_branch).is_some_and(|branch| branch.is_heavy)
+    }
+
     /// Whether it stores, unchanged and always, what it loads.
     pub(crate) fn is_plain_copy(&self) -> bool {
         let copies = |body: &Body<AccessId>| matches!(&body.steps[..], [Step::Store(_, Expr::Load(..))]);

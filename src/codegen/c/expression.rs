@@ -182,7 +182,16 @@ impl<'a> Scope<'a> {
                 [test @ Expr::Local(..), Expr::Load(place, ty), Expr::Constant(zero)]
                     if self.in_lanes && zero.bits() == 0 && self.is_gather(place) =>
                 {
-                    Code::atom(format!("SCOP_GATHER({}, {}, {})", type_name(*ty), self.code(test).0, self.place(place)))
+                    let (ty, test, array) = (type_name(*ty), self.code(test).0, &self.arrays[place.target.0]);
+                    Code::atom(match &place.subscripts[..] {
+                        [row, column] if array.separate == 1 => format!(
+                            "SCOP_GATHER_ROW({ty}, {test}, {}[{}], {})",
+                            array.text,
+                            self.text(row),
+                            self.text(column)
+                        ),
+                        _ => format!("SCOP_GATHER({ty}, {test}, {})", self.place(place)),
+                    })
                 }
                 [test, then, Expr::Constant(otherwise)] if *otherwise == false.into() => {
                     self.binary(BinaryOp::And, test, then)
@@ -232,7 +241,7 @@ impl<'a> Scope<'a> {
     fn is_gather(&self, place: &Place<ArrayId>) -> bool {
         let Some((lane, _)) = self.counters.last() else { return false };
         let rows = &place.subscripts[..place.subscripts.len().saturating_sub(1)];
-        self.arrays[place.target.0].separate == 0
+        matches!((self.arrays[place.target.0].separate, place.subscripts.len()), (0, _) | (1, 2))
             && (place.subscripts.iter().any(Expr::depends_on_data) || rows.iter().any(|row| row.mentions(*lane)))
     }
 

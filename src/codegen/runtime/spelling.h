@@ -9,6 +9,7 @@
 #define SCOP_SUM
 #define SCOP_BLEND(type, bits, test, a, b) ((test) ? (a) : (b))
 #define SCOP_GATHER(type, test, cell) ((test) ? (cell) : (type)0)
+#define SCOP_GATHER_ROW(type, test, row, column) SCOP_GATHER(type, test, (row)[column])
 #define SCOP_FMIN(f, a, b) __builtin_fmin##f(a, b)
 #define SCOP_FMAX(f, a, b) __builtin_fmax##f(a, b)
 #if __has_builtin(__builtin_elementwise_sqrt)
@@ -43,6 +44,10 @@
 static const long scop_zero __attribute__((__unused__));
 #define SCOP_GATHER(type, test, cell)                                                                             \
   (*(__typeof__(&(cell)))SCOP_BLEND(unsigned long, long, test, (unsigned long)&(cell), (unsigned long)&scop_zero))
+#define SCOP_GATHER_ROW(type, test, row, column)                                                                  \
+  (*(__typeof__(row))SCOP_BLEND(unsigned long, long, test,                                                        \
+                                (unsigned long)SCOP_GATHER(type, test, row) + (column) * sizeof(type),            \
+                                (unsigned long)&scop_zero))
 #if defined(__x86_64__) && defined(__gnu_linux__)
 /* What glibc computes. As calls they would keep a loop scalar. */
 #define SCOP_FMIN(f, a, b) ((b) != (b) ? (a) : SCOP_MIN(a, b))

@@ -18,7 +18,7 @@ use super::{Facts, Named, Result, refuse};
 use crate::arith::{BinaryOp, Type};
 use crate::isl::{Dim, Map, PwAff};
 use crate::scop::{ArrayId, Kind, ScopArrayInfo, Source, Storage};
-use crate::ssa::{Atom, Op, Polynomial, ValueId, VariableId};
+use crate::ssa::{Atom, Op, Polynomial, Provenance, ValueId, VariableId};
 
 #[derive(Clone)]
 pub(super) struct Subscript {
@@ -154,7 +154,13 @@ impl Arrays {
         (info.live_out, info.tables) = (tables > 0 || !scratch && !area.is_dead(base), tables);
         info.storage = if scratch { Storage::Scratch { private: 0 } } else { Storage::Program };
         let is_bulk = |site: &Site| self.bulks.contains_key(&site.key.instruction);
-        let declared = matches!(area.ssa.function[base].op, Op::Alloca { element, .. } if element == ty);
+        let declared = match area.ssa.function[base].op {
+            Op::Alloca { element, .. } => element == ty,
+            Op::External(Provenance::Global) => {
+                area.candidate.is_c && tables == 0 && area.candidate.can_test_types && !sites.iter().all(is_bulk)
+            }
+            _ => false,
+        };
         info.untyped = !scratch && !declared && size > 1 && sites.iter().any(is_bulk);
         self.infos.push(info);
 

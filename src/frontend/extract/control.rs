@@ -288,6 +288,7 @@ impl Walk<'_, '_> {
             self.load = self.load + inside;
             let item = self.branch(level, block, sides, last)?;
             self.push(state, item, line_of(ssa, block));
+
             return Ok(level.join(block).map(|join| (join, state.clone())).into_iter().collect());
         }
         self.control.affine.extend(exact.then_some(block));

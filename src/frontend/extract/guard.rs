@@ -37,7 +37,9 @@ pub(super) fn place_loads(facts: &Facts, model: &mut Model, control: &Control) -
         let loads = facts.fixed.loads(leader);
         let reaches: Vec<_> = loads.iter().filter_map(|&load| control.reaches.get(&ssa.uses.block(load)?)).collect();
         let mut when = Set::empty(&space);
-        for runs in reaches.iter().filter(|reach| reach.certain).map(|reach| reach.set.params().coalesce()) {
+        for runs in
+            reaches.iter().filter_map(|reach| reach.surely()).map(|set| model.for_any_forever(&set).params().coalesce())
+        {
             if without_later(&runs, position).is_subset(&runs)? && !runs.is_subset(&when)? {
                 when = when.union(&without_later(&runs, position)).coalesce();
             }

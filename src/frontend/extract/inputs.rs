@@ -63,7 +63,8 @@ impl<'a> Inputs<'a> {
         let function = &self.area.ssa.function;
         match (self.area.ssa.variables.owner(value), &function[value].host, &function[value].op) {
             (Some(variable), ..) => function[variable].name.clone(),
-            (_, Some(host), _) => host.clone(),
+            // The host may refer to a part of a value by an instruction.
+            (_, Some(host), _) => host.split([' ', ',']).find(|word| word.starts_with('%')).unwrap_or(host).to_owned(),
             (.., &(Op::Load(from) | Op::Convert(from) | Op::Offset { base: from, .. })) => self.hint(from),
             _ => "t".into(),
         }

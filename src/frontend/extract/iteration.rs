@@ -181,7 +181,7 @@ fn choose_axis(facts: &Facts, model: &mut Model, id: LoopId, entry: &Reach) -> R
 }
 
 /// `set`, moved along its last dimension.
-fn shift(set: &Set, by: i128) -> Set {
+pub(super) fn shift(set: &Set, by: i128) -> Set {
     let (space, last) = (set.space(), set.dim(Dim::Out).saturating_sub(1));
     let back = |dim| Aff::variable(&space, dim).add_constant(if dim == last { -by } else { 0 });
     set.preimage(&MultiAff::of(&space, &(0..=last).map(back).collect::<Vec<_>>()))

@@ -19,6 +19,7 @@ use super::assume::{Leave, Model};
 use super::control::Control;
 use super::floats::Truncation;
 use super::inputs::has_data;
+use super::iteration::shift;
 use super::reach::{Axis, Reach};
 use super::{Facts, Result};
 use crate::arith::BinaryOp;
@@ -264,8 +265,8 @@ impl<'a> State<'a> {
         let header = self.control.reaches.get(&self.facts.area.ssa.loops[id].header)?;
         let ((own, outer), depth) = (header.axes.split_last()?, self.reach.axes.len());
         let is_shared = outer.iter().all(|axis| axis.id.is_some_and(|id| self.origin.is_in(id)));
-        (is_shared && !own.endless && own.step == 1 && own.start.terms().is_empty()).then_some(())?;
-        let values = Map::from_domain(&header.set).move_dims(Dim::Out, 0, Dim::In, outer.len(), 1);
+        let start = own.start.as_constant().filter(|_| is_shared && !own.endless && own.step == 1)?;
+        let values = Map::from_domain(&shift(&header.set, -start)).move_dims(Dim::Out, 0, Dim::In, outer.len(), 1);
         let values = values.add_dims(Dim::In, depth - outer.len()).wrap().flatten();
         Some(values.union(&Set::universe(&values.space()).fix(Dim::Out, depth, 0)))
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::arith::BinaryOp;
-use crate::isl::Set;
+use crate::isl::{Dim, Set};
 use crate::ssa::{Atom, LoopId, Polynomial};
 
 /// The most conditions on data that a point remembers.
@@ -85,6 +85,19 @@ impl Reach {
         reach.certain &= other.certain;
         reach.decided &= other.decided && self.conditions == other.conditions;
         Rc::new(reach)
+    }
+
+    /// Iterations in which the point runs whatever the data. A loop that ends on data still starts its first one.
+    pub fn surely(&self) -> Option<Set> {
+        let first_only = |set: Set, condition: &Polynomial| {
+            let &Atom::Counter(id) = condition.as_atom()? else { return None };
+            Some(set.fix(Dim::Out, self.axes.iter().position(|axis| axis.id == Some(id))?, 0))
+        };
+        match (self.certain, self.decided) {
+            (true, _) => Some(self.set.clone()),
+            (_, true) => self.conditions.iter().try_fold(self.set.clone(), first_only),
+            _ => None,
+        }
     }
 
     /// The iterator of the innermost loop.

@@ -5,10 +5,12 @@
 //! no walk if the language keeps it apart from all that is written.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use super::arrays::Arrays;
 use super::assume::{Leave, Model};
 use super::control::Control;
+use super::reach::Reach;
 use super::shape::Site;
 use super::sites::Groups;
 use super::{Facts, Result, Stop};
@@ -36,21 +38,20 @@ pub(super) fn unsafe_tables(
     for (id, view) in arrays.views.iter().enumerate().filter(|(_, view)| view.root.tables > 0) {
         let (mut used, mut loaded) = (Vec::new(), Vec::new());
         for site in &view.sites {
-            let own = entries(model, site, &site.usage.reach.set)?;
+            used.push(entries(model, site, &site.usage.reach.set)?);
             let last = site.address.lookups.last().and_then(|lookup| facts.area.ssa.uses.block(lookup.load));
-            let reach = last.map(|block| &control.reaches[&block]).filter(|reach| reach.certain);
             // The load may be outside some loops around the access, whose iterators it then does not use.
-            let around = reach
-                .filter(|reach| reach.axes.iter().all(|axis| axis.id.is_some_and(|id| site.usage.reach.is_in(id))));
-            if let Some(reach) = around {
-                loaded.push(entries(
-                    model,
-                    site,
-                    &reach.set.add_dims(Dim::Out, site.usage.reach.axes.len() - reach.axes.len()),
-                )?);
+            let is_around =
+                |reach: &&Rc<Reach>| reach.axes.iter().all(|axis| axis.id.is_some_and(|id| site.usage.reach.is_in(id)));
+            for reach in
+                last.map(|block| &control.reaches[&block]).filter(is_around).into_iter().chain([&site.usage.reach])
+            {
+                if let Some(set) = reach.surely() {
+                    let set =
+                        model.for_any_forever(&set).add_dims(Dim::Out, site.usage.reach.axes.len() - reach.axes.len());
+                    loaded.push(entries(model, site, &set)?);
+                }
             }
-            loaded.extend(site.usage.reach.certain.then(|| own.clone()));
-            used.push(own);
         }
         let Some(used) = Set::unite(used).map(|used| around(&model.for_any_forever(&used))) else { continue };
         // What lies between two entries of one table is in that table too.

@@ -171,9 +171,9 @@ fn carry(
     outer: usize,
 ) -> Result<Option<i128>> {
     let (strides, spelled, reach) = (&plan.strides, site.spells(&plan.strides), &site.usage.reach);
+    let is_whole = |link: &Link| link.declared && link.stride == strides[outer + 1] && link.index == *subscript;
+    let is_promised = spelled && site.address.links.iter().any(is_whole);
     if model.inputs.affine(subscript, reach.axes.len())?.is_none() {
-        let is_whole = |link: &Link| link.declared && link.stride == strides[outer + 1] && link.index == *subscript;
-        let is_promised = spelled && site.address.links.iter().any(is_whole);
         // A row that the source does not suggest is not worth a guard that may always fail.
         let suggested = plan.assumes && (site.shows(&strides[outer]) || strides[outer].as_constant().is_none());
         let (leave, usage) = match suggested {
@@ -190,6 +190,11 @@ fn carry(
     let mut tries = vec![(0, Leave::Proof), (1, Leave::Proof), (-1, Leave::Proof)];
     tries.extend((parametric || site.shows(&strides[outer])).then_some((0, Leave::Ordinary)));
     match (spelled, extent.as_constant()) {
+        // Data may keep a load from the iterations in which it would leave its row.
+        (true, _) if is_promised && !reach.certain && !site.key.writes && plan.assumes => {
+            model.within(subscript, extent, reach, Leave::Ordinary)?;
+            return Ok(Some(0));
+        }
         (true, _) => tries.push((0, Leave::Possible)),
         (false, None) => tries.extend([(1, Leave::Ordinary), (-1, Leave::Ordinary)]),
         (false, Some(_)) => tries.extend(parametric.then_some((0, Leave::Possible))),

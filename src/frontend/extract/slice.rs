@@ -128,19 +128,29 @@ impl<'a, 'b> Slice<'a, 'b> {
         // Under a condition that is left out, the loop might run where the original does not, and never end.
         self.doubtful.is_none().then_some(())?;
         let (known, mut early, mut late) = (self.counters.clone(), Vec::new(), Vec::new());
+        let mut is_unforeseen = false;
         self.open.push(id);
         for (test, after) in exits {
             let always = ssa.loops.innermost(test) == Some(id) && ssa.dominators.dominates(test, latch);
             let inside = ssa.successors(test).into_iter().find(|&next| next != after).filter(|_| always);
-            let Some(stays) = inside.and_then(|inside| self.taken(test, inside)) else {
-                self.open.pop();
-                self.counters = known;
-                return None;
-            };
-            match test != goal && ssa.dominators.dominates(test, goal) {
-                true => early.push((test, stays)),
-                false => late.push(stays),
+            match (
+                inside.and_then(|inside| self.taken(test, inside)),
+                test != goal && ssa.dominators.dominates(test, goal),
+            ) {
+                (Some(stays), true) => early.push((test, stays)),
+                (Some(stays), false) => late.push(stays),
+                (None, _) if ssa.loops.position(test) >= ssa.loops.position(goal) => is_unforeseen = true,
+                (None, _) => {
+                    self.open.pop();
+                    self.counters = known;
+                    return None;
+                }
             }
+        }
+        // If the end of the loop cannot be foreseen, its first iteration must stand for all. So its phis are of no use.
+        if is_unforeseen {
+            self.open.pop();
+            late = vec![Expr::Constant(false.into())];
         }
         self.tests.extend(early);
         self.gates.push(Gate::Loop(id, late));

@@ -106,6 +106,11 @@ impl Model<'_> {
                 // The last iterations do not fill a vector, and the last strip is of no constant length.
                 let is_even = trips.is_constant() && trips.typical() % lanes == 0.0;
                 let ragged = trips.clone().min(lanes.min(8.0) / 2.0) * scalar + target.ragged_loop;
+                // Under a triangular loop the lanes start elsewhere in each pass, so they wait for the stores of the last one.
+                let is_shifting = outside.parent.is_some_and(|parent| {
+                    self.flow.nesting.loops[parent].depth > depth && !self.profile.trips[&parent].is_rectangular
+                });
+                let ragged = if is_shifting { ragged * 2.0 + 4.0 * target.forwarding } else { ragged };
                 // An inner loop that is cut into strips may well be longer than it is taken to be.
                 let is_cut =
                     matches!(looped.counter.span, Span::Strip(_)) && !trips.is_constant() && outside.layout.is_some();
@@ -311,7 +316,10 @@ impl Model<'_> {
             memory += it.count
                 * match it.stride {
                     // Compilers make no vector code of these.
-                    Stride::Far | Stride::Random if is_masked && nesting.writes(it.id) => {
+                    Stride::Far | Stride::Random
+                        if is_masked
+                            && (nesting.writes(it.id) || self.scop[nesting.references[it.id].array].tables > 1) =>
+                    {
                         return 1.2 * self.scalar_iteration(kernel, traffic) + target.lane_access;
                     }
                     Stride::Unit | Stride::Far | Stride::Random if is_masked && !target.has_masks => {

@@ -201,7 +201,9 @@ impl Sinking<'_> {
 
     /// Whether a loop becomes straight-line code inside the lanes.
     fn is_unrolled(&self, looped: &Loop) -> bool {
-        self.model.profile.trips[&looped.source()].is_rectangular && self.copies(looped).is_some()
+        self.model.profile.trips[&looped.source()].is_rectangular
+            && self.copies(looped).is_some()
+            && !looped.statements().iter().any(|&id| self.model.scop.statements[id].has_heavy_branch())
     }
 
     /// The copies of each statement that unrolling a loop makes, if that is few.

@@ -25,6 +25,8 @@ pub(super) const ALL: &[Transformation] =
 pub(super) const CAUTIOUS: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink, distribute::innermost];
 /// Those that change only loops that are free as a whole.
 pub(super) const PLAIN: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink];
+/// Those that need no copies of the storage for lanes.
+pub(super) const UNSUNK: &[Transformation] = &[threads::share, lanes::innermost, distribute::in_blocks];
 /// Those that keep the order within each thread.
 pub(super) const IN_ORDER: &[Transformation] = &[threads::share, lanes::innermost];
 
