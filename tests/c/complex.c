@@ -36,7 +36,14 @@ static void special_products(void) {
 }
 
 static void quotients(int n) {
-  for (int i = 0; i < n; i++) out[i][0] = 1 / (cells[i] * 0 + 2); // left alone: a division by a complex number
+  double complex t;
+  for (int i = 0; i < n; i++) { /*original*/
+    float complex narrow = (float)in[i][2] + (float)in[i][3] * I;
+    t = 1 / (in[i][0] + in[i][1] * I);
+    for (int k = 0; k < 8; k++) t = (t + in[i][k]) / (in[k][i] * 1e200 + 1e200 * I) * 1e200;
+    narrow = (narrow + 1) / (narrow - I);
+    out[i][0] = creal(t), out[i][1] = cimag(t), out[i][2] = crealf(narrow), out[i][3] = cimagf(narrow);
+  }
 }
 
 int main(void) {
@@ -46,5 +53,5 @@ int main(void) {
     double part = ((double *)products)[k];
     printf("%a%c", part == part ? part : 7, k % 64 == 63 ? '\n' : ' ');
   }
-  expect_any(quotients(4));
+  expect_new(quotients(16));
 }

@@ -41,7 +41,7 @@ static void types(int n, volatile double *watched, struct flags *flags, struct t
   for (int i = 0; i < n; i++) out[i][6] = precise += 0.1; // left alone: long double
 #pragma endscop
 #pragma scop
-  for (int i = 0; i < n; i++) out[i][7] = z /= z; // left alone: complex
+  for (int i = 0; i < n; i++) out[i][7] = z *= __builtin_cexp(z); // left alone: cexp
 #pragma endscop
 #pragma scop
   for (int i = 0; i < n; i++) mine = i, out[i][8] = mine; // left alone: thread-local

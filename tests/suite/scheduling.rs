@@ -221,3 +221,31 @@ fn a_schedule_that_no_folding_suits_keeps_the_maximal_expansion() {
     let scop = scop.unwrap().scop;
     assert_eq!(extra_bytes(&scop, &reordered(&scop, "{ [t, i] -> [-i, t] }", &[]).unwrap()), "8 * N * N");
 }
+
+/// Three sweeps over local images, each of which reads the one before at random distances.
+fn chain(rng: &mut fastrand::Rng) -> String {
+    let mut sweep = |to: &str, from: &str, margin: i32| {
+        let [up, down, side] = [(); 3].map(|()| rng.i32(-2..=2));
+        let value = format!("{from}[y + {up}][x] * {from}[y + {down}][x + {side}]");
+        format!(
+            "for (int y = {margin}; y < n - {margin}; y++) for (int x = {margin}; x < m - {margin}; x++) {to}[y][x] = {value};"
+        )
+    };
+    let sweeps = [sweep("first", "a", 2), sweep("second", "first", 4), sweep("b", "second", 6)];
+    format!("{{ double first[n][m], second[n][m]; {} }}", sweeps.join("\n"))
+}
+
+#[test]
+fn sweeps_that_hand_on_images_are_fused_and_keep_a_few_rows() {
+    for seed in crate::support::seeds(4) {
+        let (loops, arrays) = plan(&chain(&mut fastrand::Rng::with_seed(seed)));
+        assert!(loops[0].contains("fused in blocks"), "seed {seed}: {loops:?}");
+        assert!(arrays.len() == 2 && arrays.iter().all(|array| !array.contains("[n")), "seed {seed}: {arrays:?}");
+    }
+}
+
+#[test]
+fn a_sweep_in_place_with_a_saved_row_is_tiled_in_time() {
+    let region = optimized(&project("tests/kernels/carried/saved_row.c"));
+    assert_eq!(region["loops"][0]["became"], "time tiles, threads");
+}

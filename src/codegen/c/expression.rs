@@ -103,6 +103,8 @@ pub(super) struct Scope<'a> {
     pub is_plain: bool,
     /// Whether it stands in a loop of lanes, where nothing may branch.
     pub in_lanes: bool,
+    /// Whether no name of the host is in scope, other than those at file scope.
+    pub has_own_names: bool,
 }
 
 impl<'a> Scope<'a> {
@@ -220,6 +222,9 @@ impl<'a> Scope<'a> {
                     }
                     "sqrt" if self.in_lanes => format!("SCOP_SQRT({suffix}, {}, {arguments})", 8 * value.ty().bytes()),
                     "fmin" | "fmax" if self.in_lanes => format!("SCOP_{}({suffix}, {arguments})", name.to_uppercase()),
+                    _ if self.has_own_names && name != "sqrt" && function.may_set_errno() => {
+                        format!("SCOP_MATH({name}{suffix})({arguments})")
+                    }
                     _ => format!("__builtin_{name}{suffix}({arguments})"),
                 })
             }

@@ -18,8 +18,12 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-/// The identifier closest to `name` that is reserved neither to the implementation nor to our runtime.
+/// The identifier closest to `name` that is not reserved to the implementation, to `<math.h>` or to our runtime.
 pub(super) fn ordinary(name: &str) -> String {
     let reserved = name.strip_prefix('_').is_some_and(|rest| rest.starts_with(|c: char| c == '_' || c.is_uppercase()));
-    if reserved || name.to_lowercase().starts_with("scop_") { format!("v{name}") } else { name.to_owned() }
+    if reserved || crate::arith::Math::named(name).is_some() || name.to_lowercase().starts_with("scop_") {
+        format!("v{name}")
+    } else {
+        name.to_owned()
+    }
 }

@@ -105,7 +105,7 @@ impl<'a> Tasks<'a> {
         } else {
             ["char *memory, struct scop_team *team", "memory, team"]
         };
-        let mut scope = Scope::of(program);
+        let mut scope = Scope { has_own_names: true, ..Scope::of(program) };
         scope.inputs.extend([(FIRST, "first"), (END, "end")].map(|(input, name)| (input.to_owned(), Code::atom(name))));
         for (slot, name) in &self.names {
             match slot {

@@ -62,6 +62,19 @@ __extension__ extern _Float64 __builtin_sqrtf64(_Float64) __attribute__((__const
 #define SCOP_SQRT(f, bits, x) __builtin_sqrtf##bits(x)
 #endif
 
+/* Under -ffast-math, gcc has vector versions of the functions as glibc's <math.h> declares them, but not of its built-in
+ * ones. That header defines `_MATH_H` as 1, and others define it as nothing. */
+#if defined(__FAST_MATH__) && defined(__gnu_linux__) && !defined(__clang__)
+#define SCOP_PASTE(a, b) a##b
+#define SCOP_JOIN(a, b) SCOP_PASTE(a, b)
+#define SCOP_MATH SCOP_JOIN(SCOP_MATH_, _MATH_H)
+#define SCOP_MATH_1(name) (name)
+#define SCOP_MATH_(name) __builtin_##name
+#define SCOP_MATH__MATH_H(name) __builtin_##name
+#else
+#define SCOP_MATH(name) __builtin_##name
+#endif
+
 /* What both compilers call to divide complex numbers. The two parts of one quotient share a call. */
 __extension__ double _Complex scop_divide(double, double, double, double) SCOP_SYMBOL(__divdc3) __attribute__((__const__));
 __extension__ float _Complex scop_dividef(float, float, float, float) SCOP_SYMBOL(__divsc3) __attribute__((__const__));

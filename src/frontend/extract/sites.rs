@@ -93,7 +93,7 @@ fn exposed(facts: &Facts, demand: &Demand) -> BTreeMap<Root, Need> {
             _ => function[instruction].ty,
         };
         uses.extend(addresses.iter().map(|address| (address.root(), ty, writes)));
-        let has_type = facts.area.candidate.can_test_types || function.typed_accesses.contains(&instruction);
+        let has_type = function.typed_accesses.contains(&instruction);
         untyped.extend(addresses.iter().map(Address::root).filter(|root| !has_type || ty.is_none() || root.tables > 0));
     }
     let mut exposed: BTreeMap<_, _> =
@@ -102,7 +102,7 @@ fn exposed(facts: &Facts, demand: &Demand) -> BTreeMap<Root, Need> {
         for &(other, other_ty, _) in uses.iter().filter(|(other, ..)| *other != written) {
             if !aliases.are_separate(ty, other_ty) && aliases.may_alias(written, other) {
                 let need = if are_incompatible(ty, other_ty) { Need::Some } else { Need::Dire };
-                // A scan takes nearly as long as a loop that waits for memory, so types are the better way for what is only read.
+                // A scan takes nearly as long as a loop that waits for memory, so the types in IR serve better for what is only read.
                 let is_spared = need == Need::Some && !untyped.contains(&written) && !untyped.contains(&other);
                 for root in [written].into_iter().chain((!is_spared).then_some(other)) {
                     exposed.entry(root).and_modify(|known| *known = need.max(*known)).or_insert(need);

@@ -74,6 +74,14 @@ template <class T> KERNEL horner(const Vector &c, std::vector<std::complex<T>> &
   }
 }
 
+template <class T> KERNEL fraction(const Vector &c, std::complex<T> start, std::vector<std::complex<T>> &z) {
+  for (std::size_t i = 0; i < z.size(); ++i) { // changes
+    std::complex<T> tail = start;
+    for (std::size_t k = 0; k < c.size(); ++k) tail = z[i] / (tail * tail * start + T(c[k]));
+    z[i] = tail;
+  }
+}
+
 static Vector data(std::size_t count) {
   static unsigned seed = 1;
   Vector numbers(count);
@@ -95,6 +103,8 @@ template <class T> static void run_horner(const Vector &c, const Vector &y) {
   for (T real : special)
     for (T imaginary : special) z.emplace_back(real, imaginary);
   sizeof(T) == 4 ? RUN("horner<float>", horner(c, z)) : RUN("horner<double>", horner(c, z));
+  for (auto value : z) print(value.real()), print(value.imag());
+  sizeof(T) == 4 ? RUN("fraction<float>", fraction<T>(c, {0.5, -1}, z)) : RUN("fraction<double>", fraction<T>(c, {0.5, -1}, z));
   for (auto value : z) print(value.real()), print(value.imag());
 }
 

@@ -290,6 +290,56 @@ KERNEL(counted_inside) {
   return steps + seen;
 }
 
+KERNEL(free_float_clamps) {
+  for (int i = 0; i < n; i++) { /*original*/
+    double x = a[i];
+    for (int j = 0; j < m; j++) {
+      double place = x * 30 - 5;
+      if (place < 0) place = 0;
+      if (place > m - 1) place = m - 1;
+      x = a[(int)place] * 0.5 + a[(int)fmin(fabs(x) * 40, 17)] * 0.25;
+      if (x >= 0.25 && x < 1) x += a[(int)x];
+    }
+    b[i] = x;
+  }
+  return 0;
+}
+
+KERNEL(free_float_scan) {
+  for (int i = 0; i < n; i++) { /*original*/
+    double x = a[(int)(a[i] * 50)];
+    for (int j = 0; j < m; j++) x = x * x * 0.5 + 0.1;
+    b[i] = x;
+  }
+  return 0;
+}
+
+KERNEL(free_search_by_length) {
+  for (int i = 0; i < n; i++) { /*original*/
+    int first = 0, count = m;
+    while (count > 0) {
+      int half = count >> 1;
+      if (a[first + half] <= a[i]) first += half + 1, count -= half + 1;
+      else count = half;
+    }
+    b[i] = a[first];
+  }
+  return 0;
+}
+
+KERNEL(free_rows_until_settled) {
+  for (int i = 0; i < n; i++) { /*original*/
+    double x = a[i];
+    for (int round = 0; round < 9; round++) {
+      for (int j = 0; j < m; j++) x = 0.5 * x + 0.1 * in[i][j];
+      for (int p = start[i]; p < start[i + 1]; p++) x -= 0.01 * a[p];
+      if (x < 0.09) break;
+    }
+    b[i] = x;
+  }
+  return 0;
+}
+
 KERNEL(rows_in_place) {
   for (int i = 1; i < n; i++)
     for (int j = 0; j < m; j++) out[i][j] += out[i - 1][j] + out[0][m - 1 - j];
@@ -302,7 +352,8 @@ int main(int count, char **arguments) {
       free_runtime_step, free_sparse_rows,       free_bisection,     free_clamps,             free_chosen_rows,
       free_local_list,   free_nested_conditions, free_row_pointers,  free_repeated_condition, free_checked,
       rows_in_place,     kept_under_a_condition, kept_after_a_break, scatter_and_total,       free_countdown,
-      free_first_pass,   free_small_triangle,    counted_inside};
+      free_first_pass,   free_small_triangle,    counted_inside,     free_float_clamps,       free_float_scan,
+      free_search_by_length, free_rows_until_settled};
   int sizes[][2] = {{37, 9}, {12, 16}, {5, 3}, {0, 4}, {5, 0}, {1, 1}};
   for (size_t k = 0; k < sizeof kernels / sizeof *kernels; k++)
     for (int s = 0; s < (count > 1 ? 6 : 3); s++)
@@ -320,6 +371,7 @@ int main(int count, char **arguments) {
           out[i] = in[i] + (layout == 1 ? 16 : 640);
         }
         if (layout == 4) out[2] = in[3];
+        if (layout == 0 && k == 12) in[1] = in[3]; /* Rows that are only read may lie in any order. */
         if (layout == 5) out[3] = out[2] + 1;
         if (layout == 6) out[1] = a;
         original_ran = 0;

@@ -263,7 +263,7 @@ fn a_refusal_names_the_line_and_the_cause() {
         ("for (int i = 0; i < n; i++) if (b[i] > 0) rows[i][0] = 0;", "would load row pointers of `rows`"),
         ("for (int i = 0; i < n; i++) rows[i][0] = 0, rows[i] = a;", "table of pointers `rows"),
         ("for (int i = 0; i < n; i++) { a[i] = 0; __builtin_log(b[i]); }", "may set `errno`"),
-        ("for (int i = 0; i < n; i++) a[(int)b[i]] = 0;", "has no bound"),
+        ("for (int i = 0; i < n; i++) a[(int)__builtin_exp(b[i])] = 0;", "has no bound"),
         ("for (int i = 0; i < n; i++) ((int *)a)[i] = a[i];", "two types"),
         ("for (int i = 0; i < n; i++) f(0, a, b, 0);", "call of `f`"),
         (&deep, "more than 16 deep"),

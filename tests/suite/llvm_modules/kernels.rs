@@ -39,6 +39,13 @@ fn speed_kernels_run_their_new_version() {
 }
 
 #[test]
+fn a_loop_that_returns_on_bad_data_runs_its_new_version() {
+    let module = clang_ir(&crate::support::project("tests/kernels/irregular/heap_scratch.c"), &["-O1"]);
+
+    compare(&module, &["kernel"], &["67 9", "130 3"], Versioned::Always);
+}
+
+#[test]
 fn traps_keep_their_results() {
     for kernel in files("tests/kernels/traps", "c") {
         let sizes = ["37 21", "0 0", "1 1", "0 5", "5 0", "2 40"];
