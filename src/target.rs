@@ -61,6 +61,8 @@ pub struct Target {
     pub(crate) division: [f64; 2],
     /// Moving one element between a vector and a cell of its own.
     pub(crate) lane_access: f64,
+    /// Storing a vector under a mask. With AVX2 that takes 2 on Intel's processors and 18 on AMD's.
+    pub(crate) masked_store: f64,
     /// A function of the math library, such as `exp`.
     pub(crate) call: f64,
     /// How long the next instruction waits for an integer operation, a floating-point one, and a division.
@@ -119,6 +121,7 @@ impl Target {
             access: [0.35, 0.6],
             division: [4.5, vector_division],
             lane_access: 0.8,
+            masked_store: if vectors == Vectors::Avx2 { 6.0 } else { 1.0 },
             call: 20.0,
             latency: [1.0, 3.0, 13.0],
             forwarding: 5.0,

@@ -326,6 +326,15 @@ impl Model<'_> {
                         return 1.2 * self.scalar_iteration(kernel, traffic);
                     }
                     Stride::Far | Stride::Random if is_masked => 2.0 * target.lane_access,
+                    // Lanes blend what they store to a temporary, where a compiler must store under a mask.
+                    Stride::Unit
+                        if is_masked
+                            && nesting.writes(it.id)
+                            && (kernel.looped.kind != LoopKind::Lanes
+                                || self.scop[nesting.references[it.id].array].live_out) =>
+                    {
+                        target.masked_store / lanes
+                    }
                     Stride::Invariant if is_sunk => target.access[0] / width,
                     Stride::Invariant => 0.0,
                     Stride::Unit if stays(&it) => spilled * target.access[1] / lanes,
