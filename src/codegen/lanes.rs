@@ -1,8 +1,10 @@
 //! What a loop of lanes needs around it to become vector code.
 
 use super::frame::iterations;
+use super::instance::fold;
 use super::program::{Value, accessed, number};
 use super::tree::{Generator, Level};
+use super::unswitch;
 use super::{Loop, Mode, Node, predicate};
 use crate::arith::{BinaryOp, Math, Type};
 use crate::scop::branch::CostlyBranch;
@@ -11,6 +13,8 @@ use crate::scop::{ArrayId, Body, Expr, Local, LoopKind, Place, Step, Storage};
 
 /// A costly branch runs as vector code if at least one lane in this many takes it.
 const DENSE: i64 = 12;
+/// The most further copies of a loop that conditions outside it may lead to.
+const MAX_COPIES: usize = 7;
 
 /// The array in which the lanes of a strip note the square root of a negative number, and their number.
 pub(super) type RootNotes = (ArrayId, i64);
@@ -27,6 +31,27 @@ impl Generator<'_, '_> {
             let outer = Loop::clone(inner);
             return vec![Loop { body: self.in_lanes(Loop { body, ..looped }, is_strip), ..outer }.into()];
         }
+        self.unswitched(looped, is_strip, &mut { MAX_COPIES })
+    }
+
+    /// The same with the conditions that all lanes share outside, as far as `room` for further copies allows.
+    fn unswitched(&mut self, looped: Loop, is_strip: bool, room: &mut usize) -> Vec<Node> {
+        let some_lane = self.state.some_lane;
+        let Some((condition, sides)) = unswitch::split(&looped, some_lane).filter(|_| *room > 0) else {
+            return self.masked(looped, is_strip);
+        };
+        *room -= 1;
+        let [then, otherwise] = sides.map(|side| {
+            self.state.some_lane = some_lane;
+            self.unswitched(side, is_strip, room)
+        });
+        self.state.some_lane.take_if(|flag| accessed(&looped.body).get(flag).is_some_and(|usage| usage.stores));
+        let runs = fold(looped.first.binary(BinaryOp::Lt, looped.end));
+        Node::branch(runs, Node::branch(condition, then, otherwise), Vec::new())
+    }
+
+    /// The same with all its conditions as masks.
+    fn masked(&mut self, looped: Loop, is_strip: bool) -> Vec<Node> {
         let negative_roots = self.state.negative_roots.filter(|_| is_strip);
         let has_form = predicate::has_vector_form(&looped, negative_roots.is_some() || !self.parts.program.sets_errno);
         let mut costly = looped.body.iter().enumerate().filter(|(_, node)| !matches!(node, Node::Declare(..)));

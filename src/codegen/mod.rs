@@ -22,6 +22,7 @@ mod standalone;
 mod storage;
 mod strides;
 mod tree;
+mod unswitch;
 
 use estimate::{Choice, Estimator};
 pub(crate) use instance::explicit_body;

@@ -425,7 +425,7 @@ impl Converter<'_, '_> {
         let mut next = operands.into_iter();
         let Ok::<_, std::convert::Infallible>(value) =
             expr.rebuild(|_| Ok(next.next().expect("one for each")), |_, _, _| unreachable!("loads are handled apart"));
-        (if mask.is_some() { wrapping(value) } else { value }, idle)
+        (in_halves(if mask.is_some() { wrapping(value) } else { value }), idle)
     }
 
     fn note_negative_root(&mut self, function: Math, operand: &Value) {
@@ -476,6 +476,20 @@ fn quiet_result(expr: &Value, operands: &[f64]) -> Option<f64> {
         (Expr::Call(..), &[a, b, c]) if a == 0.0 || b == 0.0 => Some(c),
         (Expr::Call(..) | Expr::Convert(..), _) if operands.iter().all(|&operand| operand == 0.0) => Some(0.0),
         _ => None,
+    }
+}
+
+/// A conversion of a 64-bit integer to `F64` as one of its two halves, since gcc has no other vector form of it before
+/// AVX-512. Only the final sum rounds.
+fn in_halves(value: Value) -> Value {
+    match value {
+        Expr::Convert(Type::F64, whole) if matches!(whole.ty(), Type::I64 | Type::U64) && whole.depends_on_data() => {
+            let (ty, half) = (whole.ty(), Type::I32.with_sign(whole.ty().is_signed()));
+            let high = (*whole).clone().binary(BinaryOp::Shr, Expr::integer(ty, 32)).convert(half).convert(Type::F64);
+            high.binary(BinaryOp::Mul, Expr::integer(Type::F64, 1 << 32))
+                .binary(BinaryOp::Add, whole.convert(Type::U32).convert(Type::F64))
+        }
+        value => value,
     }
 }
 

@@ -63,7 +63,7 @@ impl<T: Clone + PartialEq> Body<T> {
     /// If one side of a step is costly: when it runs, the other side, and the rest of a [`CostlyBranch`].
     fn uneven(&self, position: usize) -> Option<Uneven<T>> {
         let (condition, [then, otherwise]) =
-            sides(&self.steps[position]).filter(|(condition, _)| condition.depends_on_data())?;
+            self.steps[position].sides().filter(|(condition, _)| condition.depends_on_data())?;
         let (updates, first, second) = (self.updates(position, &then), weight(&then), weight(&otherwise));
         match first.abs_diff(second) >= COSTLY {
             true if second > first => {
@@ -100,17 +100,19 @@ impl<T: Clone + PartialEq> Body<T> {
 type Uneven<T> = (Expr<T>, Vec<Step<T>>, Vec<Place<T>>, bool);
 type Sides<'a, T> = (&'a Expr<T>, [Vec<Step<T>>; 2]);
 
-/// The condition of a step that has one, and what it does if that holds and if it fails.
-fn sides<T: Clone>(step: &Step<T>) -> Option<Sides<'_, T>> {
-    match step {
-        Step::If(condition, then, otherwise) => Some((condition, [then.clone(), otherwise.clone()])),
-        Step::Assign(local, Expr::Select(parts)) => {
-            Some((&parts[0], [1, 2].map(|side| vec![Step::Assign(*local, parts[side].clone())])))
+impl<T: Clone> Step<T> {
+    /// The condition of a step that has one, and what it does if that holds and if it fails.
+    pub(crate) fn sides(&self) -> Option<Sides<'_, T>> {
+        match self {
+            Step::If(condition, then, otherwise) => Some((condition, [then.clone(), otherwise.clone()])),
+            Step::Assign(local, Expr::Select(parts)) => {
+                Some((&parts[0], [1, 2].map(|side| vec![Step::Assign(*local, parts[side].clone())])))
+            }
+            Step::Store(place, Expr::Select(parts)) => {
+                Some((&parts[0], [1, 2].map(|side| vec![Step::Store(place.clone(), parts[side].clone())])))
+            }
+            _ => None,
         }
-        Step::Store(place, Expr::Select(parts)) => {
-            Some((&parts[0], [1, 2].map(|side| vec![Step::Store(place.clone(), parts[side].clone())])))
-        }
-        _ => None,
     }
 }
 

@@ -305,9 +305,14 @@ impl Model<'_> {
         // A sum counts twice, as a load and a store, and a quarter of the registers hold what is being computed.
         let wanted = traffic.iter().filter(stays).map(|it| it.count).sum::<f64>() * width / lanes;
         let spilled = (2.0 * (1.0 - 1.5 * target.vector_registers as f64 / wanted)).clamp(0.0, 1.0);
+        let is_uniform =
+            |id| self.profile.is_uniform(self.scop, self.flow, id, nesting.loops[kernel.looped.source()].depth);
         let mut memory = 0.0;
         for it in traffic {
+            let statement = nesting.references[it.id].statement;
+            let is_unswitched = || is_uniform(statement) && self.scop.statements[statement].guard().is_none();
             let is_masked = self.profile.is_masked(it.id)
+                && !is_unswitched()
                 && !it.is_laid_out
                 && self.scop[nesting.references[it.id].array].rank() > 0;
             // Stores that are scattered have no vector form, and each row of a table takes a load of its own.
@@ -348,7 +353,7 @@ impl Model<'_> {
                 };
         }
         // Vector arithmetic and memory have units of their own, which work side by side as far as they can.
-        let [divider, arithmetic] = kernel.total(|id| self.profile.work[&id].vector(target, lanes));
+        let [divider, arithmetic] = kernel.total(|id| self.profile.work[&id].vector(target, lanes, is_uniform(id)));
         divider.max(arithmetic + memory - OVERLAP * arithmetic.min(memory) + target.loop_overhead[0] / lanes)
     }
 

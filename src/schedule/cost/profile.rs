@@ -8,7 +8,7 @@ use crate::dataflow::Dataflow;
 use crate::isl::{Aff, Dim, Result};
 use crate::scop::amount::Amount;
 use crate::scop::tree::{self, Node};
-use crate::scop::{AccessId, Expr, LoopId, ReferenceId, Scop, Statement, StatementId};
+use crate::scop::{AccessId, Expr, LoopId, ReferenceId, Scop, Statement, StatementId, Step};
 
 /// How many earlier references a new one is compared with.
 const RECENT: usize = 12;
@@ -117,6 +117,27 @@ impl Profile {
             }
             _ => false,
         })
+    }
+
+    /// Whether a statement has branches, and all iterations of the loop at `depth` take the same ones. Its guard aside.
+    pub(super) fn is_uniform(&self, scop: &Scop, flow: &Dataflow, id: StatementId, depth: usize) -> bool {
+        let (statement, mut values, mut conditions) = (&scop.statements[id], IndexMap::new(), Vec::new());
+        statement.body.iter().for_each(|body| {
+            body.visit_steps(&mut |step| match step {
+                Step::Assign(local, value) => {
+                    _ = values.entry(*local).and_modify(|known| *known = None).or_insert(Some(value))
+                }
+                Step::If(condition, ..) => conditions.push(condition),
+                Step::Store(..) | Step::While(..) => {}
+            })
+        });
+        let is_same = |value: &Expr<AccessId>| !self.varies(flow, id, value, depth);
+        let differs = |part: &Expr<AccessId>| match part {
+            Expr::Local(local, _) => !values.get(local).copied().flatten().is_some_and(is_same),
+            _ => (part.operands().is_empty() || matches!(part, Expr::Load(..))) && !is_same(part),
+        };
+        let conditions = &conditions[usize::from(statement.guard().is_some())..];
+        !conditions.is_empty() && conditions.iter().all(|condition| !condition.any(differs))
     }
 
     /// How a reference moves with the loop at `depth` around it.

@@ -114,15 +114,16 @@ impl Work {
         [total(|it| it.divisions) * target.division[0], other]
     }
 
-    /// The same in one of so many lanes, which run both sides of each condition.
-    pub(super) fn vector(&self, target: &Target, lanes: f64) -> [f64; 2] {
+    /// The same in one of so many lanes, which run both sides of each condition unless it `is_uniform`.
+    pub(super) fn vector(&self, target: &Target, lanes: f64, is_uniform: bool) -> [f64; 2] {
         let [always, conditional] = &self.operations;
+        let (share, masked) = if is_uniform { (TAKEN, TAKEN) } else { (1.0, MASKED) };
         let plain = always.plain * if self.is_guarded { MASKED } else { 1.0 }
-            + conditional.plain * if self.skips { TAKEN } else { MASKED };
+            + conditional.plain * if self.skips { TAKEN } else { masked };
         let narrowing = (target.lanes(self.bytes[1]) as f64 / lanes).max(1.0);
         let wide = (always.wide_products + conditional.wide_products) * WIDE_PRODUCT;
         [
-            (always.divisions + conditional.divisions) * target.division[1] * narrowing,
+            (always.divisions + share * conditional.divisions) * target.division[1] * narrowing,
             (plain / lanes + wide / lanes.min(target.lanes(8) as f64)) * target.operation[1],
         ]
     }
