@@ -79,7 +79,24 @@ static void over_a_declaration(int n) {
   }
 }
 
+/* All lanes take the same side in a pass of the inner loop. */
+static void shared_cases(int n) {
+  double x, y;
+  for (int i = 0; i < n; i++) { /*original*/
+    x = in[i][0], y = 1;
+    for (int step = 0; step < n && x < 40; step++) {
+      switch ((int)in[step][1] & 3) {
+      case 0: x = x * 0.5 + y; break;
+      case 1: y = y / (1 + x * x); break;
+      default: if (x > 0) x += in[step][2];
+      }
+    }
+    out[i][0] = x, out[i][1] = y + (double)((int64_t)(x * 1e15) | 1);
+  }
+}
+
 int main(void) {
+  expect_new(shared_cases(13));
   expect_new(on_data(16));
   expect_new(on_counters(9, -1));
   expect_new(on_counters(9, 2));

@@ -247,7 +247,9 @@ impl<'a> Scope<'a> {
         let Some((lane, _)) = self.counters.last() else { return false };
         let rows = &place.subscripts[..place.subscripts.len().saturating_sub(1)];
         matches!((self.arrays[place.target.0].separate, place.subscripts.len()), (0, _) | (1, 2))
-            && (place.subscripts.iter().any(Expr::depends_on_data) || rows.iter().any(|row| row.mentions(*lane)))
+            && (place.subscripts.iter().any(Expr::depends_on_data)
+                || rows.iter().any(|row| row.mentions(*lane))
+                || !place.subscripts.iter().any(|subscript| subscript.mentions(*lane)))
     }
 
     fn constant(&self, constant: Constant) -> Code {
