@@ -1,10 +1,10 @@
-//! Strip-mining and index-set splitting of a region.
+//! Strip-mining, skewing and index-set splitting of a region.
 
 use indexmap::IndexMap;
 
 use super::Enabled;
 use crate::dataflow::Analysis;
-use crate::isl::{Aff, Dim, Id, Map, Result, Set};
+use crate::isl::{Aff, Dim, Id, Map, MultiAff, Result, Set};
 use crate::scop::draft::{Draft, assign_times};
 use crate::scop::tree::{Counter, Loop, Node};
 use crate::scop::{LoopId, LoopKind, ReferenceId, Rewriting, Scop, Statement, StatementId};
@@ -56,6 +56,17 @@ impl<'a> Editor<'a> {
         }
         let counter = Counter { sources: looped.counter.sources.clone(), ..Counter::named(&name) };
         Loop::new(counter, LoopKind::Serial, Vec::new())
+    }
+
+    /// Gives the statements of a loop other counters. `change` edits those of each, and must keep them one-to-one.
+    pub(super) fn renumber(&mut self, looped: &Loop, change: impl Fn(&mut [Aff])) {
+        for id in looped.statements() {
+            let schedule = &mut self.draft.parts.statements[id].schedule;
+            let space = schedule.space().range();
+            let mut counters = Vec::from_iter((0..schedule.dim(Dim::Out)).map(|at| Aff::variable(&space, at)));
+            change(&mut counters);
+            *schedule = schedule.then(&MultiAff::of(&space, &counters).to_map());
+        }
     }
 
     /// A copy of a loop for each of `parts`: sets of its iterations and those around it, which follow each other.

@@ -3,20 +3,23 @@
 
 mod chain;
 mod delay;
+mod diagonal;
 mod editor;
 mod nodes;
 mod peel;
 mod triangle;
 
-use editor::Editor;
+use editor::{Editor, nonnegative};
 
 use crate::dataflow::{Analysis, Edge};
-use crate::isl::Result;
+use crate::isl::{Aff, Dim, Result};
 use crate::scop::tree::{self, Loop, Node};
 use crate::scop::{LoopId, ReferenceId, Rewriting, Scop};
 
 /// The most statements of a nest that is rewritten. Each cut multiplies them.
 const MAX_STATEMENTS: usize = 12;
+/// A dependence that is longer than this spans several blocks of a rewritten loop.
+const FAR: i64 = 256;
 
 /// A rewritten region.
 pub(super) struct Enabled {
@@ -64,7 +67,8 @@ fn list(editor: &mut Editor, nodes: &[Node]) -> Result<Vec<Node>> {
             rewritten.push(node.clone());
             continue;
         };
-        match delay::slide(editor, looped)?.map_or_else(|| triangle::block(editor, looped), |it| Ok(Some(it)))? {
+        let rewrites = [delay::slide, triangle::block, diagonal::skew];
+        match rewrites.iter().find_map(|rewrite| rewrite(editor, looped).transpose()).transpose()? {
             Some(blocks) => rewritten.push(blocks.into()),
             None => {
                 let looped = looped.around(list(editor, &looped.body)?);
@@ -81,4 +85,18 @@ fn carried<'a>(analysis: &'a Analysis, looped: &Loop) -> Vec<(ReferenceId, &'a E
     let (flow, info) = (&analysis.flow, &analysis.flow.nesting.loops[looped.source()]);
     let edges = info.references.iter().flat_map(|read| flow.edges_into(read).map(move |edge| (read, edge)));
     edges.filter(|(_, edge)| edge.carried && edge.shared == info.depth).collect()
+}
+
+/// Whether values certainly flow over more than [`FAR`] iterations of a loop, and from an iteration that an inner loop picks.
+fn looks_far_back(editor: &Editor, looped: &Loop) -> Result<bool> {
+    let depth = editor.depth(looped);
+    for (_, edge) in carried(editor.analysis, looped).into_iter().filter(|(_, edge)| edge.certain) {
+        let pairs = edge.relation.truncate(Dim::In, depth + 1).truncate(Dim::Out, depth + 1);
+        let both = pairs.wrap().flatten();
+        let distance = Aff::variable(&both.space(), depth).sub(&Aff::variable(&both.space(), 2 * depth + 1));
+        if !pairs.is_single_valued()? && !both.is_disjoint(&nonnegative(&distance.add_constant((-FAR).into())))? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -10,7 +10,7 @@
 //! The first inner loop has nearly all the work, and nothing in it waits for another `i` of the same block.
 
 use super::editor::{Editor, nonnegative};
-use crate::isl::{Aff, Dim, Result, Set};
+use crate::isl::{Aff, Result, Set};
 use crate::scop::tree::{self, Loop, Node};
 
 /// Enough for several threads with vectors of their own. The serial work grows with its square.
@@ -21,27 +21,13 @@ pub(super) fn block(editor: &mut Editor, looped: &Loop) -> Result<Option<Loop>> 
     for inner in tree::loops(&looped.body) {
         is_triangular = is_triangular || stays_behind(editor, inner, depth)?;
     }
-    if !is_triangular || !looks_far_back(editor, looped)? {
+    if !is_triangular || !super::looks_far_back(editor, looped)? {
         return Ok(None);
     }
     editor.words.push((looped.source(), format!("blocks of {BLOCK}")));
     let blocks = editor.blocks(looped, BLOCK, [0, 0]);
     let body = cut_at_start(editor, &looped.body, depth)?;
     Ok(Some(blocks.around(vec![looped.around(body).into()])))
-}
-
-/// Whether values certainly flow over more than a few blocks, and from an iteration that an inner loop picks.
-fn looks_far_back(editor: &Editor, looped: &Loop) -> Result<bool> {
-    let depth = editor.depth(looped);
-    for (_, edge) in super::carried(editor.analysis, looped).into_iter().filter(|(_, edge)| edge.certain) {
-        let pairs = edge.relation.truncate(Dim::In, depth + 1).truncate(Dim::Out, depth + 1);
-        let both = pairs.wrap().flatten();
-        let distance = Aff::variable(&both.space(), depth).sub(&Aff::variable(&both.space(), 2 * depth + 1));
-        if !pairs.is_single_valued()? && !both.is_disjoint(&nonnegative(&distance.add_constant((-2 * BLOCK).into())))? {
-            return Ok(true);
-        }
-    }
-    Ok(false)
 }
 
 /// Whether the counter of a loop grows with the one at `depth`, and never passes it.
