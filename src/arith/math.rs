@@ -83,6 +83,11 @@ impl Math {
         FUNCTIONS[self.0].0
     }
 
+    /// The C name of the version for `ty`, such as `sqrtf` for `F32`.
+    pub(crate) fn c_name(self, ty: Type) -> String {
+        format!("{}{}", self.name(), if ty == Type::F32 { "f" } else { "" })
+    }
+
     /// The number of arguments.
     pub fn arity(self) -> usize {
         FUNCTIONS[self.0].1

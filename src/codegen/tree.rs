@@ -182,7 +182,7 @@ impl Generator<'_, '_> {
             && let Some(full) = self.full_strips(looped, depth, &all)?
             && full.involves_dims(Dim::Param, full.find_parameter(&loop_parameter(depth)), 1)?
         {
-            vec![all.intersect(&full).coalesce(), all.subtract(&full).coalesce()]
+            all.split_at(&full).into()
         } else {
             vec![all]
         };
@@ -207,8 +207,7 @@ impl Generator<'_, '_> {
                     && !version.is_subset(&condition)?
                     && !version.is_disjoint(&condition)?
                 {
-                    let (within, without) =
-                        (version.intersect(&condition).coalesce(), version.subtract(&condition).coalesce());
+                    let [within, without] = version.split_at(&condition);
                     versions[position] = within;
                     versions.push(without);
                 }

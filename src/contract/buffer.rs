@@ -104,9 +104,7 @@ impl Buffer {
                         let subscript =
                             nesting.subscripts(scop, reference)?.into_iter().nth(dim.wrapping_sub(first_cell));
                         let moves = |&(key, _): &(usize, bool)| {
-                            subscript
-                                .as_ref()
-                                .is_none_or(|subscript| subscript.involves_dims(Dim::In, key, 1) != Ok(false))
+                            subscript.as_ref().is_none_or(|subscript| subscript.may_depend_on(key))
                         };
                         tight &= !kept.iter().any(moves);
                     }

@@ -121,8 +121,7 @@ impl<'a> Reordering<'a> {
                     self.coordinates.iter().position(|other| other.function.plain_is_equal(&function) == Ok(true));
                 *coordinate = known.or(Some(self.coordinates.len()));
                 if known.is_none() {
-                    let involves =
-                        (0..deepest).filter(|&old| function.involves_dims(Dim::In, old, 1) != Ok(false)).collect();
+                    let involves = (0..deepest).filter(|&old| function.may_depend_on(old)).collect();
                     self.coordinates.push(Coordinate { function, involves });
                 }
             }

@@ -74,7 +74,7 @@ impl<'a> Walk<'a> {
             let is_strips = |outer: &&&Counter| matches!(outer.span, Span::Strips(_));
             let settled = outside.filter(|outer| !is_strips(outer)).map(|it| self.nesting.loops[it.sources[0]].depth);
             let (settled, number) = (Vec::from_iter(settled), numbering(self.nesting, source)?);
-            let waits = |outer| !settled.contains(&outer) && number.involves_dims(Dim::In, outer, 1) != Ok(false);
+            let waits = |outer| !settled.contains(&outer) && number.may_depend_on(outer);
             let plain = || Aff::variable(&self.nesting.iterations(source).space(), depth);
             self.numberings.insert(source, if (0..depth).any(waits) { plain() } else { number.clone() });
         }

@@ -38,6 +38,11 @@ impl Edge {
     pub(crate) fn is_carried_at(&self, depth: usize) -> bool {
         self.carried && self.shared == depth
     }
+
+    /// Whether both ends lie in one run of the loop at `depth`, in the same iteration or in different ones.
+    pub(crate) fn stays_within(&self, depth: usize) -> bool {
+        self.shared + usize::from(self.carried) > depth
+    }
 }
 
 /// A read, or the end of the region, which reads every written cell of a live array.

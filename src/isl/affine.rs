@@ -31,6 +31,11 @@ impl Aff {
         Ok(self.constant_term()?.zip(terms).map(|(constant, terms)| Linear { constant, terms }))
     }
 
+    /// Whether its value may depend on the input at `position`. If isl fails, the answer is yes.
+    pub(crate) fn may_depend_on(&self, position: usize) -> bool {
+        self.involves_dims(Dim::In, position, 1) != Ok(false)
+    }
+
     /// The function that picks one dimension of the set space `domain`.
     pub fn variable(domain: &Space, position: usize) -> Aff {
         let (local, kind) = (&call!(take isl_local_space_from_space(domain: &Space) -> LocalSpace), Dim::Out);

@@ -175,6 +175,11 @@ impl Set {
         self.eliminate(Dim::Out, 0, count).intersect(&self.eliminate(Dim::Out, count, rest)).is_subset(self)
     }
 
+    /// The points that lie in `bound` and those that do not, each coalesced.
+    pub(crate) fn split_at(&self, bound: &Set) -> [Set; 2] {
+        [self.intersect(bound).coalesce(), self.subtract(bound).coalesce()]
+    }
+
     /// The position of a parameter that the set has.
     pub fn find_parameter(&self, id: &Id) -> usize {
         self.space().find_dim(Dim::Param, id)

@@ -34,7 +34,7 @@ pub(super) fn among(scop: &Scop, flow: &Dataflow, id: LoopId, statements: &[Stat
     let (nesting, mut conflicts) = (&flow.nesting, Vec::new());
     let depth = nesting.loops[id].depth;
     for (array, references) in flow.written(&nesting.references_in(statements)) {
-        let crosses = |&id: &ReferenceId| flow.edges_into(id).any(|edge| edge.carried && edge.shared == depth);
+        let crosses = |&id: &ReferenceId| flow.edges_into(id).any(|edge| edge.is_carried_at(depth));
         if scop[array].rank() == 0 && flow.sinks[array.0].is_some() && !references.iter().any(crosses) {
             continue;
         }

@@ -90,6 +90,11 @@ impl Polynomial {
         &self.terms
     }
 
+    /// The factors of all its terms, without the atoms inside them.
+    pub fn atoms(&self) -> impl Iterator<Item = &Atom> {
+        self.terms.iter().flat_map(|(factors, _)| factors)
+    }
+
     /// The sum of the terms that `keep` accepts.
     pub fn filter(&self, mut keep: impl FnMut(&[Atom], i128) -> bool) -> Polynomial {
         Polynomial::sum(self.terms.iter().filter(|(factors, coefficient)| keep(factors, *coefficient)).cloned())
@@ -120,8 +125,7 @@ impl Polynomial {
 
     /// Whether `test` accepts an atom, at any depth.
     pub fn any(&self, test: &mut impl FnMut(&Atom) -> bool) -> bool {
-        let mut atoms = self.terms.iter().flat_map(|(factors, _)| factors);
-        atoms.any(|atom| test(atom) || atom.operands().iter().any(|operand| operand.any(test)))
+        self.atoms().any(|atom| test(atom) || atom.operands().iter().any(|operand| operand.any(test)))
     }
 
     /// The polynomial with what `each` makes of its own atoms; those inside them are left to `each`.

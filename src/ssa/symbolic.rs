@@ -190,7 +190,7 @@ impl Polynomial {
                 // A choice between two objects is a pointer of its own.
                 let (a, b) = (operand(a), operand(b));
                 let is_pointer = |atom: &Atom| matches!(atom, Atom::Fixed(_, Type::Ptr) | Atom::Value(_, Type::Ptr));
-                let related = ty != Type::Ptr || !(&a - &b).terms().iter().any(|term| term.0.iter().any(is_pointer));
+                let related = ty != Type::Ptr || !(&a - &b).atoms().any(is_pointer);
                 related.then(|| operand(condition).select(&a, &b))?
             }
             Op::Offset { base, index, stride, .. } => {

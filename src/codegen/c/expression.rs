@@ -215,17 +215,20 @@ impl<'a> Scope<'a> {
             Expr::Call(function, arguments) => {
                 let arguments = arguments.iter().map(|argument| self.code(argument).0).collect::<Vec<_>>().join(", ");
                 let (name, suffix) = (function.name(), if value.ty() == Type::F32 { "f" } else { "" });
+                let (c_name, is_root) = (function.c_name(value.ty()), *function == Math::SQRT);
                 Code::atom(match name {
-                    _ if self.is_plain => format!("{name}{suffix}({arguments})"),
+                    _ if self.is_plain => format!("{c_name}({arguments})"),
                     _ if let Some(part) = function.quotient_part() => {
                         format!("SCOP_QUOTIENT({}, scop_divide{suffix}({arguments}))", ["__real__", "__imag__"][part])
                     }
-                    "sqrt" if self.in_lanes => format!("SCOP_SQRT({suffix}, {}, {arguments})", 8 * value.ty().bytes()),
-                    "fmin" | "fmax" if self.in_lanes => format!("SCOP_{}({suffix}, {arguments})", name.to_uppercase()),
-                    _ if self.has_own_names && name != "sqrt" && function.may_set_errno() => {
-                        format!("SCOP_MATH({name}{suffix})({arguments})")
+                    _ if is_root && self.in_lanes => {
+                        format!("SCOP_SQRT({suffix}, {}, {arguments})", 8 * value.ty().bytes())
                     }
-                    _ => format!("__builtin_{name}{suffix}({arguments})"),
+                    "fmin" | "fmax" if self.in_lanes => format!("SCOP_{}({suffix}, {arguments})", name.to_uppercase()),
+                    _ if self.has_own_names && !is_root && function.may_set_errno() => {
+                        format!("SCOP_MATH({c_name})({arguments})")
+                    }
+                    _ => format!("__builtin_{c_name}({arguments})"),
                 })
             }
             Expr::Deref(pointer, ty) => {

@@ -227,7 +227,7 @@ impl<'a> Generator<'a> {
                 let arguments: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect();
                 let ty = self.builder.ty(arguments[0]);
                 if self.calls_library(*function) {
-                    let symbol = format!("{}{}", function.name(), if ty == Type::F32 { "f" } else { "" });
+                    let symbol = function.c_name(ty);
                     return self.builder.call(&symbol, &arguments, ty);
                 }
                 self.builder.append(Op::Math(*function, arguments), ty)

@@ -155,7 +155,7 @@ impl Body<'_, '_, '_> {
     }
 
     fn math_symbol(&self, function: Math, ty: Type) -> String {
-        let library = format!("{}{}", function.name(), if ty == Type::F32 { "f" } else { "" });
+        let library = function.c_name(ty);
         let intrinsic = match function.name() {
             "fmin" => "minnum",
             "fmax" => "maxnum",

@@ -220,9 +220,8 @@ impl<'a> Inputs<'a> {
     /// Whether [`expression`](Self::expression) can compute a polynomial: it compares and divides only `I64`s.
     pub fn is_plain(&self, formula: &Polynomial) -> bool {
         fn signed(inputs: &Inputs, operand: &Polynomial) -> bool {
-            let atoms = operand.terms().iter().flat_map(|(factors, _)| factors);
             operand.coefficient(&[]) <= Type::I64.range().1
-                && atoms.into_iter().all(|atom| match atom {
+                && operand.atoms().all(|atom| match atom {
                     Atom::Fixed(_, ty) | Atom::Value(_, ty) | Atom::Wrap(ty, _) => {
                         *ty != Type::U64 || inputs.is_parameter(atom)
                     }

@@ -95,7 +95,7 @@ impl<'a> Limits<'a> {
     /// `formula` without the wraps that hide rows and iterators, as far as bounds show them to be idle.
     pub fn unwrap(&mut self, model: &mut Model, formula: &Polynomial, usage: &Usage) -> Result<Polynomial> {
         let mut bare = BTreeMap::new();
-        for atom in formula.terms().iter().flat_map(|(factors, _)| factors) {
+        for atom in formula.atoms() {
             if let Atom::Wrap(ty, inner) = atom
                 && has_data(inner)
                 && inner.terms().iter().any(|(factors, scale)| factors.len() > 1 || !factors.is_empty() && *scale != 1)

@@ -80,5 +80,5 @@ fn list(editor: &mut Editor, nodes: &[Node]) -> Result<Vec<Node>> {
 fn carried<'a>(analysis: &'a Analysis, looped: &Loop) -> Vec<(ReferenceId, &'a Edge)> {
     let (flow, info) = (&analysis.flow, &analysis.flow.nesting.loops[looped.source()]);
     let edges = info.references.iter().flat_map(|read| flow.edges_into(read).map(move |edge| (read, edge)));
-    edges.filter(|(_, edge)| edge.carried && edge.shared == info.depth).collect()
+    edges.filter(|(_, edge)| edge.is_carried_at(info.depth)).collect()
 }

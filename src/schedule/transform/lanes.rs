@@ -11,7 +11,6 @@
 
 use indexmap::IndexMap;
 
-use crate::isl::Dim;
 use crate::schedule::conflicts::{self, Conflict};
 use crate::schedule::cost::{Model, Stride};
 use crate::schedule::planner::{MARGIN, Planner};
@@ -113,9 +112,9 @@ fn packings(model: &Model, looped: &Loop, private: &[ArrayId]) -> Vec<Packing> {
         let array = nesting.references[id].array;
         let is_scattered = match model.profile.stride(id, depth) {
             // The lanes of a diagonal would each need a whole matrix.
-            Stride::Far => nesting.subscripts(model.scop, id).is_ok_and(|subscripts| {
-                subscripts.iter().filter(|it| it.involves_dims(Dim::In, depth, 1) != Ok(false)).count() < 2
-            }),
+            Stride::Far => nesting
+                .subscripts(model.scop, id)
+                .is_ok_and(|subscripts| subscripts.iter().filter(|it| it.may_depend_on(depth)).count() < 2),
             // Short pieces of many rows compete for the same sets of the cache.
             Stride::Unit => {
                 let [uses, cells] = model.profile.uses_and_cells(flow, id, depth + 1).map(|it| it.typical());
@@ -292,7 +291,7 @@ impl Sinking<'_> {
         let (flow, id) = (self.model.flow, looped.source());
         let depth = flow.nesting.loops[id].depth;
         let sums = |read: ReferenceId| {
-            flow.edges_into(read).any(|edge| edge.carried && edge.shared == depth)
+            flow.edges_into(read).any(|edge| edge.is_carried_at(depth))
                 && self.model.profile.stride(read, depth) == Stride::Invariant
         };
         let applies = self.width == WIDTHS[WIDTHS.len() - 1]

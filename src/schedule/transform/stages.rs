@@ -96,7 +96,7 @@ fn dependences(model: &Model, looped: &Loop) -> Result<Option<DiGraph<StatementI
     };
     let statement = |id: ReferenceId| nesting.references[id].statement;
     for &read in &references {
-        for edge in flow.edges_into(read).filter(|edge| edge.shared + usize::from(edge.carried) > depth) {
+        for edge in flow.edges_into(read).filter(|edge| edge.stays_within(depth)) {
             order(statement(edge.source), statement(read));
             // Writes that one read cannot tell apart share their cells, and so must stay together.
             if !edge.certain {
