@@ -183,7 +183,7 @@ impl Buffer {
         for (reference, cell) in &self.cells {
             let reference = &nesting.references[*reference];
             let piece = draft.piece(array, &nesting.statement(reference.statement).on_instances(cell));
-            let access = &mut draft.parts.statements[reference.statement].accesses[reference.access];
+            let access = draft.access_mut(reference);
             access.pieces.retain(|other| other.array != self.home);
             access.pieces.push(piece);
             access.dynamic = access.dynamic.iter().filter_map(|&dim| self.positions[dim]).collect();

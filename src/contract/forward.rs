@@ -21,7 +21,7 @@ impl Forwarding {
         let (writes, reads): (Vec<ReferenceId>, Vec<_>) =
             web.references.iter().partition(|&&reference| nesting.writes(reference));
         let (&[write], true) = (&writes[..], web.is_closed()) else { return None };
-        let source = &nesting.references[write.0 - 1];
+        let source = nesting.copy_source(write);
         let redirect = |&read: &ReferenceId| {
             let cells = Map::unite(flow.edges_into(read).map(|edge| edge.relation.then(&source.cells)))?;
             let access = nesting.references[read].access_in(scop);
@@ -33,11 +33,10 @@ impl Forwarding {
 
     pub(super) fn apply(&self, draft: &mut Draft, flow: &Dataflow) {
         let write = &flow.nesting.references[self.write];
-        draft.parts.statements[write.statement].accesses[write.access].pieces.clear();
+        draft.access_mut(write).pieces.clear();
         for (read, cells) in &self.reads {
             let read = &flow.nesting.references[*read];
-            let piece = draft.piece(self.source, &flow.nesting.statement(read.statement).on_instances(cells));
-            draft.parts.statements[read.statement].accesses[read.access].pieces = vec![piece];
+            draft.redirect(read, self.source, &flow.nesting.statement(read.statement).on_instances(cells));
         }
     }
 }

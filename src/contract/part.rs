@@ -41,8 +41,7 @@ impl Part<'_> {
         for array in arrays {
             let mut references = self.reordering.references.among(&nesting.references_of[array.0]).to_vec();
             let is_forwarded = |write: &ReferenceId| {
-                self.forwards.binary_search(write).is_ok()
-                    && !written.contains_key(&nesting.references[write.0 - 1].array)
+                self.forwards.binary_search(write).is_ok() && !written.contains_key(&nesting.copy_source(*write).array)
             };
             if self.flow.sinks[array.0].is_some() && references.iter().any(is_forwarded) {
                 for web in self.webs(&references).iter().filter(|web| web.references.iter().any(is_forwarded)) {

@@ -118,7 +118,7 @@ impl Windows {
             let reference = &flow.nesting.references[id];
             let piece =
                 cell.map(|cell| draft.piece(array, &flow.nesting.statement(reference.statement).on_instances(cell)));
-            let pieces = &mut draft.parts.statements[reference.statement].accesses[reference.access].pieces;
+            let pieces = &mut draft.access_mut(reference).pieces;
             match (pieces.iter().position(|known| known.array == array), piece) {
                 (Some(at), Some(piece)) => pieces[at].relation = pieces[at].relation.union(&piece.relation),
                 (None, Some(piece)) => pieces.push(piece),

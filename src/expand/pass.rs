@@ -100,7 +100,7 @@ fn apply(draft: &mut Draft, scop: &Scop, nesting: &Nesting, home: ArrayId, plan:
             pieces.iter().map(|(target, cell)| draft.piece(array(*target), &info.on_instances(cell))).collect();
         // A copy of the array puts its own dimensions in front.
         let added = pieces.first().map_or(0, |piece| piece.relation.dim(Dim::Out).saturating_sub(scop[home].rank()));
-        let access = &mut draft.parts.statements[reference.statement].accesses[reference.access];
+        let access = draft.access_mut(reference);
         if pieces.is_empty() && !access.dynamic.is_empty() {
             continue;
         }

@@ -1,5 +1,6 @@
 //! A region on its way from one pass to the next.
 
+use super::nesting::Reference;
 use super::tree::{Counter, Loop, Node};
 use super::{
     Access, AccessId, AccessKind, ArrayId, Body, Kind, LoopKind, Names, Parts, Piece, Role, Scop, ScopArrayInfo,
@@ -36,6 +37,16 @@ impl Draft {
     /// The piece with `relation`, whose cells get the array's name.
     pub(crate) fn piece(&self, array: ArrayId, relation: &Map) -> Piece {
         Piece { array, relation: relation.with_tuple(Dim::Out, &Id::new(&self.parts.arrays[array.0].name)) }
+    }
+
+    /// The access that `reference` is a part of.
+    pub(crate) fn access_mut(&mut self, reference: &Reference) -> &mut Access {
+        &mut self.parts.statements[reference.statement].accesses[reference.access]
+    }
+
+    /// Makes the whole access of `reference` go to `array`. `relation` is instance -> cell.
+    pub(crate) fn redirect(&mut self, reference: &Reference, array: ArrayId, relation: &Map) {
+        self.access_mut(reference).pieces = vec![self.piece(array, relation)];
     }
 
     /// Adds a statement that copies one cell for each of `points`. The maps start at those, in an unnamed tuple.

@@ -231,6 +231,17 @@ impl Nesting {
         Ok(pieces.first().map_or(Vec::new(), |(_, cell)| cell.outputs()))
     }
 
+    /// The read and the write of a statement that runs, if it is a plain copy with one reference for each.
+    pub(crate) fn copy_references(&self, scop: &Scop, id: StatementId) -> Option<[ReferenceId; 2]> {
+        let pair = Vec::from_iter(self.statement(id).references.iter()).try_into().ok();
+        pair.filter(|_| scop.statements[id].is_plain_copy())
+    }
+
+    /// The read that goes with a `write` from [`Nesting::copy_references`].
+    pub(crate) fn copy_source(&self, write: ReferenceId) -> &Reference {
+        &self.references[write.0 - 1]
+    }
+
     /// What is known of a statement, unless it never runs.
     pub(crate) fn get(&self, id: StatementId) -> Option<&StatementInfo> {
         self.statements[id.0].as_ref()

@@ -42,11 +42,7 @@ impl Shift {
     fn of(editor: &Editor, inner: &Loop) -> Result<Option<Shift>> {
         let (scop, nesting) = (editor.analysis.original(), &editor.analysis.flow.nesting);
         let [Node::Statement(copy)] = inner.body[..] else { return Ok(None) };
-        let (&[read, write], true) =
-            (&Vec::from_iter(nesting.statement(copy).references.iter())[..], scop.statements[copy].is_plain_copy())
-        else {
-            return Ok(None);
-        };
+        let Some([read, write]) = nesting.copy_references(scop, copy) else { return Ok(None) };
         let (from, to) = (&nesting.references[read], &nesting.references[write]);
         if from.array != to.array || scop[to.array].rank() != 1 || editor.analysis.flow.sinks[to.array.0].is_none() {
             return Ok(None);
@@ -145,9 +141,8 @@ impl Shift {
             running = running.union(&statements[reference.statement].domain.apply(&counters)).coalesce();
             let shifts = counters.then(&count.add_constant((id >= self.write).into()).to_map());
             let old = &statements[reference.statement].accesses[reference.access].pieces[0].relation;
-            let piece =
-                editor.draft.piece(line, &self.position(&shifts, &old.without_tuple(Dim::Out)).then(&from_zero));
-            editor.draft.parts.statements[reference.statement].accesses[reference.access].pieces = vec![piece];
+            let slot = self.position(&shifts, &old.without_tuple(Dim::Out)).then(&from_zero);
+            editor.draft.redirect(reference, line, &slot);
         }
 
         let in_block = Map::from_domain(&running).move_dims(Dim::Out, 0, Dim::In, depth + 1, 1);

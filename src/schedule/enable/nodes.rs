@@ -44,8 +44,7 @@ pub(super) fn split(editor: &mut Editor, mut looped: Loop) -> Result<Loop> {
         let time = Set::universe(&iterations.space()).identity();
         let (from, to) = (reference.cells.gist_domain(iterations), time.truncate(Dim::Out, 0));
         let copy = editor.draft.add_copy(Role::CopyIn, iterations, &time, (reference.array, &from), (old, &to));
-        let piece = editor.draft.piece(old, &nesting.statement(reference.statement).on_instances(&to));
-        editor.draft.parts.statements[reference.statement].accesses[reference.access].pieces = vec![piece];
+        editor.draft.redirect(reference, old, &nesting.statement(reference.statement).on_instances(&to));
         looped.body.insert(0, Node::Statement(copy));
         editor.words.push((looped.source(), "old values loaded first".into()));
     }

@@ -17,11 +17,7 @@ pub(in crate::schedule) fn worthwhile(model: &Model, nodes: &[Node]) -> Vec<Refe
     let runs = |id| model.profile.uses_and_cells(flow, id, 0)[0].typical();
     let write_if_it_pays = |&statement: &StatementId| {
         let info = nesting.statement(statement);
-        let (&[source, write], true) =
-            (&Vec::from_iter(info.references.iter())[..], model.scop.statements[statement].is_plain_copy())
-        else {
-            return None;
-        };
+        let [source, write] = nesting.copy_references(model.scop, statement)?;
         // A copy that gathers what lies far apart is a packing.
         let gathers = |(depth, id)| {
             model.profile.stride(source, depth) > Stride::Unit && (depth + 1 == info.loops.len() || strips.contains(id))
