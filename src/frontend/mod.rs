@@ -3,6 +3,7 @@
 mod accesses;
 mod builder;
 pub(crate) mod c;
+mod descriptor;
 mod error;
 pub(crate) mod extract;
 pub mod jscop;

@@ -3,6 +3,7 @@
 pub mod c;
 mod flags;
 pub mod llvm;
+mod splice;
 
 use std::path::PathBuf;
 

@@ -1,5 +1,6 @@
 //! Running the compiler for our own ends, and finding out which one it is.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -10,7 +11,12 @@ use crate::{Refusal, Result};
 
 /// The compiler, with nothing in its environment that would make it write a list of headers.
 pub fn command(call: &Call) -> Command {
-    let mut command = Command::new(&call.compiler);
+    without_header_lists(&call.compiler)
+}
+
+/// A command for `program`, without the variables that make a compiler write a list of headers.
+pub fn without_header_lists(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
     command.env_remove("DEPENDENCIES_OUTPUT").env_remove("SUNPRO_DEPENDENCIES");
     command
 }

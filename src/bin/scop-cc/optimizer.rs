@@ -1,7 +1,6 @@
 //! Runs scop-expand. It is a process of its own, so that no fault in it can stop a build.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use scop_expand::launcher::FileReport;
 
@@ -36,7 +35,7 @@ pub fn run(call: &Call, processor: &Processor, input: &Path, output: &Path) -> R
     let language = if is_ir { "llvm" } else { "c" };
     let further = shlex::split(&std::env::var("SCOP_FLAGS").unwrap_or_default());
     let further = further.ok_or_else(|| Refusal::Failure("a quote in SCOP_FLAGS is never closed".into()))?;
-    let mut command = Command::new(program());
+    let mut command = compiler::without_header_lists(program());
     command.arg(input).args([
         "-O",
         "--selective",
@@ -52,7 +51,7 @@ pub fn run(call: &Call, processor: &Processor, input: &Path, output: &Path) -> R
     if !is_ir {
         command.arg("--cc").arg(&call.compiler).args(call.settings());
     }
-    compiler::output(command.env_remove("DEPENDENCIES_OUTPUT").env_remove("SUNPRO_DEPENDENCIES").env("NO_COLOR", "1"))?;
+    compiler::output(command.env("NO_COLOR", "1"))?;
     let report = match report {
         Some(report) => serde_json::from_slice(&std::fs::read(report)?).map_err(std::io::Error::from)?,
         None => FileReport::default(),

@@ -171,14 +171,7 @@ impl Detector<'_> {
         let looping: Vec<_> = (0..run.len()).filter(|&position| !run[position].loops.is_empty()).collect();
         let (Some(&first), Some(&last)) = (looping.first(), looping.last()) else { return };
 
-        let candidate = Candidate {
-            head: run[first].head,
-            exit: run[last].exit,
-            visible: &|_| true,
-            is_c: false,
-            can_test_types: false,
-            semantics: self.semantics,
-        };
+        let candidate = Candidate::in_ir(run[first].head, run[last].exit, &|_| true, self.semantics);
         match extract(self.ssa, &candidate, self.effort) {
             Ok(region) => {
                 region.blocks.iter().for_each(|block| self.done[block.0] = true);

@@ -92,6 +92,13 @@ pub struct Candidate<'a> {
     pub semantics: Semantics,
 }
 
+impl<'a> Candidate<'a> {
+    /// A candidate in a function that was read from LLVM IR.
+    pub fn in_ir(head: BlockId, exit: BlockId, visible: &'a dyn Fn(Named) -> bool, semantics: Semantics) -> Self {
+        Candidate { head, exit, visible, is_c: false, can_test_types: false, semantics }
+    }
+}
+
 /// How much work candidates get.
 #[derive(Clone, Copy, Debug)]
 pub struct Effort {

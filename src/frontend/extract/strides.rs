@@ -11,11 +11,8 @@ use super::address::{Address, Root};
 use super::inputs::{Inputs, is_fixed};
 use super::shape::coefficients;
 use crate::arith::BinaryOp;
+use crate::frontend::descriptor::{DIMENSION_BYTES, FIRST_STRIDE};
 use crate::ssa::{Analyses, Atom, Op, Polynomial};
-
-/// Where a C descriptor (`CFI_cdesc_t`) has the stride of its first dimension, and how far apart those of the others are.
-const FIRST_STRIDE: i128 = 40;
-const DIMENSION_BYTES: i128 = 24;
 
 pub(super) struct Strides {
     /// For each root, the stride that is taken to be one element.

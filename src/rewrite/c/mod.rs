@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 
+use super::splice::spliced;
 use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
 use crate::codegen::c::{Surroundings, Versioned, runtime, versioned};
@@ -207,14 +208,7 @@ impl Host for CFile {
             let branches: IndexSet<_> = pieces.iter().flat_map(|piece| source.later_branches(piece.0)).collect();
             pieces.extend(branches.into_iter().map(|position| (position, self.numbered(position, "", position))));
         }
-        pieces.sort_by_key(|piece| piece.0);
-        let (mut output, mut copied) = (Vec::new(), 0);
-        for (position, inserted) in pieces {
-            output.extend(&source.text[copied..position]);
-            output.extend(inserted.bytes());
-            copied = position;
-        }
-        output.extend(&source.text[copied..]);
-        output
+        let mut splices: Vec<_> = pieces.into_iter().map(|(position, text)| (position..position, text)).collect();
+        spliced(&source.text, 0..source.text.len(), &mut splices)
     }
 }

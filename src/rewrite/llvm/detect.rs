@@ -75,14 +75,7 @@ fn detect(function: Function, effort: Effort) -> (Vec<Extracted>, Vec<Remark>) {
                 Named::Value(value) => ssa.function[value].host.as_deref().is_none_or(|host| !lost.contains(host)),
                 Named::Variable(_) => true,
             };
-            let candidate = Candidate {
-                head: region.head,
-                exit: region.exit,
-                visible: &visible,
-                is_c: false,
-                can_test_types: false,
-                semantics,
-            };
+            let candidate = Candidate::in_ir(region.head, region.exit, &visible, semantics);
             match extract::extract(&ssa, &candidate, effort) {
                 Ok(again) => region = again,
                 Err(cause) => {

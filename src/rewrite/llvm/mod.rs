@@ -8,10 +8,10 @@ mod function;
 mod site;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 pub use site::Site;
 
+use super::splice::{Splice, spliced};
 use super::{Found, Host, HostOptions};
 use crate::codegen::Program;
 use crate::codegen::llvm::{Hosted, Printer, RUNTIME, Surroundings};
@@ -41,9 +41,6 @@ pub struct Edit {
     site: Site,
     code: Hosted,
 }
-
-/// Bytes of the module, and the text that replaces them.
-type Splice = (Range<usize>, String);
 
 impl Module {
     /// Reads a module. Of the options, those for the preprocessor do not count.
@@ -208,19 +205,6 @@ impl Host for Module {
         splices.push((self.outline.summary.unwrap_or(self.bytes.len())..self.bytes.len(), tail));
         spliced(&self.bytes, 0..self.bytes.len(), &mut splices)
     }
-}
-
-/// The bytes in `range` after the `splices`, which all lie in it.
-fn spliced(bytes: &[u8], range: Range<usize>, splices: &mut [Splice]) -> Vec<u8> {
-    splices.sort_by_key(|(span, _)| (span.start, span.end));
-    let (mut output, mut copied) = (Vec::new(), range.start);
-    for (span, text) in splices {
-        output.extend(&bytes[copied..span.start]);
-        output.extend(text.as_bytes());
-        copied = span.end;
-    }
-    output.extend(&bytes[copied..range.end]);
-    output
 }
 
 /// Whether the functions that we have written obey the rules of SSA form. If not, the original text stays.

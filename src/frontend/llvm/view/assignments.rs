@@ -13,20 +13,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Substitute;
-use super::descriptors::{DIMENSION_BYTES, FIRST_STRIDE};
 use super::fields::{field, offset};
 use crate::arith::{BinaryOp, Constant, Type};
+use crate::frontend::descriptor::{
+    CELLS, DIMENSION_BYTES, ELEMENT_BYTES, FIRST_EXTENT, FIRST_LOWER_BOUND, FIRST_STRIDE, TYPE_CODE,
+};
 use crate::frontend::llvm::operations::{integer, wrapping};
 use crate::ssa::{Analyses, BlockId, Function, NoWrap, Op, Terminator, User, ValueId};
 
 const ASSIGN: &str = "_FortranAAssign";
 
-/// Where further fields lie in a descriptor, in bytes.
-const CELLS: i128 = 0;
-const ELEMENT_BYTES: i128 = 8;
-const TYPE_CODE: i128 = 21;
-const FIRST_LOWER_BOUND: i128 = 24;
-const FIRST_EXTENT: i128 = 32;
 /// The codes in `ISO_Fortran_binding.h` from `int8_t` to `double _Complex`. Such elements are copied as bytes.
 const NUMBERS: [i128; 2] = [7, 35];
 

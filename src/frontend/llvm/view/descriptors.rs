@@ -15,14 +15,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::View;
 use super::fields::field;
 use crate::arith::{BinaryOp, Constant, Type};
+use crate::frontend::descriptor::{DIMENSION_BYTES, FIRST_STRIDE};
 use crate::frontend::llvm::Translation;
 use crate::frontend::llvm::operations::integer;
 use crate::scop::{ArrayId, Entry, Expr, Source};
 use crate::ssa::{Function, Graph, NoWrap, Op, Provenance, User, Uses, ValueId};
 
-/// Where the first stride lies in a descriptor, and how far the next is from it, in bytes.
-pub(super) const FIRST_STRIDE: i128 = 40;
-pub(super) const DIMENSION_BYTES: i128 = 24;
 /// How many operations deep an offset is taken apart. Fortran's arrays have up to 15 dimensions.
 const MAX_DEPTH: usize = 20;
 
