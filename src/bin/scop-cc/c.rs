@@ -5,8 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::call::{Call, Source, file_name};
-use crate::compiler::{self, Processor};
+use crate::compiler;
 use crate::optimizer::{self, Rewritten};
+use crate::processor::Processor;
 use crate::{Refusal, Result, ir};
 
 /// The macros that the compiler defines under the user's flags.

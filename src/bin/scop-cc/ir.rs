@@ -6,8 +6,9 @@
 use std::path::Path;
 
 use crate::call::{Call, Language, Source, file_name};
-use crate::compiler::{self, Processor};
+use crate::compiler;
 use crate::optimizer::{self, Rewritten};
+use crate::processor::Processor;
 use crate::remarks::Audience;
 use crate::{Refusal, Result};
 

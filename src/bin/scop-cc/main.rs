@@ -8,6 +8,7 @@ mod call;
 mod compiler;
 mod ir;
 mod optimizer;
+mod processor;
 mod remarks;
 mod scratch;
 

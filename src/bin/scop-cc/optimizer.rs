@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use scop_expand::launcher::FileReport;
 
 use crate::call::Call;
-use crate::compiler::{self, Processor};
+use crate::compiler;
+use crate::processor::Processor;
 use crate::remarks::Audience;
 use crate::{Refusal, Result};
 

@@ -16,6 +16,7 @@ mod control;
 mod coverage;
 mod demand;
 mod detect;
+mod expressions;
 mod fixed;
 mod floats;
 mod guard;
