@@ -51,7 +51,7 @@ mod witness;
 
 pub use interpret::{Data, Memory, Stop, interpret};
 pub use premises::premises;
-pub use trace::{Instance, Touch, trace};
+pub use trace::{CellAccess, Instance, trace};
 pub use trials::nearest_sizes;
 pub use verdict::{Counterexample, Fault, Sizes, Verdict};
 

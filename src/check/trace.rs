@@ -17,12 +17,12 @@ pub struct Instance {
     /// Its time.
     pub time: Vec<i64>,
     /// By access, then by cell.
-    pub touches: Vec<Touch>,
+    pub touches: Vec<CellAccess>,
 }
 
 /// A cell that an access may touch.
 #[derive(Clone, Debug)]
-pub struct Touch {
+pub struct CellAccess {
     /// The access's position in the statement.
     pub access: usize,
     /// What it does.
@@ -39,7 +39,7 @@ pub fn trace(scop: &Scop, sizes: &Sizes, limit: usize) -> Result<Vec<Instance>, 
     isl::attempt(super::interpret::budget(scop, limit), || {
         let fixed = ParameterValues::new(sizes);
         let instances = in_order(scop, &fixed, limit)?;
-        let mut touches = vec![BTreeMap::<Vec<i64>, Vec<Touch>>::new(); scop.statements.len()];
+        let mut touches = vec![BTreeMap::<Vec<i64>, Vec<CellAccess>>::new(); scop.statements.len()];
         for (statement, touches) in scop.statements.iter().zip(&mut touches) {
             for (position, access) in statement.accesses.iter().enumerate() {
                 for piece in &access.pieces {
@@ -53,7 +53,7 @@ pub fn trace(scop: &Scop, sizes: &Sizes, limit: usize) -> Result<Vec<Instance>, 
                     pairs.sort();
                     for mut instance in pairs {
                         let cell = instance.split_off(relation.dim(Dim::In));
-                        let touch = Touch { access: position, kind: access.kind, array: piece.array, cell };
+                        let touch = CellAccess { access: position, kind: access.kind, array: piece.array, cell };
                         touches.entry(instance).or_default().push(touch);
                     }
                 }

@@ -87,7 +87,7 @@ impl<'a> Estimator<'a> {
         let any = choices.iter().map(|choice| choice.pays.clone()).reduce(|any, one| joined(BinaryOp::Or, any, one));
         any.into_iter().for_each(|any| self.require(any));
         let least = times.into_iter().reduce(|a, b| a.binary(BinaryOp::Min, b));
-        self.setup.extend(least.map(|least| Setup::Race { cycles: [original, least] }));
+        self.setup.extend(least.map(|least| Setup::TimedTrial { cycles: [original, least] }));
         choices
     }
 

@@ -1,14 +1,14 @@
 //! From a region to code: one [`Program`], printed as C or as LLVM IR.
 //!
-//! `tree.rs` turns the schedule tree into loops, and `instance.rs` each statement into its body there. `predicate.rs` and
-//! `guarded.rs` put lanes under masks. `guard.rs` and `estimate.rs` decide at run time whether new code may run and which
-//! version of it pays, `storage.rs` finds it memory, and `frame.rs` moves it into functions that `runtime/` calls.
+//! `tree.rs` turns the schedule tree into loops, and `instance.rs` each statement into its body there. `predicate.rs`
+//! and `while_loops.rs` put lanes under masks. `guard.rs` and `estimate.rs` decide at run time whether new code may run
+//! and which version of it pays, `storage.rs` finds it memory, and `frame.rs` moves it into functions that `runtime/`
+//! calls.
 
 pub(crate) mod c;
 mod estimate;
 mod frame;
 mod guard;
-mod guarded;
 mod index;
 mod instance;
 mod lanes;
@@ -23,6 +23,7 @@ mod storage;
 mod strides;
 mod tree;
 mod unswitch;
+mod while_loops;
 
 use estimate::{Choice, Estimator};
 pub(crate) use instance::explicit_body;

@@ -62,9 +62,9 @@ pub enum Setup {
     Threads { name: String, cycles: Value, least: u64 },
     /// Names a `U64`: 1 if the compiler does not vectorize first-order recurrences, and else 0.
     ScalarRecurrences { name: String },
-    /// Lets the original code run if that has been the faster in this process. The `U64`s are the estimated cycles of the
-    /// original and of the new code.
-    Race { cycles: [Value; 2] },
+    /// Times both versions now and then, and lets the original code run if that has been the faster in this process.
+    /// The runtime calls this a race. The `U64`s are the estimated cycles of the original and of the new code.
+    TimedTrial { cycles: [Value; 2] },
     /// A [`Setup::Require`] that only tiny problems fail. Those are the ones whose way must be short.
     Large(Value),
     /// Unless this `Bool` holds, the original code runs.
@@ -72,8 +72,8 @@ pub enum Setup {
 }
 
 impl Program {
-    pub(super) fn has_race(&self) -> bool {
-        self.setup.iter().any(|step| matches!(step, Setup::Race { .. }))
+    pub(super) fn has_timed_trial(&self) -> bool {
+        self.setup.iter().any(|step| matches!(step, Setup::TimedTrial { .. }))
     }
 }
 
@@ -87,7 +87,7 @@ impl Setup {
             | Setup::Run { name, .. }
             | Setup::ScalarRecurrences { name }
             | Setup::Threads { name, .. } => Some(name),
-            Setup::Race { .. } | Setup::Large(_) | Setup::Require(_) => None,
+            Setup::TimedTrial { .. } | Setup::Large(_) | Setup::Require(_) => None,
         }
     }
 
@@ -100,7 +100,7 @@ impl Setup {
             | Setup::Require(value)
             | Setup::Threads { cycles: value, .. } => value.visit(visit),
             Setup::Load { address, when, .. } => [address, when].into_iter().for_each(|value| value.visit(visit)),
-            Setup::Race { cycles } => cycles.iter().for_each(|value| value.visit(visit)),
+            Setup::TimedTrial { cycles } => cycles.iter().for_each(|value| value.visit(visit)),
             Setup::Run { body, .. } => body.visit_exprs(visit),
         }
     }

@@ -63,7 +63,7 @@ impl Function {
         let region = Region { scop: original.clone(), embedding: Embedding::default(), lines: None };
         let (before, mut after) = (fallback(&region)?, program(&region, result, options));
         // The original here is generated too, and is no measure of what the user had.
-        after.iter_mut().for_each(|program| program.setup.retain(|step| !matches!(step, Setup::Race { .. })));
+        after.iter_mut().for_each(|program| program.setup.retain(|step| !matches!(step, Setup::TimedTrial { .. })));
         let line = original.statements.first().and_then(|statement| statement.line);
         let remark = after.as_ref().err().map(|error| error.remark(line));
         let versions = Standalone { input: original, original: &before, result: after.as_ref().ok() };

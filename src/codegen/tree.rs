@@ -282,7 +282,7 @@ impl Generator<'_, '_> {
         let mut looped =
             Loop { step: step * sign as i64, ..Loop::new(level.depth, &name, bounds, Mode::Serial, Vec::new()) };
         if let Some(guard) = level.looped.guard {
-            return self.guarded(looped, guard, level, &mut iteration);
+            return self.while_loop(looped, guard, level, &mut iteration);
         }
         looped.body = iteration(self)?;
         let is_scratch = |flag: &Value| matches!(flag, Expr::Load(place, _) if self.parts.program.arrays[place.target.0].storage != Storage::Program);

@@ -77,14 +77,14 @@ pub fn versioned(program: &Program, surroundings: &Surroundings) -> Versioned {
     lines.close();
     lines.close();
     let after = std::mem::take(&mut lines.text);
-    if program.has_race() {
+    if program.has_timed_trial() {
         lines.line(format!("scop_finish(&{});", record(&surroundings.symbol)));
     }
     lines.close();
     Versioned { runtime: runtime(program.may_use_threads), functions, before, after, end: lines.text }
 }
 
-/// The name of the record of races for the region with this symbol.
+/// The name of the record of timed trials for the region with this symbol.
 fn record(symbol: &str) -> String {
     format!("{symbol}_record")
 }

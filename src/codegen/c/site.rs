@@ -146,7 +146,7 @@ fn guard(printer: &mut Printer, host: &Surroundings, setup: &[(&Setup, String)],
     for (step, name) in setup {
         let scope = &printer.scope;
         let (ty, value) = match step {
-            Setup::Race { cycles } => {
+            Setup::TimedTrial { cycles } => {
                 let [old, new] = cycles.each_ref().map(|it| scope.text(it));
                 pending.push(format!("scop_choose(&{}, {old}, {new})", super::record(&host.symbol)));
                 continue;

@@ -88,7 +88,7 @@ impl<'a> Tasks<'a> {
         for ty in std::collections::BTreeSet::from_iter(untyped) {
             lines.line(format!("typedef {} __attribute__((__aligned__(1))) {}_{ty:?};", type_name(ty), self.symbol));
         }
-        if self.program.has_race() {
+        if self.program.has_timed_trial() {
             lines.line(format!("__extension__ static __thread struct scop_record {};", super::record(self.symbol)));
         }
         lines.open(&format!("struct {}", self.symbol));

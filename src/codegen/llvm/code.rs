@@ -39,8 +39,8 @@ pub(crate) struct Code {
     pub(super) loops: BTreeMap<BlockId, NodeId>,
     /// The functions that only this one uses. Their names, and the names that refer to them, start with a dot.
     pub(super) outlined: Vec<Code>,
-    /// Whether it needs a record of races.
-    pub(super) has_race: bool,
+    /// Whether it needs a record of timed trials.
+    pub(super) has_timed_trial: bool,
 }
 
 impl Code {

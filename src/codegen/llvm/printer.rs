@@ -89,7 +89,7 @@ impl<'m> Printer<'m> {
             let text = self.function(outlined, &Context { prefix: "", location: None, renamed: None, ..*context });
             self.functions += &format!("\n{text}");
         }
-        if code.has_race {
+        if code.has_timed_trial {
             let [name, ty] = super::runtime::RECORD;
             self.functions +=
                 &format!("\n@{}{name} = internal thread_local global {ty} zeroinitializer\n", context.symbols);

@@ -35,7 +35,7 @@ impl Generator<'_> {
     /// `fallback`. The builder's names are left as they were.
     pub fn guarded(mut self, fallback: BlockId, merged: &[ArrayId]) -> Ending {
         let mark = self.builder.mark();
-        self.builder.code.has_race = self.program.has_race();
+        self.builder.code.has_timed_trial = self.program.has_timed_trial();
         self.setup(Some(fallback));
         self.run(fallback);
         self.ending(mark, merged)
@@ -57,7 +57,7 @@ impl Generator<'_> {
     }
 
     /// Goes to `fallback` if the runtime says that the original is to run.
-    fn race(&mut self, cycles: &[Value; 2], fallback: BlockId) {
+    fn timed_trial(&mut self, cycles: &[Value; 2], fallback: BlockId) {
         let ([old, new], record) =
             (cycles.each_ref().map(|it| self.value(it)), self.builder.external(RECORD[0], Type::Ptr));
         let answer = self.builder.call(CHOOSE, &[record, old, new], Type::I32);
@@ -88,8 +88,8 @@ impl Generator<'_> {
                     let arguments = [self.value(cycles), self.builder.integer(Type::U64, *least)];
                     (name, self.builder.call(THREADS, &arguments, Type::I64))
                 }
-                Setup::Race { cycles } => {
-                    fallback.into_iter().for_each(|fallback| self.race(cycles, fallback));
+                Setup::TimedTrial { cycles } => {
+                    fallback.into_iter().for_each(|fallback| self.timed_trial(cycles, fallback));
                     continue;
                 }
                 Setup::Large(condition) | Setup::Require(condition) => {
@@ -139,7 +139,7 @@ pub(super) fn merge(
         builder.named(phi, &format!("{}.merge", arrays[array.0].name))
     };
     let phis = merged.iter().enumerate().map(phi).collect();
-    if builder.code.has_race {
+    if builder.code.has_timed_trial {
         let record = builder.external(RECORD[0], Type::Ptr);
         builder.call(FINISH, &[record], None);
     }

@@ -23,13 +23,13 @@ const ORDINARY_SIZE: i128 = 16;
 
 /// How readily something is assumed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Leave {
+pub(super) enum Assume {
     /// Not at all: it must follow from what is known.
-    Proof,
+    Never,
     /// If it can hold for ordinary sizes.
-    Ordinary,
+    IfOrdinary,
     /// If it can hold at all.
-    Possible,
+    IfPossible,
 }
 
 pub(super) struct Model<'a> {
@@ -94,15 +94,15 @@ impl<'a> Model<'a> {
         self.known().coalesce().gist(&self.ranges.0).align_params(&self.inputs.space)
     }
 
-    /// Whether no iteration in `domain` is `bad`, after narrowing the context as far as `leave` allows.
-    pub fn exclude(&mut self, bad: &Set, domain: &Set, leave: Leave) -> Result<bool> {
+    /// Whether no iteration in `domain` is `bad`, after narrowing the context as far as `policy` allows.
+    pub fn exclude(&mut self, bad: &Set, domain: &Set, policy: Assume) -> Result<bool> {
         let bad = bad.intersect(domain);
         if bad.intersect_params(&self.context).is_empty()? {
             return Ok(true);
         }
         let known = self.known();
         let impossible = bad.intersect_params(&known).is_empty()?;
-        if impossible || leave == Leave::Proof {
+        if impossible || policy == Assume::Never {
             return Ok(impossible);
         }
         // Nothing is lost if the original code runs where a loop is empty, and so the context stays convex.
@@ -111,7 +111,7 @@ impl<'a> Model<'a> {
         let runs = domain.params().remove_divs().simple_hull().to_set();
         let core = bad.gist(&runs.intersect(&known)).coalesce();
         let core = if core.disjunct_count() > MAX_CASES { core.simple_hull().to_set() } else { core };
-        if !self.leaves_room(&core, &runs.intersect(&known), leave)? {
+        if !self.leaves_room(&core, &runs.intersect(&known), policy)? {
             return Ok(false);
         }
         // A parameter that bounds no iterator is a switch, which may well be off.
@@ -131,10 +131,10 @@ impl<'a> Model<'a> {
     }
 
     /// Whether enough of the parameter values for which some code `runs` are not `bad`.
-    fn leaves_room(&self, bad: &Set, runs: &Set, leave: Leave) -> Result<bool> {
+    fn leaves_room(&self, bad: &Set, runs: &Set, policy: Assume) -> Result<bool> {
         let bad = bad.align_params(&self.inputs.space);
         let mut room = runs.subtract(&bad).align_params(&self.inputs.space);
-        if leave == Leave::Ordinary {
+        if policy == Assume::IfOrdinary {
             for (position, (ty, _)) in self.inputs.parameters.values().enumerate() {
                 if *ty != Type::Bool && bad.involves_dims(Dim::Param, position, 1)? {
                     room = room.lower_bound(Dim::Param, position, ORDINARY_SIZE);
@@ -148,8 +148,8 @@ impl<'a> Model<'a> {
         Ok(!room.is_empty()?)
     }
 
-    /// Whether `0 <= value < extent` throughout `reach`, as far as `leave` allows assuming it.
-    pub fn within(&mut self, value: &Polynomial, extent: &Polynomial, reach: &Reach, leave: Leave) -> Result<bool> {
+    /// Whether `0 <= value < extent` throughout `reach`, as far as `policy` allows assuming it.
+    pub fn within(&mut self, value: &Polynomial, extent: &Polynomial, reach: &Reach, policy: Assume) -> Result<bool> {
         let (below, above) = (&-value + -1, value - extent);
         if below.range().1 < 0 && above.range().1 < 0 {
             return Ok(true);
@@ -157,22 +157,22 @@ impl<'a> Model<'a> {
         let depth = reach.axes.len();
         match (self.inputs.affine(&below, depth)?, self.inputs.affine(&above, depth)?) {
             (Some(below), Some(above)) => {
-                self.exclude(&below.nonneg_set().union(&above.nonneg_set()), &reach.set, leave)
+                self.exclude(&below.nonneg_set().union(&above.nonneg_set()), &reach.set, policy)
             }
             _ => Ok(false),
         }
     }
 
-    /// Whether a polynomial is a value of `ty` throughout `reach`, as far as `leave` allows assuming it.
-    pub fn fits(&mut self, value: &Polynomial, ty: Type, reach: &Reach, leave: Leave) -> Result<bool> {
+    /// Whether a polynomial is a value of `ty` throughout `reach`, as far as `policy` allows assuming it.
+    pub fn fits(&mut self, value: &Polynomial, ty: Type, reach: &Reach, policy: Assume) -> Result<bool> {
         if let Some(deferred) = self.deferred.as_mut().filter(|_| value.any(&mut |atom| *atom == reach.innermost())) {
             deferred.push((value.clone(), ty));
             return Ok(true);
         }
         let (least, greatest) = (ty.range().0.max(-MAX_COEFFICIENT / 2), ty.range().1.min(MAX_COEFFICIENT / 2));
         if is_linear(value) {
-            return self.within(&(value + -least), &(greatest - least + 1).into(), reach, leave);
-        } else if leave == Leave::Proof {
+            return self.within(&(value + -least), &(greatest - least + 1).into(), reach, policy);
+        } else if policy == Assume::Never {
             return Ok(false);
         }
         let mut bounds = Vec::new();
@@ -193,9 +193,9 @@ impl<'a> Model<'a> {
                 curved.map_or(Ok(None), |margin| self.lower_bounds(margin, reach))?.filter(is_attainable)
             {
                 bounds.iter().try_for_each(|bound| self.inputs.require(bound))?;
-            } else if !margin.map_or(Ok(false), |margin| self.is_natural(&margin, reach, Leave::Ordinary))? {
+            } else if !margin.map_or(Ok(false), |margin| self.is_natural(&margin, reach, Assume::IfOrdinary))? {
                 let fails = self.inputs.outcomes(&condition, reach.axes.len())?.fails;
-                if !self.exclude(&fails, &reach.set, Leave::Possible)? {
+                if !self.exclude(&fails, &reach.set, Assume::IfPossible)? {
                     return Ok(false);
                 }
             }
@@ -234,10 +234,10 @@ impl<'a> Model<'a> {
         Ok(Some(bounds))
     }
 
-    /// Whether a polynomial is not negative in `reach`, as far as `leave` allows assuming it.
-    pub fn is_natural(&mut self, value: &Polynomial, reach: &Reach, leave: Leave) -> Result<bool> {
+    /// Whether a polynomial is not negative in `reach`, as far as `policy` allows assuming it.
+    pub fn is_natural(&mut self, value: &Polynomial, reach: &Reach, policy: Assume) -> Result<bool> {
         let negative = self.inputs.outcomes(&value.binary(BinaryOp::Lt, &0.into()), reach.axes.len())?.holds;
-        self.exclude(&negative, &reach.set, leave)
+        self.exclude(&negative, &reach.set, policy)
     }
 }
 

@@ -21,7 +21,7 @@ pub(super) type Steps = Vec<Step<AccessId>>;
 
 /// A load or store of the body.
 #[derive(Clone)]
-pub(super) struct Touch {
+pub(super) struct Reference {
     pub array: ArrayId,
     pub subscripts: Vec<Subscript>,
     pub reach: Rc<Reach>,
@@ -36,10 +36,16 @@ pub(super) struct Touch {
     pub with: Option<BlockId>,
 }
 
-impl Touch {
+impl Reference {
     /// One that no instruction of the function makes.
-    pub fn apart(array: ArrayId, subscripts: Vec<Subscript>, reach: &Rc<Reach>, writes: bool, certain: bool) -> Touch {
-        Touch { array, subscripts, reach: reach.clone(), writes, certain, point: None, first: false, with: None }
+    pub fn apart(
+        array: ArrayId,
+        subscripts: Vec<Subscript>,
+        reach: &Rc<Reach>,
+        writes: bool,
+        certain: bool,
+    ) -> Reference {
+        Reference { array, subscripts, reach: reach.clone(), writes, certain, point: None, first: false, with: None }
     }
 }
 
@@ -61,7 +67,7 @@ pub(super) struct Builder<'a, 'b> {
 #[derive(Default)]
 pub(super) struct Draft {
     pub locals: Vec<Local>,
-    pub touches: Vec<Touch>,
+    pub references: Vec<Reference>,
     /// The results so far; each is a local or has no operands.
     values: BTreeMap<ValueId, Expr<AccessId>>,
     /// The cells of values and definitions that have been read on the way here.
@@ -70,7 +76,7 @@ pub(super) struct Draft {
     prologue: Steps,
     /// The locals of the phis that have no cell.
     phis: BTreeMap<ValueId, usize>,
-    /// The [`Touch::point`] and the [`Touch::with`] of the current item.
+    /// The [`Reference::point`] and the [`Reference::with`] of the current item.
     pub point: Option<Point>,
     pub with: Option<BlockId>,
     /// How many branches of the unit are around the current item.
@@ -79,14 +85,14 @@ pub(super) struct Draft {
 
 impl Builder<'_, '_> {
     /// The unit's body, and what its places refer to.
-    pub fn build(mut self) -> Result<(Body<AccessId>, Vec<Touch>)> {
+    pub fn build(mut self) -> Result<(Body<AccessId>, Vec<Reference>)> {
         let (unit, reach) = (&self.control.units[self.unit], &self.reach.clone());
         let mut steps = self.items(&unit.items, reach)?;
         steps.splice(0..0, std::mem::take(&mut self.draft.prologue));
         if let Some(flag) = unit.guard.filter(|_| !steps.is_empty()) {
             steps = vec![Step::If(self.read(Scalar::Flag(flag), reach)?, steps, Vec::new())];
         }
-        Ok((Body { locals: self.draft.locals, steps }, self.draft.touches))
+        Ok((Body { locals: self.draft.locals, steps }, self.draft.references))
     }
 
     pub fn items(&mut self, items: &[Item], reach: &Rc<Reach>) -> Result<Steps> {
@@ -214,7 +220,7 @@ impl Builder<'_, '_> {
                 dynamic.map(|s| self.computed(&s.formula, Type::I64, reach, steps)).collect::<Result<_>>()?;
             let reach = if depth == 0 { reach.clone() } else { chosen };
             let certain = reach.certain && computed.is_empty();
-            let target = self.touch(array, subscripts, reach, first.writes, certain);
+            let target = self.reference(array, subscripts, reach, first.writes, certain);
             return Ok(leaf(Place { target, subscripts: computed }, self.arrays.infos[array.0].element));
         };
         let holding = addresses[first.choice..].iter().take_while(|address| address.path[depth].1).count();
@@ -301,7 +307,7 @@ impl Builder<'_, '_> {
         *self.draft.phis.entry(phi).or_insert(local)
     }
 
-    fn touch(
+    fn reference(
         &mut self,
         array: ArrayId,
         subscripts: Vec<Subscript>,
@@ -310,13 +316,13 @@ impl Builder<'_, '_> {
         certain: bool,
     ) -> AccessId {
         let Draft { point, with, .. } = self.draft;
-        self.draft.touches.push(Touch { array, subscripts, reach, writes, certain, point, first: false, with });
-        AccessId(self.draft.touches.len() - 1)
+        self.draft.references.push(Reference { array, subscripts, reach, writes, certain, point, first: false, with });
+        AccessId(self.draft.references.len() - 1)
     }
 
     fn scalar(&mut self, scalar: Scalar, writes: bool, reach: &Rc<Reach>) -> Result<(Place<AccessId>, Type)> {
         let array = self.arrays.scalar(self.facts, self.inputs, self.demand, scalar)?;
-        let target = self.touch(array, Vec::new(), reach.clone(), writes, reach.certain);
+        let target = self.reference(array, Vec::new(), reach.clone(), writes, reach.certain);
         Ok((Place { target, subscripts: Vec::new() }, self.arrays.infos[array.0].element))
     }
 
@@ -351,7 +357,11 @@ impl Builder<'_, '_> {
         let after =
             ssa.loops.innermost(block).filter(|_| position.is_none() && self.control.exits.contains_key(&block));
         let point = Some((block, after.map(|id| ssa.exits(id)[0].1)));
-        self.draft.touches.last_mut().into_iter().for_each(|touch| (touch.point, touch.first) = (point, true));
+        self.draft
+            .references
+            .last_mut()
+            .into_iter()
+            .for_each(|reference| (reference.point, reference.first) = (point, true));
         let loaded = self.keep(value, loaded, &mut prologue);
         self.draft.prologue.extend(prologue);
         Ok(self.draft.values.entry(value).or_insert(loaded).clone())

@@ -64,8 +64,8 @@ impl Builder<'_, '_> {
     fn complete_stores(&mut self, block: BlockId, sides: &mut [Steps; 2], arms: &[Arm; 2]) -> Result<()> {
         let place = self.draft.point;
         let stored = sides.each_ref().map(|side| {
-            let stores = super::tidy::last_stores(side, &self.draft.touches).into_iter();
-            stores.map(|(_, access)| self.draft.touches[access.0].array).collect::<BTreeSet<_>>()
+            let stores = super::tidy::last_stores(side, &self.draft.references).into_iter();
+            stores.map(|(_, access)| self.draft.references[access.0].array).collect::<BTreeSet<_>>()
         });
         for &variable in &self.demand.crowded {
             let scalar = Scalar::Variable(variable);
@@ -86,16 +86,16 @@ impl Builder<'_, '_> {
     fn sink_stores(&mut self, sides: &mut [Steps; 2], reach: &Rc<Reach>) -> Steps {
         let mut sunk = Vec::new();
         loop {
-            let [first, second] = sides.each_ref().map(|side| super::tidy::last_stores(side, &self.draft.touches));
+            let [first, second] = sides.each_ref().map(|side| super::tidy::last_stores(side, &self.draft.references));
             let cell = |id: &AccessId| {
-                let touch = &self.draft.touches[id.0];
-                (touch.array, touch.subscripts.iter().map(|subscript| &subscript.formula).collect::<Vec<_>>())
+                let reference = &self.draft.references[id.0];
+                (reference.array, reference.subscripts.iter().map(|subscript| &subscript.formula).collect::<Vec<_>>())
             };
             let twin = |&(one, id): &(usize, AccessId)| {
                 Some((id, [one, second.iter().find(|other| cell(&other.1) == cell(&id))?.0]))
             };
             let Some((target, positions)) = first.iter().find_map(twin) else { return sunk };
-            let info = &self.arrays.infos[self.draft.touches[target.0].array.0];
+            let info = &self.arrays.infos[self.draft.references[target.0].array.0];
             let (local, ty) = (self.draft.locals.len(), info.element);
             self.draft.locals.push(Local { name: format!("{}_new", info.name), ty });
             for (side, position) in sides.iter_mut().zip(positions) {
@@ -103,8 +103,8 @@ impl Builder<'_, '_> {
                     side[position] = Step::Assign(local, value.clone());
                 }
             }
-            let touch = &mut self.draft.touches[target.0];
-            (touch.reach, touch.certain, touch.with) = (reach.clone(), reach.certain, self.draft.with);
+            let reference = &mut self.draft.references[target.0];
+            (reference.reach, reference.certain, reference.with) = (reach.clone(), reach.certain, self.draft.with);
             sunk.insert(0, Step::Store(Place { target, subscripts: Vec::new() }, Expr::Local(local, ty)));
         }
     }
@@ -154,7 +154,7 @@ impl Builder<'_, '_> {
         }
         self.write(Scalar::Flag(id), taken, reach, steps)?;
         let certain = self.control.units[self.unit].guard.is_none();
-        self.draft.touches.last_mut().into_iter().for_each(|touch| touch.certain = certain);
+        self.draft.references.last_mut().into_iter().for_each(|reference| reference.certain = certain);
         Ok(())
     }
 }

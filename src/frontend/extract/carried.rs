@@ -23,22 +23,22 @@ const WORTH_A_FLAG: usize = 8;
 
 /// What some code holds.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Load {
+pub(super) struct Work {
     serial: bool,
     /// Roughly, its floating-point operations that are not serial.
     free: usize,
 }
 
-impl Add for Load {
-    type Output = Load;
-    fn add(self, other: Load) -> Load {
-        Load { serial: self.serial || other.serial, free: self.free + other.free }
+impl Add for Work {
+    type Output = Work;
+    fn add(self, other: Work) -> Work {
+        Work { serial: self.serial || other.serial, free: self.free + other.free }
     }
 }
 
-impl Load {
+impl Work {
     /// Whether `next` should start a new statement after this code.
-    pub fn is_better_apart(self, next: Load) -> bool {
+    pub fn is_better_apart(self, next: Work) -> bool {
         if next.serial { self.free >= WORTH_A_STATEMENT } else { self.serial && next.free > 0 }
     }
 
@@ -59,22 +59,22 @@ impl Carried {
         Carried { serial }
     }
 
-    pub fn load_of(&self, area: &Area, value: ValueId) -> Load {
+    pub fn work_of(&self, area: &Area, value: ValueId) -> Work {
         let instruction = &area.ssa.function[value];
         let free = match instruction.op {
-            Op::Phi(_) => return Load::default(),
-            _ if self.serial.contains(&value) => return Load { serial: true, free: 0 },
+            Op::Phi(_) => return Work::default(),
+            _ if self.serial.contains(&value) => return Work { serial: true, free: 0 },
             Op::Math(function, _) if function.may_set_errno() => WORTH_A_STATEMENT,
             Op::Store { .. } | Op::Binary(BinaryOp::Div, ..) => WORTH_A_STATEMENT,
             Op::Math(..) | Op::Binary(..) => usize::from(instruction.ty.is_some_and(Type::is_float)),
             _ => 0,
         };
-        Load { serial: false, free }
+        Work { serial: false, free }
     }
 
-    pub fn load(&self, area: &Area, blocks: impl Iterator<Item = BlockId>) -> Load {
+    pub fn work(&self, area: &Area, blocks: impl Iterator<Item = BlockId>) -> Work {
         let instructions = blocks.flat_map(|block| &area.ssa.function[block].instructions);
-        instructions.fold(Load::default(), |sum, &value| sum + self.load_of(area, value))
+        instructions.fold(Work::default(), |sum, &value| sum + self.work_of(area, value))
     }
 
     /// The instructions of a block, in which each serial read waits until it is used or something is written. Each

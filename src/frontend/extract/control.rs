@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use super::area::line_of;
 use super::assume::Model;
-use super::carried::{Carried, Load};
+use super::carried::{Carried, Work};
 use super::inputs::has_data;
 use super::iteration::Iterations;
 use super::level::Level;
@@ -129,7 +129,7 @@ pub(super) struct Walk<'a, 'b> {
     pub ways_out: BTreeMap<BlockId, (usize, usize)>,
     carried: Carried,
     /// What the current unit holds.
-    load: Load,
+    work: Work,
 }
 
 impl Control {
@@ -144,7 +144,7 @@ impl Control {
             open: false,
             ways_out: BTreeMap::new(),
             carried: Carried::new(facts),
-            load: Load::default(),
+            work: Work::default(),
         };
         walk.level(&Level::new(facts.area, None, |_| false), all.clone(), None)?;
         walk.open = false;
@@ -194,7 +194,7 @@ impl Walk<'_, '_> {
                 line,
                 start: self.here,
             });
-            (self.open, self.load) = (true, Load::default());
+            (self.open, self.work) = (true, Work::default());
         }
         let last = units.len() - 1;
         units[last].line = units[last].line.or(line);
@@ -264,8 +264,8 @@ impl Walk<'_, '_> {
         self.straight(block, state);
         self.here = (block, Some(ssa.function[block].instructions.len()));
         let controlled = ssa.branch(block).and_then(|_| level.controlled(block));
-        let inside = self.carried.load(self.facts.area, controlled.iter().flatten().copied());
-        self.open &= !self.load.is_better_apart(inside);
+        let inside = self.carried.work(self.facts.area, controlled.iter().flatten().copied());
+        self.open &= !self.work.is_better_apart(inside);
         let last = self.unit(state, None);
         self.control.ends.insert(block, last);
         self.control.reaches.insert(block, reach.clone());
@@ -285,7 +285,7 @@ impl Walk<'_, '_> {
         let inline =
             |blocks: Vec<_>| if exact { self.is_expression(level, &blocks, reach) } else { !inside.is_mixed() };
         if controlled.is_some_and(inline) {
-            self.load = self.load + inside;
+            self.work = self.work + inside;
             let item = self.branch(level, block, sides, last)?;
             self.push(state, item, line_of(ssa, block));
 
@@ -314,12 +314,12 @@ impl Walk<'_, '_> {
         let area = self.facts.area;
         for (position, value) in self.carried.arrange(area, self.instructions(block)) {
             self.here = (block, Some(position));
-            let (op, own) = (&area.ssa.function[value].op, self.carried.load_of(area, value));
+            let (op, own) = (&area.ssa.function[value].op, self.carried.work_of(area, value));
             let bulk = matches!(op, Op::Fill { .. } | Op::Copy { .. } | Op::Alloca { .. } | Op::Lifetime(_));
-            self.open &= !bulk && *op != Op::Statement && !self.load.is_better_apart(own);
+            self.open &= !bulk && *op != Op::Statement && !self.work.is_better_apart(own);
             let unit = self.push(state, Item::Instruction(value), area.ssa.function[value].line);
             self.control.homes.insert(value, unit);
-            self.load = self.load + own;
+            self.work = self.work + own;
             self.open &= !bulk;
         }
     }

@@ -3,7 +3,7 @@
 use super::address::Root;
 use super::aliases::{Aliases, typed};
 use super::arrays::{Arrays, Footprint, View};
-use super::assume::{Leave, Model};
+use super::assume::{Assume, Model};
 use super::control::Control;
 use super::inputs::split_pointer;
 use super::rows::unsafe_tables;
@@ -46,7 +46,7 @@ pub(super) fn place_loads(facts: &Facts, model: &mut Model, control: &Control) -
         }
         for reach in reaches {
             let elsewhere = reach.set.subtract(&reach.set.intersect_params(&when));
-            if !model.exclude(&elsewhere, &reach.set, Leave::Ordinary)? {
+            if !model.exclude(&elsewhere, &reach.set, Assume::IfOrdinary)? {
                 moving.extend(&loads);
                 break;
             }
@@ -182,7 +182,7 @@ fn are_apart(model: &mut Model, ones: &[Footprint], others: &[Footprint]) -> Res
             continue;
         };
         let both = first.params().intersect(&second.params());
-        if !model.exclude(&first.intersect(&second).params(), &both, Leave::Possible)? {
+        if !model.exclude(&first.intersect(&second).params(), &both, Assume::IfPossible)? {
             return Ok(Some(false));
         }
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::area::line_of;
-use super::assume::{Leave, Model};
+use super::assume::{Assume, Model};
 use super::reach::{Axis, Reach};
 use super::{Facts, Result, refuse};
 use crate::arith::Type;
@@ -42,8 +42,8 @@ impl Iterations {
         let (axis, start) = choose_axis(facts, model, id, entry)?;
         let span = Span::new(facts, model, entry, axis, &start)?;
         let Some(&(exit, _)) = ssa.exits(id).iter().find(|exit| !is_exact(&span.tests, exit.0)) else {
-            let leave = Leave::Possible;
-            return span.iterations(facts, model, leave)?.map_or_else(|| refuse(line, "a loop may never end"), Ok);
+            let policy = Assume::IfPossible;
+            return span.iterations(facts, model, policy)?.map_or_else(|| refuse(line, "a loop may never end"), Ok);
         };
         // Such a loop stays serial, so the loops inside it do better as regions of their own.
         if depth == 0 {
@@ -52,7 +52,7 @@ impl Iterations {
         }
         model.context = context.clone();
         let counted = Span::new(facts, model, entry, Axis::counter(Some(id), depth), &0.into())?;
-        if let Some(iterations) = counted.iterations(facts, model, Leave::Ordinary)? {
+        if let Some(iterations) = counted.iterations(facts, model, Assume::IfOrdinary)? {
             return Ok(iterations);
         }
         model.context = context;
@@ -130,8 +130,8 @@ impl Span {
         Ok(Span { id, step, first, all, tests })
     }
 
-    /// What the tests let through, unless that has no end even as far as `leave` allows assuming one.
-    fn iterations(self, facts: &Facts, model: &mut Model, leave: Leave) -> Result<Option<Iterations>> {
+    /// What the tests let through, unless that has no end even as far as `policy` allows assuming one.
+    fn iterations(self, facts: &Facts, model: &mut Model, policy: Assume) -> Result<Option<Iterations>> {
         let Span { id, step, first, all, tests } = self;
         let (ssa, everywhere) = (facts.area.ssa, Set::universe(&all.set.space()));
         let stays = tests.iter().fold(everywhere, |stays, test| stays.intersect(&test.stays));
@@ -140,10 +140,10 @@ impl Span {
         let at_top =
             tests.first().is_some_and(|test| test.block == looped.header && !looped.latches.contains(&test.block));
         let (passed_before, rotation) =
-            (shift(&stays, step), if facts.area.candidate.is_c { Leave::Proof } else { Leave::Ordinary });
+            (shift(&stays, step), if facts.area.candidate.is_c { Assume::Never } else { Assume::IfOrdinary });
         let rotated = !at_top && model.exclude(&first.subtract(&passed_before), &first, rotation)?;
         let passing = prefix(&first, &all.set, if rotated { &passed_before } else { &stays }, step)?;
-        let Some(passing) = finite(model, &passing, leave)? else { return Ok(None) };
+        let Some(passing) = finite(model, &passing, policy)? else { return Ok(None) };
         let (started, completed) = if rotated {
             (passing.clone(), passing.intersect(&stays))
         } else {
@@ -212,12 +212,12 @@ fn prefix(first: &Set, span: &Set, stays: &Set, step: i128) -> Result<Set> {
 }
 
 /// The iterations of a loop, on the assumption that it ends.
-fn finite(model: &mut Model, iterations: &Set, leave: Leave) -> Result<Option<Set>> {
+fn finite(model: &mut Model, iterations: &Set, policy: Assume) -> Result<Option<Set>> {
     let mut bounded = Set::empty(&iterations.space());
     for part in iterations.disjuncts()?.iter().map(|part| part.to_set()) {
         if part.is_bounded()? {
             bounded = bounded.union(&part);
-        } else if !model.exclude(&part, iterations, leave)? {
+        } else if !model.exclude(&part, iterations, policy)? {
             return Ok(None);
         }
     }

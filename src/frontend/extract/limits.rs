@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::assume::{Leave, Model, is_fixed_atom};
+use super::assume::{Assume, Model, is_fixed_atom};
 use super::control::Control;
 use super::inputs::has_data;
 use super::reach::Reach;
@@ -78,18 +78,18 @@ impl<'a> Limits<'a> {
         Ok(Some(bounds).filter(|bounds| !bounds.iter().any(has_data)))
     }
 
-    /// Whether `0 <= value < extent`, as far as `leave` allows assuming it.
+    /// Whether `0 <= value < extent`, as far as `policy` allows assuming it.
     pub fn within(
         &mut self,
         model: &mut Model,
         value: &Polynomial,
         extent: &Polynomial,
         usage: &Usage,
-        leave: Leave,
+        policy: Assume,
     ) -> Result<bool> {
         let Some([least, greatest]) = self.of(model, value, usage)? else { return Ok(false) };
-        Ok(model.is_natural(&least, &usage.reach, leave)?
-            && model.is_natural(&(&(extent - &greatest) + -1), &usage.reach, leave)?)
+        Ok(model.is_natural(&least, &usage.reach, policy)?
+            && model.is_natural(&(&(extent - &greatest) + -1), &usage.reach, policy)?)
     }
 
     /// `formula` without the wraps that hide rows and iterators, as far as bounds show them to be idle.
@@ -110,7 +110,7 @@ impl<'a> Limits<'a> {
     fn of_wrap(&mut self, model: &mut Model, ty: Type, inner: &Polynomial, usage: &Usage) -> Result<Option<Bounds>> {
         let Some(bounds) = self.of(model, inner, usage)? else { return Ok(None) };
         for end in &bounds {
-            if !model.fits(end, ty, &usage.reach, Leave::Ordinary)? {
+            if !model.fits(end, ty, &usage.reach, Assume::IfOrdinary)? {
                 return Ok(None);
             }
         }

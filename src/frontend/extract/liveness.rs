@@ -14,8 +14,8 @@ use std::ops::Range;
 use super::Result;
 use super::area::Area;
 use super::arrays::{Arrays, Subscript};
-use super::assume::{Leave, Model};
-use super::body::{Point, Touch};
+use super::assume::{Assume, Model};
+use super::body::{Point, Reference};
 use super::control::{Control, Item};
 use super::inputs::Inputs;
 use super::reach::Axis;
@@ -32,30 +32,31 @@ pub(super) fn end_lives(
     arrays: &Arrays,
     sketches: &mut [Option<Sketch>],
 ) -> Result<()> {
-    let mut touches: BTreeMap<ArrayId, Vec<(usize, &mut Touch)>> = arrays.values().map(|id| (id, Vec::new())).collect();
+    let mut references: BTreeMap<ArrayId, Vec<(usize, &mut Reference)>> =
+        arrays.values().map(|id| (id, Vec::new())).collect();
     for (unit, sketch) in sketches.iter_mut().enumerate() {
-        for touch in sketch.iter_mut().flat_map(|sketch| &mut sketch.touches) {
-            if let Some(own) = touches.get_mut(&touch.array) {
-                own.push((unit, touch));
+        for reference in sketch.iter_mut().flat_map(|sketch| &mut sketch.references) {
+            if let Some(own) = references.get_mut(&reference.array) {
+                own.push((unit, reference));
             }
         }
     }
     let mut zeroed = BTreeMap::<usize, Vec<ArrayId>>::new();
-    for (array, mut touches) in touches {
-        let is_doubtful = |touch: &Touch| touch.writes && !touch.certain;
-        if !touches.iter().any(|(_, touch)| is_doubtful(touch)) {
+    for (array, mut references) in references {
+        let is_doubtful = |reference: &Reference| reference.writes && !reference.certain;
+        if !references.iter().any(|(_, reference)| is_doubtful(reference)) {
             continue;
         }
-        touches.sort_by_key(|(unit, touch)| (*unit, !touch.first));
-        let (all, live_out) = (|| touches.iter().map(|(_, touch)| &**touch), arrays.infos[array.0].live_out);
+        references.sort_by_key(|(unit, reference)| (*unit, !reference.first));
+        let (all, live_out) = (|| references.iter().map(|(_, reference)| &**reference), arrays.infos[array.0].live_out);
         let life = shortest_life(model, control, |entered| Life::new(area, control, all(), live_out, entered))?;
-        for (_, touch) in touches.iter_mut().filter(|(_, touch)| is_doubtful(touch)) {
-            touch.certain = touch.with.is_some_and(|block| !life.passes(block));
+        for (_, reference) in references.iter_mut().filter(|(_, reference)| is_doubtful(reference)) {
+            reference.certain = reference.with.is_some_and(|block| !life.passes(block));
         }
-        let loops: BTreeSet<_> = touches
+        let loops: BTreeSet<_> = references
             .iter()
-            .filter(|(_, touch)| is_doubtful(touch))
-            .filter_map(|(_, touch)| area.ssa.loops.innermost(touch.point?.0))
+            .filter(|(_, reference)| is_doubtful(reference))
+            .filter_map(|(_, reference)| area.ssa.loops.innermost(reference.point?.0))
             .collect();
         let opening = |innermost| {
             let around =
@@ -66,14 +67,14 @@ pub(super) fn end_lives(
             })
         };
         for unit in loops.into_iter().filter_map(opening).map(|opening| opening.unit).collect::<BTreeSet<_>>() {
-            let first = touches.get(touches.partition_point(|&(own, _)| own < unit));
-            let is_set_anyway = |touch: &Touch| {
-                touch.writes
-                    && touch.certain
-                    && touch.reach.axes.len() == control.units[unit].reach.axes.len()
-                    && touch.reach.set.plain_is_equal(&control.units[unit].reach.set) == Ok(true)
+            let first = references.get(references.partition_point(|&(own, _)| own < unit));
+            let is_set_anyway = |reference: &Reference| {
+                reference.writes
+                    && reference.certain
+                    && reference.reach.axes.len() == control.units[unit].reach.axes.len()
+                    && reference.reach.set.plain_is_equal(&control.units[unit].reach.set) == Ok(true)
             };
-            if !first.is_some_and(|(_, touch)| is_set_anyway(touch)) {
+            if !first.is_some_and(|(_, reference)| is_set_anyway(reference)) {
                 zeroed.entry(unit).or_default().push(array);
             }
         }
@@ -103,7 +104,7 @@ fn shortest_life<'a>(
     let mut entered = BTreeSet::new();
     for header in hoped.outlived {
         let start = &control.starts[&header];
-        entered.extend(model.exclude(&start.empty, &start.all, Leave::Ordinary)?.then_some(header));
+        entered.extend(model.exclude(&start.empty, &start.all, Assume::IfOrdinary)?.then_some(header));
     }
     Ok(life(&entered))
 }
@@ -117,9 +118,11 @@ pub(super) fn start_lives(
     arrays: &Arrays,
     sketches: &mut [Option<Sketch>],
 ) {
-    let touches = sketches.iter().flatten().flat_map(|sketch| &sketch.touches);
-    let doubtful: BTreeSet<_> =
-        touches.filter(|touch| touch.writes && !touch.certain).map(|touch| touch.array).collect();
+    let references = sketches.iter().flatten().flat_map(|sketch| &sketch.references);
+    let doubtful: BTreeSet<_> = references
+        .filter(|reference| reference.writes && !reference.certain)
+        .map(|reference| reference.array)
+        .collect();
     let views = arrays.views.iter().enumerate().filter(|&(id, _)| doubtful.contains(&ArrayId(id)));
     let mut waiting: BTreeMap<_, _> = views.map(|(id, view)| (view.root.base, ArrayId(id))).collect();
     for (unit, sketch) in control.units.iter().zip(sketches).filter(|(unit, _)| !unit.reach.axes.is_empty()) {
@@ -158,21 +161,21 @@ struct Life<'a> {
 }
 
 impl<'a> Life<'a> {
-    /// `touches` are the scalar's, in the order of execution within each block and edge. The loops with the headers
+    /// `references` are the scalar's, in the order of execution within each block and edge. The loops with the headers
     /// `entered` pass their first test.
     fn new<'t>(
         area: &'a Area<'a>,
         control: &Control,
-        touches: impl Iterator<Item = &'t Touch>,
+        references: impl Iterator<Item = &'t Reference>,
         live_out: bool,
         entered: &BTreeSet<BlockId>,
     ) -> Life<'a> {
         let (ssa, mut written) = (area.ssa, BTreeSet::<Point>::new());
         let mut work = Vec::new();
-        for (touch, point) in touches.filter_map(|touch| Some((touch, touch.point?))) {
+        for (reference, point) in references.filter_map(|reference| Some((reference, reference.point?))) {
             // A block that several branches lead to has several copies in its unit.
             let is_repeated = control.deciders.get(&point.0).is_some_and(|deciders| deciders.len() > 1);
-            match touch.writes {
+            match reference.writes {
                 true => drop(written.insert(point)),
                 false => work.extend((is_repeated || !written.contains(&point)).then_some(point)),
             }

@@ -13,7 +13,7 @@
 use std::rc::Rc;
 
 use super::area::line_of;
-use super::assume::Leave;
+use super::assume::Assume;
 use super::control::{Flag, Item, State, Walk};
 use super::iteration::Iterations;
 use super::level::Level;
@@ -150,7 +150,7 @@ impl Walk<'_, '_> {
         let (ssa, (reach, guard)) = (self.facts.area.ssa, state);
         let test = iterations.tests.iter().find(|test| test.block == block);
         for (value, ty) in test.iter().flat_map(|test| &test.unwrapped) {
-            if !self.model.fits(value, *ty, reach, Leave::Possible)? {
+            if !self.model.fits(value, *ty, reach, Assume::IfPossible)? {
                 return refuse(line_of(ssa, block), "a loop's counter wraps around");
             }
         }

@@ -186,7 +186,7 @@ pub fn extract(ssa: &Analyses, candidate: &Candidate, effort: Effort) -> std::re
         if effort.is_selective {
             screen::skip_plain_loops(&area, effort.has_threads)?;
         }
-        screen::keep_forced_sums(&area)?;
+        screen::refuse_vectorized_reductions(&area)?;
         let budget = effort.budget.saturating_mul(1 + (area.blocks.len() / BLOCKS_PER_BUDGET) as u64);
         let mut moving = BTreeSet::new();
         for _ in 0..MAX_RETRIES {

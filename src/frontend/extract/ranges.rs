@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::affine::has_products;
-use super::assume::{Leave, Model};
+use super::assume::{Assume, Model};
 use super::control::Control;
 use super::floats::Truncation;
 use super::inputs::has_data;
@@ -320,6 +320,6 @@ impl<'a> State<'a> {
     fn implies(&mut self, model: &mut Model, condition: &Polynomial) -> Result<bool> {
         let lifted = self.lift(model, condition)?;
         let fails = model.inputs.outcomes(&lifted, self.reach.axes.len())?.fails;
-        model.exclude(&fails, &self.reach.set, Leave::Proof)
+        model.exclude(&fails, &self.reach.set, Assume::Never)
     }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::arrays::Arrays;
-use super::assume::{Leave, Model};
+use super::assume::{Assume, Model};
 use super::control::Control;
 use super::reach::Reach;
 use super::shape::Site;
@@ -57,7 +57,7 @@ pub(super) fn unsafe_tables(
         // What lies between two entries of one table is in that table too.
         let loaded = Set::unite(loaded).map(|loaded| if view.root.tables == 1 { around(&loaded) } else { loaded });
         let doubtful = loaded.map_or(used.clone(), |loaded| used.subtract(&loaded));
-        if !model.exclude(&doubtful, &used, Leave::Ordinary)? {
+        if !model.exclude(&doubtful, &used, Assume::IfOrdinary)? {
             found.insert(id);
         }
     }

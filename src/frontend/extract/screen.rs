@@ -12,7 +12,7 @@ const LONG_BODY: usize = 8;
 
 /// Refuses a floating-point sum or product over a loop that the compiler is told to vectorize. LLVM then computes
 /// it in parts, and new code could not give the same bits.
-pub(super) fn keep_forced_sums(area: &Area) -> Result<()> {
+pub(super) fn refuse_vectorized_reductions(area: &Area) -> Result<()> {
     let ssa = area.ssa;
     let forced = area.blocks.iter().filter(|&&block| ssa.function[block].forces_vectors);
     for id in forced.filter_map(|&block| ssa.loops.innermost(block)) {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use super::Result;
 use super::address::{Address, Key, Link};
 use super::affine::has_products;
-use super::assume::{Leave, Model, is_fixed_atom};
+use super::assume::{Assume, Model, is_fixed_atom};
 use super::inputs::{has_data, is_fixed};
 use super::limits::{Limits, Need, Usage};
 use crate::isl::Set;
@@ -176,31 +176,31 @@ fn carry(
     if model.inputs.affine(subscript, reach.axes.len())?.is_none() {
         // A row that the source does not suggest is not worth a guard that may always fail.
         let suggested = plan.assumes && (site.shows(&strides[outer]) || strides[outer].as_constant().is_none());
-        let (leave, usage) = match suggested {
-            true => (Leave::Ordinary, site.usage.clone()),
-            false => (Leave::Proof, Usage { need: Need::Slight, ..site.usage.clone() }),
+        let (policy, usage) = match suggested {
+            true => (Assume::IfOrdinary, site.usage.clone()),
+            false => (Assume::Never, Usage { need: Need::Slight, ..site.usage.clone() }),
         };
         let is_within = is_promised
-            || model.within(subscript, extent, reach, Leave::Proof)?
-            || has_data(subscript) && limits.within(model, subscript, extent, &usage, leave)?;
+            || model.within(subscript, extent, reach, Assume::Never)?
+            || has_data(subscript) && limits.within(model, subscript, extent, &usage, policy)?;
         return Ok(is_within.then_some(0));
     }
     // With a constant stride one dimension is affine too, so nothing is assumed that the source does not suggest.
     let parametric = strides[outer].as_constant().is_none();
-    let mut tries = vec![(0, Leave::Proof), (1, Leave::Proof), (-1, Leave::Proof)];
-    tries.extend((parametric || site.shows(&strides[outer])).then_some((0, Leave::Ordinary)));
+    let mut tries = vec![(0, Assume::Never), (1, Assume::Never), (-1, Assume::Never)];
+    tries.extend((parametric || site.shows(&strides[outer])).then_some((0, Assume::IfOrdinary)));
     match (spelled, extent.as_constant()) {
         // Data may keep a load from the iterations in which it would leave its row.
         (true, _) if is_promised && !reach.certain && !site.key.writes && plan.assumes => {
-            model.within(subscript, extent, reach, Leave::Ordinary)?;
+            model.within(subscript, extent, reach, Assume::IfOrdinary)?;
             return Ok(Some(0));
         }
-        (true, _) => tries.push((0, Leave::Possible)),
-        (false, None) => tries.extend([(1, Leave::Ordinary), (-1, Leave::Ordinary)]),
-        (false, Some(_)) => tries.extend(parametric.then_some((0, Leave::Possible))),
+        (true, _) => tries.push((0, Assume::IfPossible)),
+        (false, None) => tries.extend([(1, Assume::IfOrdinary), (-1, Assume::IfOrdinary)]),
+        (false, Some(_)) => tries.extend(parametric.then_some((0, Assume::IfPossible))),
     }
-    for (carry, leave) in tries.into_iter().filter(|&(_, leave)| plan.assumes || leave == Leave::Proof) {
-        if model.within(&(subscript + &(extent * carry)), extent, reach, leave)? {
+    for (carry, policy) in tries.into_iter().filter(|&(_, policy)| plan.assumes || policy == Assume::Never) {
+        if model.within(&(subscript + &(extent * carry)), extent, reach, policy)? {
             return Ok(Some(carry));
         }
     }
@@ -224,7 +224,7 @@ fn origin(model: &mut Model, sites: &[Site], strides: &[Polynomial]) -> Result<P
     let mut from_one = strides[strides.len() - 2].degree() > 0;
     for site in sites {
         let column = split(site, strides, &(&start + 1)).pop().unwrap_or(0.into());
-        from_one = from_one && model.is_natural(&column, &site.usage.reach, Leave::Proof)?;
+        from_one = from_one && model.is_natural(&column, &site.usage.reach, Assume::Never)?;
     }
     Ok(&start + i128::from(from_one))
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Result;
 use super::affine::{MAX_CASES, Outcomes, has_products, is_linear};
-use super::assume::{Leave, Model};
+use super::assume::{Assume, Model};
 use super::inputs::{has_data, is_fixed};
 use super::reach::Reach;
 use crate::arith::{BinaryOp, Type};
@@ -64,8 +64,8 @@ impl Model<'_> {
             .each_ref()
             .map(|side| if wrapped(side) == Some(ty.with_sign(false)) { side.unwrapped(ty) } else { side.clone() });
         for (signed, side) in [&left, &right].into_iter().zip(sides) {
-            let natural = signed != side || self.is_natural(side, reach, Leave::Proof)?;
-            if !natural || !is_linear(signed) || !self.fits(signed, ty, reach, Leave::Ordinary)? {
+            let natural = signed != side || self.is_natural(side, reach, Assume::Never)?;
+            if !natural || !is_linear(signed) || !self.fits(signed, ty, reach, Assume::IfOrdinary)? {
                 return Ok(None);
             }
         }
@@ -107,7 +107,7 @@ impl Model<'_> {
 
         Ok(match rebuilt.as_atom().filter(|_| !has_data(&rebuilt)) {
             Some(&Atom::Wrap(ty, ref value)) => {
-                let leave = if ty.bytes() >= 4 { Leave::Ordinary } else { Leave::Proof };
+                let policy = if ty.bytes() >= 4 { Assume::IfOrdinary } else { Assume::Never };
                 let choice = value.terms().iter().find_map(|(factors, scale)| match factors.as_slice() {
                     [atom @ Atom::Select(test, then, otherwise)] if has_products(&atom.clone().into()) => {
                         let rest = value - &(&Polynomial::from(atom.clone()) * *scale);
@@ -118,20 +118,20 @@ impl Model<'_> {
                 match choice {
                     // Products have bounds only on each side of a choice.
                     Some((test, [then, otherwise])) => self.choice(test, [&then, &otherwise], reach)?,
-                    None if self.fits(value, ty, reach, leave)? => value.clone(),
+                    None if self.fits(value, ty, reach, policy)? => value.clone(),
                     None => rebuilt,
                 }
             }
             Some(Atom::Binary(op @ (BinaryOp::Min | BinaryOp::Max), a, b)) => {
                 let (if_less, if_greater) = if *op == BinaryOp::Min { (a, b) } else { (b, a) };
                 match () {
-                    () if self.is_natural(&(b - a), reach, Leave::Proof)? => if_less.clone(),
-                    () if self.is_natural(&(a - b), reach, Leave::Proof)? => if_greater.clone(),
+                    () if self.is_natural(&(b - a), reach, Assume::Never)? => if_less.clone(),
+                    () if self.is_natural(&(a - b), reach, Assume::Never)? => if_greater.clone(),
                     () => rebuilt,
                 }
             }
             Some(Atom::Binary(op @ (BinaryOp::Div | BinaryOp::Rem), a, b))
-                if self.is_natural(a, reach, Leave::Proof)? =>
+                if self.is_natural(a, reach, Assume::Never)? =>
             {
                 let quotient = a.binary(BinaryOp::FloorDiv, b);
                 if *op == BinaryOp::Div { quotient } else { a - &(&quotient * b) }
@@ -143,9 +143,9 @@ impl Model<'_> {
     fn choice(&mut self, condition: &Polynomial, arms: [&Polynomial; 2], reach: &Reach) -> Result<Polynomial> {
         let condition = self.condition(condition, reach)?;
         let Outcomes { holds, fails, .. } = self.inputs.outcomes(&condition, reach.axes.len())?;
-        if self.exclude(&fails, &reach.set, Leave::Proof)? {
+        if self.exclude(&fails, &reach.set, Assume::Never)? {
             return self.simplify(arms[0], reach);
-        } else if self.exclude(&holds, &reach.set, Leave::Proof)? {
+        } else if self.exclude(&holds, &reach.set, Assume::Never)? {
             return self.simplify(arms[1], reach);
         }
         let sides = [holds, fails].map(|outcome| reach.with(reach.set.intersect(&outcome), true));
@@ -153,7 +153,7 @@ impl Model<'_> {
         // One arm serves for both if it has the other's value on the other's side.
         let gap = &arms[0] - &arms[1];
         for (side, other) in sides.iter().zip(arms.iter().rev()).filter(|_| gap.as_constant().is_none()) {
-            if self.within(&gap, &1.into(), side, Leave::Proof)? {
+            if self.within(&gap, &1.into(), side, Assume::Never)? {
                 return Ok(other.clone());
             }
         }
@@ -173,6 +173,6 @@ impl Model<'_> {
         // No size is negative in a run worth speeding up, so that is assumed outright and the context stays convex.
         let is_size = matches!(factor.as_atom(), Some(Atom::Binary(..)));
         let domain = if is_size { Set::universe(&reach.set.space()) } else { reach.set.clone() };
-        if self.exclude(&fails, &domain, Leave::Ordinary)? { self.simplify(usual, reach) } else { Ok(factor) }
+        if self.exclude(&fails, &domain, Assume::IfOrdinary)? { self.simplify(usual, reach) } else { Ok(factor) }
     }
 }

@@ -33,7 +33,7 @@ pub(super) fn sites(
 ) -> Result<(Groups, BTreeMap<ValueId, Rc<Reach>>)> {
     let (area, ssa) = (facts.area, facts.area.ssa);
     let (mut waiting, mut bulks) = (Vec::new(), BTreeMap::new());
-    let mut filing = Filing {
+    let mut collector = SiteCollector {
         facts,
         limits,
         exposed: exposed(facts, demand),
@@ -53,7 +53,7 @@ pub(super) fn sites(
         };
         for (choice, address) in demand.addresses[&(instruction, writes)].iter().enumerate() {
             let ty = ssa.function[typed].ty.unwrap_or(Type::U8);
-            filing.add(model, Key { instruction, writes, choice }, address.clone(), ty, reach)?;
+            collector.add(model, Key { instruction, writes, choice }, address.clone(), ty, reach)?;
         }
     }
     // These take their element type and their shape from the others.
@@ -64,7 +64,7 @@ pub(super) fn sites(
         };
         let (addresses, line): (Vec<_>, _) =
             ([true, false].into_iter().flat_map(side).collect(), area.line(instruction));
-        let known = addresses.iter().filter_map(|(_, address)| filing.groups.get(&address.root())?.first());
+        let known = addresses.iter().filter_map(|(_, address)| collector.groups.get(&address.root())?.first());
         let known = known.map(|(&(ty, _), sites)| (ty, candidates(sites, false).swap_remove(0)));
         let (ty, strides) = known.max_by_key(|(_, strides)| strides.len()).unwrap_or((Type::U8, Vec::new()));
         let bytes = model.simplify(&facts.formula(bytes, reach).unwrapped(Type::I64), reach)?;
@@ -76,11 +76,11 @@ pub(super) fn sites(
         let (reach, element) = loops(model, reach, &count, &strides, backward, line)?;
         for (key, address) in addresses {
             let address = Address { rest: &address.rest + &(&element * i128::from(ty.bytes())), ..address.clone() };
-            filing.add(model, key, address, ty, &reach)?;
+            collector.add(model, key, address, ty, &reach)?;
         }
         bulks.insert(instruction, reach);
     }
-    Ok((filing.groups, bulks))
+    Ok((collector.groups, bulks))
 }
 
 /// The roots that only a test of addresses can keep apart from some other.
@@ -126,7 +126,7 @@ fn moves_up(model: &mut Model, addresses: &[(Key, &Address)], reach: &Reach, lin
         .map_or_else(|| refuse(line, "a `memmove` within one array goes no constant distance"), |bytes| Ok(bytes > 0))
 }
 
-struct Filing<'a, 'b> {
+struct SiteCollector<'a, 'b> {
     facts: &'a Facts<'a>,
     limits: &'a mut Limits<'b>,
     exposed: BTreeMap<Root, Need>,
@@ -134,7 +134,7 @@ struct Filing<'a, 'b> {
     groups: Groups,
 }
 
-impl Filing<'_, '_> {
+impl SiteCollector<'_, '_> {
     /// Files an access under its array, with its address simplified and in elements.
     fn add(&mut self, model: &mut Model, key: Key, address: Address, ty: Type, reach: &Rc<Reach>) -> Result<()> {
         let (area, root, size, mut reach) = (self.facts.area, address.root(), i128::from(ty.bytes()), reach.clone());

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::arrays::{Arrays, Subscript};
 use super::assume::Model;
-use super::body::{Builder, Draft, Steps, Touch};
+use super::body::{Builder, Draft, Reference, Steps};
 use super::control::{Control, Item, Unit};
 use super::coverage::{self, Occurrence};
 use super::demand::Demand;
@@ -37,9 +37,9 @@ pub(super) fn build(
         let inputs = &mut model.inputs;
         let builder =
             Builder { facts, inputs, control, demand, arrays, unit: id, reach: reach.clone(), draft: Draft::default() };
-        let (body, touches) = builder.build()?;
-        let kept = touches.iter().any(|touch| touch.writes) && !reach.set.is_empty()?;
-        sketches.push(kept.then_some(Sketch { reach, body, touches }));
+        let (body, references) = builder.build()?;
+        let kept = references.iter().any(|reference| reference.writes) && !reach.set.is_empty()?;
+        sketches.push(kept.then_some(Sketch { reach, body, references }));
     }
     if sketches.iter().all(Option::is_none) {
         return refuse(None, "it has no effect");
@@ -53,7 +53,7 @@ pub(super) fn build(
     let (mut statements, mut places, mut previous) = (Vec::new(), Vec::new(), [].as_slice());
     let mut occurrences = vec![Vec::new(); arrays.infos.len()];
     for (unit, sketch) in control.units.iter().zip(sketches) {
-        let Some(Sketch { reach, body, touches }) = sketch else { continue };
+        let Some(Sketch { reach, body, references }) = sketch else { continue };
         // The places in each loop, counted without the units that are left out.
         let shared = unit.path.iter().zip(previous).take_while(|(a, b)| a == b).count();
         places.truncate(shared + 1);
@@ -66,12 +66,14 @@ pub(super) fn build(
             (line, _) => inputs.fresh(&format!("S{}", line.map_or(statements.len(), |line| line as usize))),
         };
         let domain = domain(inputs, &reach, &name);
-        let (body, touches) = tidy(body, &touches, facts.area.candidate.semantics.sets_errno);
-        for (access, touch) in touches.iter().enumerate() {
-            let (statement, reach) = (statements.len(), touch.reach.clone());
-            occurrences[touch.array.0].push(Occurrence { statement, access, reach, path: &unit.path });
+        let (body, references) = tidy(body, &references, facts.area.candidate.semantics.sets_errno);
+        for (access, reference) in references.iter().enumerate() {
+            let (statement, reach) = (statements.len(), reference.reach.clone());
+            occurrences[reference.array.0].push(Occurrence { statement, access, reach, path: &unit.path });
         }
-        let accesses = touches.into_iter().map(|touch| access(touch, &reach, &domain, &arrays.infos[touch.array.0]));
+        let accesses = references
+            .into_iter()
+            .map(|reference| access(reference, &reach, &domain, &arrays.infos[reference.array.0]));
         let statement =
             Statement::new(domain.clone(), schedule(&domain, &reach, &places), accesses.collect::<Result<_>>()?);
         statements.push(Statement { body: Some(body), line: unit.line, ..statement });
@@ -86,7 +88,7 @@ pub(super) fn build(
 pub(super) struct Sketch {
     pub reach: Rc<Reach>,
     pub body: Body<AccessId>,
-    pub touches: Vec<Touch>,
+    pub references: Vec<Reference>,
 }
 
 impl Sketch {
@@ -104,11 +106,11 @@ impl Sketch {
         cell: &[Subscript],
         wrap: fn(Steps) -> Steps,
     ) -> Sketch {
-        let touches = targets.iter().map(|&id| Touch::apart(id, cell.to_vec(), &reach, true, true)).collect();
+        let references = targets.iter().map(|&id| Reference::apart(id, cell.to_vec(), &reach, true, true)).collect();
         let store = |(access, id): (usize, &ArrayId)| {
             Step::Store(Place { target: AccessId(access), subscripts: Vec::new() }, zero(arrays.infos[id.0].element))
         };
-        Sketch::guarded(unit, arrays, reach, wrap(targets.iter().enumerate().map(store).collect()), touches)
+        Sketch::guarded(unit, arrays, reach, wrap(targets.iter().enumerate().map(store).collect()), references)
     }
 
     /// Steps that need no locals, under the guard of `unit`.
@@ -117,14 +119,14 @@ impl Sketch {
         arrays: &Arrays,
         reach: Rc<Reach>,
         mut steps: Steps,
-        mut touches: Vec<Touch>,
+        mut references: Vec<Reference>,
     ) -> Sketch {
         if let Some(flag) = unit.guard.and_then(|flag| arrays.find(Scalar::Flag(flag))) {
-            let place = Place { target: AccessId(touches.len()), subscripts: Vec::new() };
-            touches.push(Touch::apart(flag, Vec::new(), &reach, false, true));
+            let place = Place { target: AccessId(references.len()), subscripts: Vec::new() };
+            references.push(Reference::apart(flag, Vec::new(), &reach, false, true));
             steps = vec![Step::If(Expr::Load(place, Type::Bool), steps, Vec::new())];
         }
-        Sketch { reach, body: Body { locals: Vec::new(), steps }, touches }
+        Sketch { reach, body: Body { locals: Vec::new(), steps }, references }
     }
 }
 
@@ -164,13 +166,13 @@ fn schedule(domain: &Set, reach: &Reach, places: &[i128]) -> Map {
     MultiAff::of(&space, &times).to_map()
 }
 
-fn access(touch: &Touch, reach: &Reach, domain: &Set, array: &ScopArrayInfo) -> Result<Access> {
+fn access(reference: &Reference, reach: &Reach, domain: &Set, array: &ScopArrayInfo) -> Result<Access> {
     let (space, mut dynamic) = (domain.space(), Vec::new());
     let unnamed = space.tuple(reach.axes.len());
     let mut relation = Map::universe(&unnamed.to(&space.tuple(0)));
-    for (dim, Subscript { function, bounds, .. }) in touch.subscripts.iter().enumerate() {
+    for (dim, Subscript { function, bounds, .. }) in reference.subscripts.iter().enumerate() {
         let subscript = match function {
-            Some(function) if function.piece_count() > 1 => function.gist(&touch.reach.set).coalesce().to_map(),
+            Some(function) if function.piece_count() > 1 => function.gist(&reference.reach.set).coalesce().to_map(),
             Some(function) => function.to_map(),
             None => {
                 dynamic.push(dim);
@@ -179,8 +181,8 @@ fn access(touch: &Touch, reach: &Reach, domain: &Set, array: &ScopArrayInfo) -> 
         };
         relation = if dim == 0 { subscript } else { relation.flat_range_product(&subscript) };
     }
-    if !touch.reach.set.plain_is_equal(&reach.set)? {
-        relation = relation.intersect_domain(&touch.reach.set.gist(&reach.set));
+    if !reference.reach.set.plain_is_equal(&reach.set)? {
+        relation = relation.intersect_domain(&reference.reach.set.gist(&reach.set));
     }
     relation = relation.align_params(&space).with_tuple(Dim::Out, &Id::new(&array.name));
     if !dynamic.is_empty() {
@@ -191,12 +193,12 @@ fn access(touch: &Touch, reach: &Reach, domain: &Set, array: &ScopArrayInfo) -> 
         let name = domain.dim_name(Dim::Out, position).unwrap_or_default();
         relation = relation.with_dim_id(Dim::In, position, &Id::new(&name));
     }
-    let kind = match (touch.writes, touch.certain) {
+    let kind = match (reference.writes, reference.certain) {
         (false, _) => AccessKind::Read,
         (true, true) => AccessKind::Write,
         (true, false) => AccessKind::MayWrite,
     };
-    Ok(Access { dynamic, ..Access::new(kind, touch.array, relation) })
+    Ok(Access { dynamic, ..Access::new(kind, reference.array, relation) })
 }
 
 /// The whole model, over one list of parameters.

@@ -9,7 +9,7 @@ use std::convert::Infallible;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::body::Touch;
+use super::body::Reference;
 use crate::arith::{BinaryOp, UnaryOp};
 use crate::scop::{AccessId, ArrayId, Body, Expr, Place, Step};
 
@@ -19,10 +19,14 @@ type Steps = Vec<Step<AccessId>>;
 /// Expressions are nested no deeper than this, which any C compiler takes.
 const MAX_NESTING: usize = 24;
 
-/// The tidy body, with its locals and accesses numbered in the order of execution, and the touch of each access.
-pub(super) fn tidy(body: Body<AccessId>, touches: &[Touch], sets_errno: bool) -> (Body<AccessId>, Vec<&Touch>) {
+/// The tidy body, with its locals and accesses numbered in the order of execution, and the reference of each access.
+pub(super) fn tidy(
+    body: Body<AccessId>,
+    references: &[Reference],
+    sets_errno: bool,
+) -> (Body<AccessId>, Vec<&Reference>) {
     let mut inliner =
-        Inliner { touches, sets_errno, sets: vec![0; body.locals.len()], uses: vec![0; body.locals.len()] };
+        Inliner { references, sets_errno, sets: vec![0; body.locals.len()], uses: vec![0; body.locals.len()] };
     body.visit_steps(&mut |step| {
         if let Step::Assign(local, _) = step {
             inliner.sets[*local] += 1;
@@ -36,31 +40,31 @@ pub(super) fn tidy(body: Body<AccessId>, touches: &[Touch], sets_errno: bool) ->
     let mut numbers = Numbers::default();
     let steps = numbers.steps(&inliner.steps(body.steps));
     let locals = numbers.locals.iter().map(|&local| body.locals[local].clone()).collect();
-    (Body { locals, steps }, numbers.accesses.iter().map(|access| &touches[access.0]).collect())
+    (Body { locals, steps }, numbers.accesses.iter().map(|access| &references[access.0]).collect())
 }
 
 /// The stores to affine cells after which nothing in `steps` touches their arrays, with their positions.
-pub(super) fn last_stores(steps: &[Step<AccessId>], touches: &[Touch]) -> Vec<(usize, AccessId)> {
+pub(super) fn last_stores(steps: &[Step<AccessId>], references: &[Reference]) -> Vec<(usize, AccessId)> {
     let (mut later, mut stores) = (BTreeSet::new(), Vec::new());
     for (position, step) in steps.iter().enumerate().rev() {
         if let Step::Store(Place { target, subscripts }, _) = step
             && subscripts.is_empty()
-            && !later.contains(&touches[target.0].array)
+            && !later.contains(&references[target.0].array)
         {
             stores.push((position, *target));
         }
         step.visit(&mut |inner| {
-            later.extend(inner.operands().into_iter().flat_map(|value| arrays_read(value, touches)));
-            later.extend(if let Step::Store(place, _) = inner { Some(touches[place.target.0].array) } else { None });
+            later.extend(inner.operands().into_iter().flat_map(|value| arrays_read(value, references)));
+            later.extend(if let Step::Store(place, _) = inner { Some(references[place.target.0].array) } else { None });
         });
     }
     stores
 }
 
-fn arrays_read(value: &Value, touches: &[Touch]) -> Vec<ArrayId> {
+fn arrays_read(value: &Value, references: &[Reference]) -> Vec<ArrayId> {
     let mut arrays = Vec::new();
     value.visit(&mut |part| {
-        arrays.extend(if let Expr::Load(place, _) = part { Some(touches[place.target.0].array) } else { None })
+        arrays.extend(if let Expr::Load(place, _) = part { Some(references[place.target.0].array) } else { None })
     });
     arrays
 }
@@ -70,7 +74,7 @@ fn depth(value: &Value) -> usize {
 }
 
 struct Inliner<'a> {
-    touches: &'a [Touch],
+    references: &'a [Reference],
     sets_errno: bool,
     sets: Vec<usize>,
     uses: Vec<usize>,
@@ -105,7 +109,9 @@ impl Inliner<'_> {
             };
             let overtakes = |value: &Value| match &step {
                 Step::Assign(..) => false,
-                Step::Store(place, _) => arrays_read(value, self.touches).contains(&self.touches[place.target.0].array),
+                Step::Store(place, _) => {
+                    arrays_read(value, self.references).contains(&self.references[place.target.0].array)
+                }
                 Step::If(..) | Step::While(..) => true,
             };
             if !matches!(step, Step::Assign(..)) {

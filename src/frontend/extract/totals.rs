@@ -11,7 +11,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::arrays::{Arrays, Subscript};
-use super::body::{Steps, Touch};
+use super::body::{Reference, Steps};
 use super::control::{Control, Unit};
 use super::inputs::Inputs;
 use super::loops::Frame;
@@ -33,8 +33,8 @@ pub(super) fn make_partial(
     sketches: &mut [Option<Sketch>],
 ) {
     let mut wanted = BTreeMap::<&Frame, Vec<Total>>::new();
-    let touches = sketches.iter().flatten().flat_map(|sketch| &sketch.touches);
-    let read: BTreeSet<_> = touches.filter(|touch| !touch.writes).map(|touch| touch.array).collect();
+    let references = sketches.iter().flatten().flat_map(|sketch| &sketch.references);
+    let read: BTreeSet<_> = references.filter(|reference| !reference.writes).map(|reference| reference.array).collect();
     let unseen: BTreeSet<_> = arrays.values().filter(|id| !read.contains(id) && !arrays.infos[id.0].live_out).collect();
     for frames in control.frames.chunk_by(|one, other| one.outermost == other.outermost) {
         let is_outside = |unit: &usize| !control.units[*unit].reach.is_in(frames[0].outermost);
@@ -56,8 +56,8 @@ pub(super) fn make_partial(
                 });
                 let sketch = sketches[unit].as_mut().expect("it has steps");
                 sketch.body.steps = steps;
-                for touch in sketch.touches.iter_mut().filter(|touch| is_of(touch, &cell)) {
-                    (touch.array, touch.subscripts) = (part, Vec::new());
+                for reference in sketch.references.iter_mut().filter(|reference| is_of(reference, &cell)) {
+                    (reference.array, reference.subscripts) = (part, Vec::new());
                 }
             }
         }
@@ -75,21 +75,21 @@ struct Total {
     part: ArrayId,
 }
 
-fn cell_of(touch: &Touch) -> Option<Cell> {
-    Some((touch.array, touch.subscripts.iter().map(|it| it.formula.as_constant()).collect::<Option<_>>()?))
+fn cell_of(reference: &Reference) -> Option<Cell> {
+    Some((reference.array, reference.subscripts.iter().map(|it| it.formula.as_constant()).collect::<Option<_>>()?))
 }
 
-fn is_of(touch: &Touch, cell: &Cell) -> bool {
-    touch.array == cell.0 && cell_of(touch).as_ref() == Some(cell)
+fn is_of(reference: &Reference, cell: &Cell) -> bool {
+    reference.array == cell.0 && cell_of(reference).as_ref() == Some(cell)
 }
 
 /// The cells that some statements write, and that none of them may reach by a subscript that varies.
 fn candidates<'s>(sketches: impl Iterator<Item = &'s Sketch>) -> BTreeSet<Cell> {
     let (mut cells, mut indexed) = (BTreeSet::new(), BTreeSet::new());
-    for touch in sketches.flat_map(|sketch| &sketch.touches) {
-        match cell_of(touch) {
-            Some(cell) => cells.extend(touch.writes.then_some(cell)),
-            None => indexed.extend([touch.array]),
+    for reference in sketches.flat_map(|sketch| &sketch.references) {
+        match cell_of(reference) {
+            Some(cell) => cells.extend(reference.writes.then_some(cell)),
+            None => indexed.extend([reference.array]),
         }
     }
     cells.retain(|(array, _)| !indexed.contains(array));
@@ -107,16 +107,17 @@ fn updates<'f>(
     sketches: &[Option<Sketch>],
 ) -> Option<Vec<(&'f Frame, usize, Steps)>> {
     let mut bodies = Vec::new();
-    for (unit, Sketch { body, touches, .. }) in units.iter().filter_map(|&unit| Some((unit, sketches[unit].as_ref()?)))
+    for (unit, Sketch { body, references, .. }) in
+        units.iter().filter_map(|&unit| Some((unit, sketches[unit].as_ref()?)))
     {
-        let own: BTreeSet<_> = (0..touches.len()).filter(|&access| is_of(&touches[access], cell)).collect();
+        let own: BTreeSet<_> = (0..references.len()).filter(|&access| is_of(&references[access], cell)).collect();
         match frames.iter().find(|frame| (frame.before..frame.after).contains(&unit)) {
             _ if own.is_empty() => {}
             Some(frame) => {
-                let idle = (0..touches.len()).filter(|&access| unseen.contains(&touches[access].array)).collect();
+                let idle = (0..references.len()).filter(|&access| unseen.contains(&references[access].array)).collect();
                 bodies.push((frame, unit, Sums { own, idle, ty, locals: BTreeMap::new() }.steps(&body.steps)?));
             }
-            None if own.iter().all(|&access| touches[access].writes) => return None,
+            None if own.iter().all(|&access| references[access].writes) => return None,
             None => {}
         }
     }
@@ -197,7 +198,7 @@ impl Sums {
 
 /// What adds each partial sum to its total, for a unit that has nothing else to do.
 fn adding(unit: &Unit, arrays: &Arrays, totals: &[Total]) -> Sketch {
-    let (mut touches, mut steps) = (Vec::new(), Vec::new());
+    let (mut references, mut steps) = (Vec::new(), Vec::new());
     let perhaps = unit.reach.with(unit.reach.set.clone(), false);
     let subscript = |&index: &i128| {
         let function = Some(Aff::constant(&unit.reach.set.space(), index).to_piecewise());
@@ -205,16 +206,17 @@ fn adding(unit: &Unit, arrays: &Arrays, totals: &[Total]) -> Sketch {
     };
     for &Total { cell: (array, ref indices), part } in totals {
         let ty = arrays.infos[part.0].element;
-        let mut place = |touch| {
-            touches.push(touch);
-            Place { target: AccessId(touches.len() - 1), subscripts: Vec::new() }
+        let mut place = |reference| {
+            references.push(reference);
+            Place { target: AccessId(references.len() - 1), subscripts: Vec::new() }
         };
         let [tested, added] =
-            [(); 2].map(|()| Expr::Load(place(Touch::apart(part, Vec::new(), &unit.reach, false, true)), ty));
-        let [old, new] = [false, true]
-            .map(|writes| place(Touch::apart(array, indices.iter().map(subscript).collect(), &perhaps, writes, false)));
+            [(); 2].map(|()| Expr::Load(place(Reference::apart(part, Vec::new(), &unit.reach, false, true)), ty));
+        let [old, new] = [false, true].map(|writes| {
+            place(Reference::apart(array, indices.iter().map(subscript).collect(), &perhaps, writes, false))
+        });
         let store = Step::Store(new, wrapping(BinaryOp::Add, Expr::Load(old, ty), added));
         steps.push(Step::If(tested.binary(BinaryOp::Ne, zero(ty)), vec![store], Vec::new()));
     }
-    Sketch::guarded(unit, arrays, unit.reach.clone(), steps, touches)
+    Sketch::guarded(unit, arrays, unit.reach.clone(), steps, references)
 }

@@ -22,10 +22,10 @@ enum Content {
 /// What a cell must hold, and when. In a block, phis are defined at time 0 and instruction `k` at `k + 2`; a unit
 /// that starts with that instruction reads at `k + 1`. The edges are written after the last.
 #[derive(Default)]
-struct Tenancy(BTreeMap<BlockId, Vec<(Range<usize>, Content)>>);
+struct LiveRange(BTreeMap<BlockId, Vec<(Range<usize>, Content)>>);
 
-impl Tenancy {
-    fn clashes(&self, other: &Tenancy) -> bool {
+impl LiveRange {
+    fn clashes(&self, other: &LiveRange) -> bool {
         let (few, many) = if self.0.len() <= other.0.len() { (self, other) } else { (other, self) };
         few.0.iter().filter_map(|(block, own)| Some((own, many.0.get(block)?))).any(|(own, others)| {
             own.iter().any(|(a, x)| others.iter().any(|(b, y)| x != y && a.start < b.end && b.start < a.end))
@@ -58,13 +58,13 @@ impl Webs {
             edges.map(|(cell, phi, from, value)| Edge { cell, phi, from, value, source: member(value) }).collect();
         edges.sort_by_key(|edge| std::cmp::Reverse(ssa.loops.around(edge.from).count()));
 
-        let mut tenancies = tenancies(area, control, demand, &edges);
-        tenancies.retain(|_, tenancy| !tenancy.clashes(tenancy));
+        let mut live_ranges = live_ranges(area, control, demand, &edges);
+        live_ranges.retain(|_, live_range| !live_range.clashes(live_range));
         let (mut webs, mut siblings) = (Webs::default(), BTreeMap::new());
         for edge in &edges {
             let sibling = *siblings.entry((edge.from, edge.value)).or_insert(edge.cell);
             for other in edge.source.into_iter().chain([sibling]) {
-                webs.merge(&mut tenancies, edge.cell, other);
+                webs.merge(&mut live_ranges, edge.cell, other);
             }
         }
         webs.cells = webs.cells.keys().map(|&member| (member, webs.cell(member))).collect();
@@ -77,7 +77,7 @@ impl Webs {
         for edge in edges.iter().filter(|edge| webs.cells.contains_key(&edge.cell)) {
             // A loop's guard and its preheader pass the same first value.
             let cell = webs.cell(edge.cell);
-            let quiet = tenancies[&cell]
+            let quiet = live_ranges[&cell]
                 .0
                 .get(&edge.from)
                 .is_some_and(|uses| uses.iter().all(|u| u.1 == content(area, edge.value)));
@@ -103,16 +103,16 @@ impl Webs {
         self.cells.contains_key(&scalar)
     }
 
-    fn merge(&mut self, tenancies: &mut BTreeMap<Scalar, Tenancy>, one: Scalar, other: Scalar) {
+    fn merge(&mut self, live_ranges: &mut BTreeMap<Scalar, LiveRange>, one: Scalar, other: Scalar) {
         let mut pair = [self.cell(one), self.cell(other)];
-        let (Some(first), Some(second)) = (tenancies.get(&pair[0]), tenancies.get(&pair[1])) else { return };
+        let (Some(first), Some(second)) = (live_ranges.get(&pair[0]), live_ranges.get(&pair[1])) else { return };
         if pair[0] == pair[1] || first.clashes(second) {
             return;
         }
-        pair.sort_by_key(|cell| (matches!(cell, Scalar::Incoming(_)), tenancies[cell].0.len()));
+        pair.sort_by_key(|cell| (matches!(cell, Scalar::Incoming(_)), live_ranges[cell].0.len()));
         let [absorbed, kept] = pair;
-        for (block, uses) in tenancies.remove(&absorbed).unwrap_or_default().0 {
-            tenancies.entry(kept).or_default().0.entry(block).or_default().extend(uses);
+        for (block, uses) in live_ranges.remove(&absorbed).unwrap_or_default().0 {
+            live_ranges.entry(kept).or_default().0.entry(block).or_default().extend(uses);
         }
         self.cells.extend([(absorbed, kept), (kept, kept)]);
     }
@@ -132,15 +132,15 @@ fn content(area: &Area, value: ValueId) -> Content {
     area.ssa.constant(value).map_or(Content::Value(value), Content::Constant)
 }
 
-/// The tenancy of each cell that an edge mentions.
-fn tenancies(area: &Area, control: &Control, demand: &Demand, edges: &[Edge]) -> BTreeMap<Scalar, Tenancy> {
+/// The live range of each cell that an edge mentions.
+fn live_ranges(area: &Area, control: &Control, demand: &Demand, edges: &[Edge]) -> BTreeMap<Scalar, LiveRange> {
     let ssa = area.ssa;
     let end = |block: BlockId| ssa.function[block].instructions.len() + 2;
-    let (mut tenancies, mut reads) = (BTreeMap::<Scalar, Tenancy>::new(), BTreeMap::<Scalar, Vec<_>>::new());
+    let (mut live_ranges, mut reads) = (BTreeMap::<Scalar, LiveRange>::new(), BTreeMap::<Scalar, Vec<_>>::new());
     for edge in edges {
-        let tenancy = tenancies.entry(edge.cell).or_default();
+        let live_range = live_ranges.entry(edge.cell).or_default();
         if demand.feeds[&(edge.phi, edge.from)] == control.ends[&edge.from] {
-            tenancy
+            live_range
                 .0
                 .entry(edge.from)
                 .or_default()
@@ -170,14 +170,14 @@ fn tenancies(area: &Area, control: &Control, demand: &Demand, edges: &[Edge]) ->
             }
             until.entry(block).and_modify(|latest| *latest = time.max(*latest)).or_insert(time);
         }
-        let tenancy = tenancies.entry(cell).or_default();
+        let live_range = live_ranges.entry(cell).or_default();
         for (block, time) in until {
-            tenancy
+            live_range
                 .0
                 .entry(block)
                 .or_default()
                 .push((if block == home { born } else { 0 }..time, content(area, value)));
         }
     }
-    tenancies
+    live_ranges
 }

@@ -8,9 +8,9 @@ mod distribute;
 pub(super) mod forward;
 pub(super) mod fuse;
 mod lanes;
-mod pipeline;
 mod stages;
 mod threads;
+mod time_tiles;
 mod wavefront;
 
 use super::planner::Planner;
@@ -20,7 +20,7 @@ use crate::scop::tree::{Loop, Node};
 pub(super) type Transformation = fn(&Planner, &Loop, bool) -> Vec<Vec<Node>>;
 
 pub(super) const ALL: &[Transformation] =
-    &[threads::share, lanes::innermost, lanes::sink, distribute::in_blocks, wavefront::skew, pipeline::tile_time];
+    &[threads::share, lanes::innermost, lanes::sink, distribute::in_blocks, wavefront::skew, time_tiles::tile_time];
 /// Those that seldom fail to find storage.
 pub(super) const CAUTIOUS: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink, distribute::innermost];
 /// Those that change only loops that are free as a whole.

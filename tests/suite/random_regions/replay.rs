@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use scop_expand::check::{Instance, Sizes, Touch, trace};
+use scop_expand::check::{CellAccess, Instance, Sizes, trace};
 use scop_expand::scop::{AccessKind, ArrayId, Scop, Storage};
 
 pub type Cell = (ArrayId, Vec<i64>);
@@ -75,7 +75,8 @@ pub fn replay(scop: &Scop, other: &Scop, instances: &[Instance]) -> Replay {
 /// The cells that are touched and do not exist.
 pub fn out_of_bounds(scop: &Scop, sizes: &Sizes, instances: &[Instance]) -> BTreeSet<Cell> {
     let extents: Vec<_> = scop.arrays_by_id().map(|(id, _)| extents(scop, id, sizes)).collect();
-    let inside = |touch: &Touch| touch.cell.iter().zip(&extents[touch.array.0]).all(|(at, &end)| (0..end).contains(at));
+    let inside =
+        |touch: &CellAccess| touch.cell.iter().zip(&extents[touch.array.0]).all(|(at, &end)| (0..end).contains(at));
     let touches = instances.iter().flat_map(|instance| &instance.touches);
     touches.filter(|touch| !inside(touch)).map(|touch| (touch.array, touch.cell.clone())).collect()
 }

@@ -28,7 +28,7 @@ fn load(target: ArrayId, ty: Type) -> Value {
 
 impl Generator<'_, '_> {
     /// Completes `looped`, whose body `iteration` generates.
-    pub(super) fn guarded(
+    pub(super) fn while_loop(
         &mut self,
         mut looped: Loop,
         guard: Guard,
