@@ -20,6 +20,8 @@ const TINY: f64 = 3000.0;
 const SHORT_LOOPS: [i128; 7] = [256, 64, 24, 12, 8, 5, 3];
 /// The cycles that stand for a loop whose work is not known, or which is always to be shared.
 const PLENTY: i128 = 1 << 40;
+/// How many earlier steps are searched for a value that has a name already. A search of all would take quadratic time.
+const RECENT_STEPS: usize = 64;
 
 /// What becomes of one version's estimate.
 pub(super) struct Choice {
@@ -153,7 +155,8 @@ impl<'a> Estimator<'a> {
             return value;
         }
         let is_same = |step: &&Setup| matches!(step, Setup::Let { value: known, .. } if *known == value);
-        let (earlier, ty) = (self.setup.iter().rev().take(64).find(is_same).and_then(Setup::name).cloned(), value.ty());
+        let (earlier, ty) =
+            (self.setup.iter().rev().take(RECENT_STEPS).find(is_same).and_then(Setup::name).cloned(), value.ty());
         let name = earlier.unwrap_or_else(|| {
             let name = self.names.fresh(name);
             self.setup.push(Setup::Let { name: name.clone(), value });

@@ -285,7 +285,10 @@ impl Generator<'_, '_> {
             return self.while_loop(looped, guard, level, &mut iteration);
         }
         looped.body = iteration(self)?;
-        let is_scratch = |flag: &Value| matches!(flag, Expr::Load(place, _) if self.parts.program.arrays[place.target.0].storage != Storage::Program);
+        let is_scratch = |flag: &Value| match flag {
+            Expr::Load(place, _) => self.parts.program.arrays[place.target.0].storage != Storage::Program,
+            _ => false,
+        };
         let (flag, mut looped) = merge::without_common_flag(&looped)
             .filter(|(flag, _)| level.kind != LoopKind::Unrolled && is_scratch(flag))
             .unwrap_or((Expr::Constant(true.into()), looped));

@@ -7,6 +7,8 @@ use crate::scop::Scop;
 
 /// The least sizes to try, in turn.
 const LEAST_SIZES: [i128; 3] = [1, 2, 4];
+/// How many earlier domains a new one is compared with. A search of all would take quadratic time.
+const RECENT_DOMAINS: usize = 8;
 
 /// The analysis of `scop` for sizes that are not negative and, if that frees a loop or spares a copy, not tiny.
 /// For other sizes generated code runs the original.
@@ -37,7 +39,7 @@ fn sizes(scop: &Scop) -> Result<Vec<usize>> {
     let (mut bounding, mut excluded, mut seen) = (vec![false; count], vec![false; count], Vec::<Set>::new());
     for statement in scop.tree().iter().flat_map(|nest| nest.statements()).map(|id| &scop.statements[id]) {
         let domain = statement.domain.without_tuple().align_params(&space);
-        if seen.iter().rev().take(8).any(|other| other.plain_is_equal(&domain) == Ok(true)) {
+        if seen.iter().rev().take(RECENT_DOMAINS).any(|other| other.plain_is_equal(&domain) == Ok(true)) {
             continue;
         }
         let runs = domain.params();

@@ -165,6 +165,9 @@ fn add_updates(facts: &Facts, block: BlockId, serial: &mut BTreeSet<ValueId>) {
         }
         updated.extend(updates);
     }
-    let reloads = |value: &&ValueId| matches!(ssa.function[**value].op, Op::Load(address) if place(address).is_some_and(|place| updated.contains(&place)));
+    let reloads = |value: &&ValueId| match ssa.function[**value].op {
+        Op::Load(address) => place(address).is_some_and(|place| updated.contains(&place)),
+        _ => false,
+    };
     serial.extend(instructions.iter().filter(reloads));
 }

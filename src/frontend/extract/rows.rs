@@ -21,7 +21,10 @@ use crate::ssa::{Op, ValueId};
 pub(super) fn join_fixed_rows(facts: &Facts, groups: &Groups) -> Result<()> {
     let ssa = facts.area.ssa;
     let is_table = |base| groups.keys().any(|root| root.tables > 0 && root.base == base);
-    let is_row = |&base: &ValueId| matches!(ssa.function[base].op, Op::Load(entry) if facts.area.holds(base) && facts.roots(entry).into_iter().any(is_table));
+    let is_row = |&base: &ValueId| match ssa.function[base].op {
+        Op::Load(entry) => facts.area.holds(base) && facts.roots(entry).into_iter().any(is_table),
+        _ => false,
+    };
     let moving: Vec<_> =
         groups.keys().map(|root| root.base).filter(is_row).flat_map(|row| facts.fixed.loads(row)).collect();
     if moving.is_empty() { Ok(()) } else { Err(Stop::Moving(moving)) }

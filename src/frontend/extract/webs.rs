@@ -81,7 +81,10 @@ impl Webs {
                 .0
                 .get(&edge.from)
                 .is_some_and(|uses| uses.iter().all(|u| u.1 == content(area, edge.value)));
-            let repeated = matches!(ssa.graph.predecessors(edge.from), &[guard] if writes.contains(&(cell, guard, content(area, edge.value))));
+            let repeated = match ssa.graph.predecessors(edge.from) {
+                &[guard] => writes.contains(&(cell, guard, content(area, edge.value))),
+                _ => false,
+            };
             if edge.source.is_some_and(|source| webs.cell(source) == cell)
                 || quiet && repeated && area.contains(edge.from)
             {

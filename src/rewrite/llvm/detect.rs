@@ -69,7 +69,10 @@ fn detect(function: Function, effort: Effort) -> (Vec<Extracted>, Vec<Remark>) {
     let (found, mut remarks) = extract::detect(&ssa, semantics, effort);
     let (mut regions, mut lost) = (Vec::new(), BTreeSet::new());
     for mut region in found {
-        let is_lost = |entry: &Entry| matches!(entry, Entry::Define { source: Source::Host(text), .. } if lost.contains(text.as_str()));
+        let is_lost = |entry: &Entry| match entry {
+            Entry::Define { source: Source::Host(text), .. } => lost.contains(text.as_str()),
+            _ => false,
+        };
         if region.region.embedding.entry.iter().any(is_lost) {
             let visible = |name| match name {
                 Named::Value(value) => ssa.function[value].host.as_deref().is_none_or(|host| !lost.contains(host)),
