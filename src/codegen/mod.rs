@@ -27,6 +27,8 @@ mod while_loops;
 
 use estimate::{Choice, Estimator};
 pub(crate) use instance::explicit_body;
+#[doc(hidden)]
+pub use llvm::RECORD_WORDS;
 pub use program::{Allocation, Loop, Mode, Node, Program, Setup, Value, Version};
 pub(crate) use standalone::Function;
 pub use standalone::{Functions, Language, functions};

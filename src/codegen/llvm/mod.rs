@@ -16,6 +16,7 @@ pub(super) use code::Code;
 use generator::Generator;
 pub(crate) use hosted::{Departure, Hosted};
 pub(crate) use printer::{Context, Printer, Surroundings};
+pub use runtime::RECORD_WORDS;
 pub(crate) use runtime::RUNTIME;
 
 use super::standalone::Standalone;

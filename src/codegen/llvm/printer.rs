@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::code::{Code, Item, NodeId};
 use super::instruction::{constant, is_free, type_name};
 use super::runtime::Runtime;
+use super::runtime::{RECORD, RECORD_WORDS};
 use crate::arith::Type;
 use crate::ssa::{BlockId, Function, Op, Terminator, ValueId};
 
@@ -90,9 +91,8 @@ impl<'m> Printer<'m> {
             self.functions += &format!("\n{text}");
         }
         if code.has_timed_trial {
-            let [name, ty] = super::runtime::RECORD;
-            self.functions +=
-                &format!("\n@{}{name} = internal thread_local global {ty} zeroinitializer\n", context.symbols);
+            let (symbols, ty) = (context.symbols, format!("[{RECORD_WORDS} x i64]"));
+            self.functions += &format!("\n@{symbols}{RECORD} = internal thread_local global {ty} zeroinitializer\n");
         }
         let first_node = self.nodes;
         self.nodes += code.nodes.len() as u64;

@@ -12,8 +12,10 @@ pub(super) const RUN: &str = "scop_run";
 pub(super) const SHARE: &str = "scop_share";
 pub(super) const THREADS: &str = "scop_threads";
 
-/// The name of a region's `struct scop_record`, and a type that is as large.
-pub(super) const RECORD: [&str; 2] = [".record", "[19 x i64]"];
+/// The end of the name of a region's `struct scop_record`.
+pub(super) const RECORD: &str = ".record";
+/// The size of `struct scop_record` in `runtime.h`, in words of 64 bits.
+pub const RECORD_WORDS: usize = 19;
 
 /// The triple of a module that stands by itself.
 pub(super) const HOST: &str =

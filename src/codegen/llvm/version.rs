@@ -59,7 +59,7 @@ impl Generator<'_> {
     /// Goes to `fallback` if the runtime says that the original is to run.
     fn timed_trial(&mut self, cycles: &[Value; 2], fallback: BlockId) {
         let ([old, new], record) =
-            (cycles.each_ref().map(|it| self.value(it)), self.builder.external(RECORD[0], Type::Ptr));
+            (cycles.each_ref().map(|it| self.value(it)), self.builder.external(RECORD, Type::Ptr));
         let answer = self.builder.call(CHOOSE, &[record, old, new], Type::I32);
         let is_new = self.builder.convert(answer, Type::Bool);
         self.builder.require(is_new, "guard", fallback);
@@ -140,7 +140,7 @@ pub(super) fn merge(
     };
     let phis = merged.iter().enumerate().map(phi).collect();
     if builder.code.has_timed_trial {
-        let record = builder.external(RECORD[0], Type::Ptr);
+        let record = builder.external(RECORD, Type::Ptr);
         builder.call(FINISH, &[record], None);
     }
     phis

@@ -3,6 +3,7 @@
 mod in_place;
 mod kernels;
 mod reading;
+mod runtime;
 mod rust;
 mod standalone;
 
