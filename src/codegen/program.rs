@@ -65,7 +65,7 @@ pub enum Setup {
     /// Times both versions now and then, and lets the original code run if that has been the faster in this process.
     /// The runtime calls this a race. The `U64`s are the estimated cycles of the original and of the new code.
     TimedTrial { cycles: [Value; 2] },
-    /// A [`Setup::Require`] that only tiny problems fail. Those are the ones whose way must be short.
+    /// A [`Setup::Require`] that only tiny problems fail. They must reach the original code with little overhead.
     Large(Value),
     /// Unless this `Bool` holds, the original code runs.
     Require(Value),

@@ -19,7 +19,7 @@ use crate::isl::{AstNode, Dim, Error, Result, syntax};
 use crate::scop::tree::{self, Guard, Span};
 use crate::scop::{ArrayId, Expr, LoopId, Place, Role};
 
-/// What is added to a depth to number the counter of an extra loop over lanes, which no other loop has.
+/// An extra loop over lanes numbers its counter with its depth plus this offset, so that no other loop has that number.
 const EXTRA_COUNTERS: usize = 1 << 16;
 
 fn load(target: ArrayId, ty: Type) -> Value {
@@ -118,8 +118,8 @@ impl Generator<'_, '_> {
         Ok(flag.filter(|flag| inner.clone().all(|depth| !flag.mentions(depth))))
     }
 
-    /// The first lane that has anything to do in the loop and the one past the last, if those are all in between; and the
-    /// test that there is any.
+    /// Returns the range of the lanes that have work in the loop, and the test that there is such a lane. Returns
+    /// `None` unless those lanes are consecutive.
     fn lanes(&mut self, guard: Guard, level: &Level, lane: usize) -> Result<Option<([Value; 2], Value)>> {
         let iterations = self.nesting.statement(guard.statement).iterations.truncate(lane + 1);
         let lanes = inside(&iterations.project_out(Dim::Out, level.depth, lane - level.depth), level.depth).coalesce();

@@ -139,8 +139,8 @@ impl<'a> Reordering<'a> {
         self.motion(reference).map.truncate(Dim::Out, depth)
     }
 
-    /// The same for `old`, a set of iterations of outer old loops that determine those new ones. The reference's own
-    /// statement need not run in them.
+    /// Like [`Self::moved`], but for `old`, a set of iterations of the outer old loops that determine those new loops.
+    /// The reference's own statement need not run in them.
     pub(super) fn moved_outer(&self, reference: ReferenceId, old: &Set, depth: usize) -> Map {
         let value = |depth: usize| match self.shared(reference, reference, depth).filter(|_| depth >= self.depth) {
             Some(coordinate) => coordinate.function.to_map().truncate(Dim::In, old.dim(Dim::Out)),

@@ -12,7 +12,8 @@ use crate::scop::{LoopId, StatementId};
 pub(crate) struct Counters {
     /// Instance -> new iteration.
     pub relation: Map,
-    /// The same as functions of the old iteration, which are slow to get from the relation.
+    /// The new counters as functions of the old iteration. They are kept because they are slow to get from the
+    /// relation.
     pub functions: Vec<Aff>,
     /// For each loop over strips: their width, and the number of the old iteration that is divided by it.
     pub strips: Vec<Option<(i64, Aff)>>,

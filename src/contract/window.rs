@@ -41,7 +41,7 @@ struct Window {
     cells: Vec<(ReferenceId, Map)>,
     /// The points (outer loops, block, cell) at which history is moved to the front.
     moved: Set,
-    /// The same at which the last value is copied back.
+    /// The points (outer loops, block, cell) at which the last value is copied back.
     last: Option<Set>,
 }
 

@@ -29,7 +29,7 @@ pub(super) fn within(scop: &Scop, flow: &Dataflow, looped: &Loop) -> Option<Vec<
     among(scop, flow, looped.source(), &looped.statements())
 }
 
-/// The same for a loop of the input that held only these statements.
+/// The conflicts that a loop of the input would have if it held only these statements.
 pub(super) fn among(scop: &Scop, flow: &Dataflow, id: LoopId, statements: &[StatementId]) -> Option<Vec<Conflict>> {
     let (nesting, mut conflicts) = (&flow.nesting, Vec::new());
     let depth = nesting.loops[id].depth;

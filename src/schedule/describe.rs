@@ -19,7 +19,7 @@ pub(super) fn by_source(words: Vec<(LoopId, String)>, count: usize) -> Vec<Strin
     all.into_iter().map(|words| Vec::from_iter(words).join(", ")).collect()
 }
 
-/// The same for each loop of a plan, for logs.
+/// Describes each loop of a plan, for logs.
 pub(super) fn outline(nodes: &[Node]) -> Vec<String> {
     let describe = |looped: &Loop| match of_loop(looped).join(", ") {
         words if words.is_empty() => format!("{}: serial", looped.counter.name),

@@ -32,7 +32,8 @@ impl<'a> Freedom<'a> {
         if looped.has_exit() { None } else { self.among(looped.source(), looped.statements()) }
     }
 
-    /// The same for a loop of the input that held only these statements. A failure of isl ends the enclosing attempt.
+    /// The private arrays of a loop of the input, if it would be free with only these statements. A failure of isl ends
+    /// the enclosing attempt.
     pub(super) fn among(&self, id: LoopId, mut statements: Vec<StatementId>) -> Option<Vec<ArrayId>> {
         statements.sort();
         let key = (id, statements);

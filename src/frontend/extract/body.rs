@@ -37,7 +37,7 @@ pub(super) struct Reference {
 }
 
 impl Reference {
-    /// One that no instruction of the function makes.
+    /// Creates a reference that corresponds to no instruction of the function.
     pub fn apart(
         array: ArrayId,
         subscripts: Vec<Subscript>,

@@ -60,7 +60,8 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    /// Has a [crowded](Demand::crowded) variable that one side sets keep its value by a store on the other side.
+    /// If only one side of a branch sets a [crowded](Demand::crowded) variable, makes the other side store its old
+    /// value.
     fn complete_stores(&mut self, block: BlockId, sides: &mut [Steps; 2], arms: &[Arm; 2]) -> Result<()> {
         let place = self.draft.point;
         let stored = sides.each_ref().map(|side| {

@@ -18,10 +18,10 @@ use crate::ssa::{Atom, BlockId, Op, Polynomial, ValueId};
 
 /// The least free work that is worth a statement of its own.
 const WORTH_A_STATEMENT: usize = 3;
-/// The least that is worth a flag, to part it from serial work under the same condition.
+/// The least free work that is worth a flag, which separates it from serial work under the same condition.
 const WORTH_A_FLAG: usize = 8;
 
-/// What some code holds.
+/// The serial work and the free work in a piece of code.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Work {
     serial: bool,

@@ -6,7 +6,8 @@
 //! ```
 //!
 //! Inside a loop over `i` that computes `wet`, each read sees a write of its own iteration of `i`. If `melt` is also
-//! dead after the region, nobody could tell if the write stored garbage where the condition fails. So it counts as certain.
+//! dead after the region, nobody could tell if the write stored garbage where the condition fails. The write therefore
+//! counts as certain.
 
 use std::rc::Rc;
 

@@ -9,7 +9,7 @@ use crate::arith::{BinaryOp, Type};
 use crate::scop::Expr;
 use crate::ssa::{Atom, Polynomial, ValueId};
 
-/// What stands for the values that depend on data.
+/// The expression for each value that depends on data.
 pub(super) type Data<'a, T> = &'a BTreeMap<ValueId, Expr<T>>;
 
 impl Inputs<'_> {

@@ -22,7 +22,7 @@ pub(super) struct Inputs<'a> {
     names: Names,
     defined: BTreeMap<Polynomial, Input>,
     pub entry: Vec<Entry>,
-    /// Those that sets may mention, with the formula of each.
+    /// The inputs that sets may mention, with the formula of each.
     pub parameters: IndexMap<String, (Type, Polynomial)>,
     /// The space of the parameters.
     pub space: Space,

@@ -25,9 +25,9 @@ pub(super) struct Test {
 }
 
 pub(super) struct Iterations {
-    /// Those that may start.
+    /// The iterations that may start.
     pub started: Rc<Reach>,
-    /// Those that may pass every test.
+    /// The iterations that may pass every test.
     pub completed: Set,
     pub tests: Vec<Test>,
     /// Whether it has an exit that is no exact test.
@@ -35,7 +35,7 @@ pub(super) struct Iterations {
 }
 
 impl Iterations {
-    /// Those of a loop that is entered in `entry`.
+    /// Finds the iterations of a loop that is entered in `entry`.
     pub fn of(facts: &Facts, model: &mut Model, id: LoopId, entry: &Reach) -> Result<Iterations> {
         let (ssa, depth, context) = (facts.area.ssa, entry.axes.len(), model.context.clone());
         let line = line_of(ssa, ssa.loops[id].header);
@@ -130,7 +130,7 @@ impl Span {
         Ok(Span { id, step, first, all, tests })
     }
 
-    /// What the tests let through, unless that has no end even as far as `policy` allows assuming one.
+    /// The iterations that pass the tests, or `None` if they have no end even under what `policy` allows assuming.
     fn iterations(self, facts: &Facts, model: &mut Model, policy: Assume) -> Result<Option<Iterations>> {
         let Span { id, step, first, all, tests } = self;
         let (ssa, everywhere) = (facts.area.ssa, Set::universe(&all.set.space()));

@@ -51,7 +51,7 @@ pub(super) struct Frame {
 /// The first iterations of a loop that ends on data, and whose header ends in an exact test.
 pub(super) struct Start {
     pub all: Set,
-    /// Those that fail the test, so that the body does not run at all.
+    /// The first iterations that fail the test, so that the body does not run at all.
     pub empty: Set,
 }
 

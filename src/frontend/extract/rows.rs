@@ -1,8 +1,8 @@
 //! Arrays whose rows are reached through tables of pointers, as in `double **a`.
 //!
-//! The model takes `a[i][j]` for a cell of an ordinary array. The guard walks the tables to test that the rows are apart,
-//! over the box around the entries that statements use, so all of that box must be safe to load. A table that is only read needs
-//! no walk if the language keeps it apart from all that is written.
+//! The model treats `a[i][j]` as a cell of an ordinary array. The guard walks the tables to test that the rows are
+//! apart. It covers the box around the entries that statements use, so all of that box must be safe to load. A table
+//! that is only read needs no walk if the language keeps it apart from all that is written.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -17,7 +17,8 @@ use super::{Facts, Result, Stop};
 use crate::isl::{Dim, Map, Set};
 use crate::ssa::{Op, ValueId};
 
-/// Has a row such as `a[0]` taken for a part of its table's array, and not for an array that overlaps it.
+/// Makes the model treat a row such as `a[0]` as a part of its table's array, and not as another array that overlaps
+/// it.
 pub(super) fn join_fixed_rows(facts: &Facts, groups: &Groups) -> Result<()> {
     let ssa = facts.area.ssa;
     let is_table = |base| groups.keys().any(|root| root.tables > 0 && root.base == base);

@@ -43,7 +43,7 @@ pub(super) struct Scans<'a> {
     control: &'a Control,
     /// The pointers through which the region stores.
     written: BTreeSet<ValueId>,
-    /// Those from before the region, as arrays have them for their bases.
+    /// The written pointers that are defined before the region, in the form that arrays use for their bases.
     bases: BTreeSet<ValueId>,
     done: Vec<(Body<ArrayId>, Polynomial)>,
 }
@@ -116,7 +116,8 @@ impl<'a> Scans<'a> {
         Ok(Some(atom.into()))
     }
 
-    /// Makes the entry test that no check fails. One scan makes them all in their order, and stops where the original would.
+    /// Adds a test to the entry that no check fails. One scan runs all the checks in order, and stops where the
+    /// original would.
     pub fn make_checks(&self, inputs: &mut Inputs) -> Result<()> {
         let (area, checks) = (self.facts.area, &self.control.checks);
         let Some(last) = checks.last() else { return Ok(()) };

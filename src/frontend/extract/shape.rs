@@ -40,7 +40,7 @@ impl Site {
 pub(super) struct Shape {
     /// In elements, outermost first.
     pub strides: Vec<Polynomial>,
-    /// Of all dimensions but the first.
+    /// The extents of all dimensions but the first.
     pub extents: Vec<Polynomial>,
     /// The offset of the cell whose subscripts are 0.
     pub origin: Polynomial,

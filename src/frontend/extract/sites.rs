@@ -102,7 +102,8 @@ fn exposed(facts: &Facts, demand: &Demand) -> BTreeMap<Root, Need> {
         for &(other, other_ty, _) in uses.iter().filter(|(other, ..)| *other != written) {
             if !aliases.are_separate(ty, other_ty) && aliases.may_alias(written, other) {
                 let need = if are_incompatible(ty, other_ty) { Need::Some } else { Need::Dire };
-                // A scan takes nearly as long as a loop that waits for memory, so the types in IR serve better for what is only read.
+                // A scan takes nearly as long as a loop that waits for memory. An array that is only read is therefore
+                // spared its scan if the types in the IR keep it apart.
                 let is_spared = need == Need::Some && !untyped.contains(&written) && !untyped.contains(&other);
                 for root in [written].into_iter().chain((!is_spared).then_some(other)) {
                     exposed.entry(root).and_modify(|known| *known = need.max(*known)).or_insert(need);

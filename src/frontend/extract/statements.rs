@@ -97,7 +97,8 @@ impl Sketch {
         Sketch::writing(unit, arrays, unit.reach.clone(), scalars, &[], |stores| stores)
     }
 
-    /// What counts as writing a cell of each target in `reach`. `wrap` may put the stores, which are of 0, under a condition.
+    /// A sketch that counts as writing one cell of each target in `reach`. It stores 0, and `wrap` may put those stores
+    /// under a condition.
     pub fn writing(
         unit: &Unit,
         arrays: &Arrays,

@@ -136,7 +136,8 @@ struct Sums {
 }
 
 impl Sums {
-    /// The same steps with sums that wrap, if the total gets nothing but sums, and nothing else gets one.
+    /// Rewrites `steps` with sums that wrap. Returns `None` unless the total receives only sums and nothing else
+    /// receives one.
     fn steps(&mut self, steps: &[Step<AccessId>]) -> Option<Steps> {
         steps.iter().map(|step| self.step(step)).collect()
     }

@@ -16,11 +16,12 @@ use crate::scop::{LoopId, LoopKind, ReferenceId, StatementId};
 /// The iterations of a block if it keeps one value for each, and if it keeps one for each iteration of an inner loop
 /// too. Neither is a power of two, so that the rows of a buffer do not compete for the same sets of the cache.
 const BLOCKS: [i64; 2] = [1280, 320];
-/// The same if no value flows from one iteration to another, and so the values between the stages can stay in registers.
+/// The iterations of a block if no value flows from one iteration to another, so that the values between the stages can
+/// stay in registers.
 const SHORT_BLOCK: i64 = 64;
-/// The same if threads share the stages of an innermost loop, which takes a block with enough work for a team.
+/// The iterations of a block if threads share the stages of an innermost loop. It must hold enough work for a team.
 const SHARED_BLOCK: i64 = 51_200;
-/// The cycles of an iteration from which that outweighs the way of its values through the outer caches.
+/// The least cycles of an iteration for which sharing its stages outweighs moving its values through the outer caches.
 const SHARED_WORK: f64 = 10.0;
 
 pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
@@ -123,7 +124,7 @@ fn blocks(looped: &Loop, mut stages: Vec<Node>, wanted: i64) -> Option<Vec<Node>
     Some(vec![looped.over(Span::Strips(block), LoopKind::Serial, stages).into()])
 }
 
-/// The same for an innermost loop alone, where contraction has the most ways to find storage.
+/// Applies [`in_blocks`] only to an innermost loop, where contraction has the most ways to find storage.
 pub(super) fn innermost(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
     if looped.is_innermost() { in_blocks(planner, looped, threads) } else { Vec::new() }
 }

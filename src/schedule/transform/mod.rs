@@ -21,13 +21,13 @@ pub(super) type Transformation = fn(&Planner, &Loop, bool) -> Vec<Vec<Node>>;
 
 pub(super) const ALL: &[Transformation] =
     &[threads::share, lanes::innermost, lanes::sink, distribute::in_blocks, wavefront::skew, time_tiles::tile_time];
-/// Those that seldom fail to find storage.
+/// The transformations that seldom fail to find storage.
 pub(super) const CAUTIOUS: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink, distribute::innermost];
-/// Those that change only loops that are free as a whole.
+/// The transformations that change only loops that are free as a whole.
 pub(super) const PLAIN: &[Transformation] = &[threads::share, lanes::innermost, lanes::sink];
-/// Those that need no copies of the storage for lanes.
+/// The transformations that need no copies of the storage for lanes.
 pub(super) const UNSUNK: &[Transformation] = &[threads::share, lanes::innermost, distribute::in_blocks];
-/// Those that keep the order within each thread.
+/// The transformations that keep the order within each thread.
 pub(super) const IN_ORDER: &[Transformation] = &[threads::share, lanes::innermost];
 
 /// The sets to try in turn, until the storage of a plan folds.

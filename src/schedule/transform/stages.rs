@@ -37,7 +37,8 @@ fn members(graph: &DiGraph<StatementId, ()>, cycle: &[NodeIndex]) -> Vec<Stateme
     cycle.iter().map(|&node| graph[node]).collect()
 }
 
-/// The cycles of `graph` as few stages, each with whether its cycles are free. Free ones share a stage if that `stays_free`.
+/// Groups the cycles of `graph` into few stages, each with whether its cycles are free. Free cycles share a stage if
+/// `stays_free` accepts their statements together.
 fn grouped(
     graph: &DiGraph<StatementId, ()>,
     mut waiting: Vec<(bool, Vec<NodeIndex>)>,

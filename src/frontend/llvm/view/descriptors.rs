@@ -7,8 +7,9 @@
 //! else:             *(a + i * stride1 + j * stride2)
 //! ```
 //!
-//! The view takes for granted that `stride1` is 8 and that `stride2` is `8 * rows`. That leaves one copy of the loop,
-//! with `a[i + j * rows]`. Each further stride is a multiple of the one before. The guard of each region tests all this in the descriptor, which the function never changes.
+//! The view assumes that `stride1` is 8 and that `stride2` is `8 * rows`. That leaves one copy of the loop, with `a[i +
+//! j * rows]`. Each further stride is a multiple of the one before. The guard of each region tests all this in the
+//! descriptor, which the function never changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 

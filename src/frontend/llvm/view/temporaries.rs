@@ -41,8 +41,8 @@ pub(super) fn make_local(function: &mut Function, on_heap: &BTreeSet<ValueId>) -
     temporaries
 }
 
-/// Has a comparison of a block with null compare 1 with 0. The 1 is no constant, as the original can fail and the code
-/// around a region must expect that.
+/// Turns the comparison of an allocated block with null into a comparison of 1 with 0. The 1 is not a constant, because
+/// the original allocation can fail and the code around a region must expect that.
 fn assume_success(function: &mut Function, test: ValueId, allocation: ValueId) {
     let succeeded = function.add_value(Op::External(Provenance::Unknown), Some(Type::I32));
     function[succeeded].host = Some("1".to_owned());
