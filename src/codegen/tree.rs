@@ -182,7 +182,7 @@ impl Generator<'_, '_> {
             && let Some(full) = self.full_strips(looped, depth, &all)?
             && full.involves_dims(Dim::Param, full.find_parameter(&loop_parameter(depth)), 1)?
         {
-            vec![all.intersect(&full).coalesce(), all.subtract(&full).coalesce()]
+            all.split_at(&full).into()
         } else {
             vec![all]
         };
@@ -207,8 +207,7 @@ impl Generator<'_, '_> {
                     && !version.is_subset(&condition)?
                     && !version.is_disjoint(&condition)?
                 {
-                    let (within, without) =
-                        (version.intersect(&condition).coalesce(), version.subtract(&condition).coalesce());
+                    let [within, without] = version.split_at(&condition);
                     versions[position] = within;
                     versions.push(without);
                 }
@@ -283,10 +282,13 @@ impl Generator<'_, '_> {
         let mut looped =
             Loop { step: step * sign as i64, ..Loop::new(level.depth, &name, bounds, Mode::Serial, Vec::new()) };
         if let Some(guard) = level.looped.guard {
-            return self.guarded(looped, guard, level, &mut iteration);
+            return self.while_loop(looped, guard, level, &mut iteration);
         }
         looped.body = iteration(self)?;
-        let is_scratch = |flag: &Value| matches!(flag, Expr::Load(place, _) if self.parts.program.arrays[place.target.0].storage != Storage::Program);
+        let is_scratch = |flag: &Value| match flag {
+            Expr::Load(place, _) => self.parts.program.arrays[place.target.0].storage != Storage::Program,
+            _ => false,
+        };
         let (flag, mut looped) = merge::without_common_flag(&looped)
             .filter(|(flag, _)| level.kind != LoopKind::Unrolled && is_scratch(flag))
             .unwrap_or((Expr::Constant(true.into()), looped));

@@ -104,9 +104,7 @@ impl Buffer {
                         let subscript =
                             nesting.subscripts(scop, reference)?.into_iter().nth(dim.wrapping_sub(first_cell));
                         let moves = |&(key, _): &(usize, bool)| {
-                            subscript
-                                .as_ref()
-                                .is_none_or(|subscript| subscript.involves_dims(Dim::In, key, 1) != Ok(false))
+                            subscript.as_ref().is_none_or(|subscript| subscript.may_depend_on(key))
                         };
                         tight &= !kept.iter().any(moves);
                     }
@@ -185,7 +183,7 @@ impl Buffer {
         for (reference, cell) in &self.cells {
             let reference = &nesting.references[*reference];
             let piece = draft.piece(array, &nesting.statement(reference.statement).on_instances(cell));
-            let access = &mut draft.parts.statements[reference.statement].accesses[reference.access];
+            let access = draft.access_mut(reference);
             access.pieces.retain(|other| other.array != self.home);
             access.pieces.push(piece);
             access.dynamic = access.dynamic.iter().filter_map(|&dim| self.positions[dim]).collect();

@@ -121,8 +121,7 @@ impl<'a> Reordering<'a> {
                     self.coordinates.iter().position(|other| other.function.plain_is_equal(&function) == Ok(true));
                 *coordinate = known.or(Some(self.coordinates.len()));
                 if known.is_none() {
-                    let involves =
-                        (0..deepest).filter(|&old| function.involves_dims(Dim::In, old, 1) != Ok(false)).collect();
+                    let involves = (0..deepest).filter(|&old| function.may_depend_on(old)).collect();
                     self.coordinates.push(Coordinate { function, involves });
                 }
             }
@@ -140,8 +139,8 @@ impl<'a> Reordering<'a> {
         self.motion(reference).map.truncate(Dim::Out, depth)
     }
 
-    /// The same for `old`, a set of iterations of outer old loops that determine those new ones. The reference's own
-    /// statement need not run in them.
+    /// Like [`Self::moved`], but for `old`, a set of iterations of the outer old loops that determine those new loops.
+    /// The reference's own statement need not run in them.
     pub(super) fn moved_outer(&self, reference: ReferenceId, old: &Set, depth: usize) -> Map {
         let value = |depth: usize| match self.shared(reference, reference, depth).filter(|_| depth >= self.depth) {
             Some(coordinate) => coordinate.function.to_map().truncate(Dim::In, old.dim(Dim::Out)),

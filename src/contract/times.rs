@@ -12,7 +12,8 @@ use crate::scop::{LoopId, StatementId};
 pub(crate) struct Counters {
     /// Instance -> new iteration.
     pub relation: Map,
-    /// The same as functions of the old iteration, which are slow to get from the relation.
+    /// The new counters as functions of the old iteration. They are kept because they are slow to get from the
+    /// relation.
     pub functions: Vec<Aff>,
     /// For each loop over strips: their width, and the number of the old iteration that is divided by it.
     pub strips: Vec<Option<(i64, Aff)>>,
@@ -74,7 +75,7 @@ impl<'a> Walk<'a> {
             let is_strips = |outer: &&&Counter| matches!(outer.span, Span::Strips(_));
             let settled = outside.filter(|outer| !is_strips(outer)).map(|it| self.nesting.loops[it.sources[0]].depth);
             let (settled, number) = (Vec::from_iter(settled), numbering(self.nesting, source)?);
-            let waits = |outer| !settled.contains(&outer) && number.involves_dims(Dim::In, outer, 1) != Ok(false);
+            let waits = |outer| !settled.contains(&outer) && number.may_depend_on(outer);
             let plain = || Aff::variable(&self.nesting.iterations(source).space(), depth);
             self.numberings.insert(source, if (0..depth).any(waits) { plain() } else { number.clone() });
         }

@@ -29,12 +29,12 @@ pub(super) fn within(scop: &Scop, flow: &Dataflow, looped: &Loop) -> Option<Vec<
     among(scop, flow, looped.source(), &looped.statements())
 }
 
-/// The same for a loop of the input that held only these statements.
+/// The conflicts that a loop of the input would have if it held only these statements.
 pub(super) fn among(scop: &Scop, flow: &Dataflow, id: LoopId, statements: &[StatementId]) -> Option<Vec<Conflict>> {
     let (nesting, mut conflicts) = (&flow.nesting, Vec::new());
     let depth = nesting.loops[id].depth;
     for (array, references) in flow.written(&nesting.references_in(statements)) {
-        let crosses = |&id: &ReferenceId| flow.edges_into(id).any(|edge| edge.carried && edge.shared == depth);
+        let crosses = |&id: &ReferenceId| flow.edges_into(id).any(|edge| edge.is_carried_at(depth));
         if scop[array].rank() == 0 && flow.sinks[array.0].is_some() && !references.iter().any(crosses) {
             continue;
         }

@@ -16,6 +16,7 @@ mod control;
 mod coverage;
 mod demand;
 mod detect;
+mod expressions;
 mod fixed;
 mod floats;
 mod guard;
@@ -90,6 +91,13 @@ pub struct Candidate<'a> {
     pub can_test_types: bool,
     /// What the build lets the model rely on.
     pub semantics: Semantics,
+}
+
+impl<'a> Candidate<'a> {
+    /// A candidate in a function that was read from LLVM IR.
+    pub fn in_ir(head: BlockId, exit: BlockId, visible: &'a dyn Fn(Named) -> bool, semantics: Semantics) -> Self {
+        Candidate { head, exit, visible, is_c: false, can_test_types: false, semantics }
+    }
 }
 
 /// How much work candidates get.
@@ -178,7 +186,7 @@ pub fn extract(ssa: &Analyses, candidate: &Candidate, effort: Effort) -> std::re
         if effort.is_selective {
             screen::skip_plain_loops(&area, effort.has_threads)?;
         }
-        screen::keep_forced_sums(&area)?;
+        screen::refuse_vectorized_reductions(&area)?;
         let budget = effort.budget.saturating_mul(1 + (area.blocks.len() / BLOCKS_PER_BUDGET) as u64);
         let mut moving = BTreeSet::new();
         for _ in 0..MAX_RETRIES {

@@ -1,14 +1,14 @@
 //! Arrays whose rows are reached through tables of pointers, as in `double **a`.
 //!
-//! The model takes `a[i][j]` for a cell of an ordinary array. The guard walks the tables to test that the rows are apart,
-//! over the box around the entries that statements use, so all of that box must be safe to load. A table that is only read needs
-//! no walk if the language keeps it apart from all that is written.
+//! The model treats `a[i][j]` as a cell of an ordinary array. The guard walks the tables to test that the rows are
+//! apart. It covers the box around the entries that statements use, so all of that box must be safe to load. A table
+//! that is only read needs no walk if the language keeps it apart from all that is written.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::arrays::Arrays;
-use super::assume::{Leave, Model};
+use super::assume::{Assume, Model};
 use super::control::Control;
 use super::reach::Reach;
 use super::shape::Site;
@@ -17,11 +17,15 @@ use super::{Facts, Result, Stop};
 use crate::isl::{Dim, Map, Set};
 use crate::ssa::{Op, ValueId};
 
-/// Has a row such as `a[0]` taken for a part of its table's array, and not for an array that overlaps it.
+/// Makes the model treat a row such as `a[0]` as a part of its table's array, and not as another array that overlaps
+/// it.
 pub(super) fn join_fixed_rows(facts: &Facts, groups: &Groups) -> Result<()> {
     let ssa = facts.area.ssa;
     let is_table = |base| groups.keys().any(|root| root.tables > 0 && root.base == base);
-    let is_row = |&base: &ValueId| matches!(ssa.function[base].op, Op::Load(entry) if facts.area.holds(base) && facts.roots(entry).into_iter().any(is_table));
+    let is_row = |&base: &ValueId| match ssa.function[base].op {
+        Op::Load(entry) => facts.area.holds(base) && facts.roots(entry).into_iter().any(is_table),
+        _ => false,
+    };
     let moving: Vec<_> =
         groups.keys().map(|root| root.base).filter(is_row).flat_map(|row| facts.fixed.loads(row)).collect();
     if moving.is_empty() { Ok(()) } else { Err(Stop::Moving(moving)) }
@@ -57,7 +61,7 @@ pub(super) fn unsafe_tables(
         // What lies between two entries of one table is in that table too.
         let loaded = Set::unite(loaded).map(|loaded| if view.root.tables == 1 { around(&loaded) } else { loaded });
         let doubtful = loaded.map_or(used.clone(), |loaded| used.subtract(&loaded));
-        if !model.exclude(&doubtful, &used, Leave::Ordinary)? {
+        if !model.exclude(&doubtful, &used, Assume::IfOrdinary)? {
             found.insert(id);
         }
     }

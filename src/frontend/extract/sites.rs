@@ -33,7 +33,7 @@ pub(super) fn sites(
 ) -> Result<(Groups, BTreeMap<ValueId, Rc<Reach>>)> {
     let (area, ssa) = (facts.area, facts.area.ssa);
     let (mut waiting, mut bulks) = (Vec::new(), BTreeMap::new());
-    let mut filing = Filing {
+    let mut collector = SiteCollector {
         facts,
         limits,
         exposed: exposed(facts, demand),
@@ -53,7 +53,7 @@ pub(super) fn sites(
         };
         for (choice, address) in demand.addresses[&(instruction, writes)].iter().enumerate() {
             let ty = ssa.function[typed].ty.unwrap_or(Type::U8);
-            filing.add(model, Key { instruction, writes, choice }, address.clone(), ty, reach)?;
+            collector.add(model, Key { instruction, writes, choice }, address.clone(), ty, reach)?;
         }
     }
     // These take their element type and their shape from the others.
@@ -64,7 +64,7 @@ pub(super) fn sites(
         };
         let (addresses, line): (Vec<_>, _) =
             ([true, false].into_iter().flat_map(side).collect(), area.line(instruction));
-        let known = addresses.iter().filter_map(|(_, address)| filing.groups.get(&address.root())?.first());
+        let known = addresses.iter().filter_map(|(_, address)| collector.groups.get(&address.root())?.first());
         let known = known.map(|(&(ty, _), sites)| (ty, candidates(sites, false).swap_remove(0)));
         let (ty, strides) = known.max_by_key(|(_, strides)| strides.len()).unwrap_or((Type::U8, Vec::new()));
         let bytes = model.simplify(&facts.formula(bytes, reach).unwrapped(Type::I64), reach)?;
@@ -76,11 +76,11 @@ pub(super) fn sites(
         let (reach, element) = loops(model, reach, &count, &strides, backward, line)?;
         for (key, address) in addresses {
             let address = Address { rest: &address.rest + &(&element * i128::from(ty.bytes())), ..address.clone() };
-            filing.add(model, key, address, ty, &reach)?;
+            collector.add(model, key, address, ty, &reach)?;
         }
         bulks.insert(instruction, reach);
     }
-    Ok((filing.groups, bulks))
+    Ok((collector.groups, bulks))
 }
 
 /// The roots that only a test of addresses can keep apart from some other.
@@ -102,7 +102,8 @@ fn exposed(facts: &Facts, demand: &Demand) -> BTreeMap<Root, Need> {
         for &(other, other_ty, _) in uses.iter().filter(|(other, ..)| *other != written) {
             if !aliases.are_separate(ty, other_ty) && aliases.may_alias(written, other) {
                 let need = if are_incompatible(ty, other_ty) { Need::Some } else { Need::Dire };
-                // A scan takes nearly as long as a loop that waits for memory, so the types in IR serve better for what is only read.
+                // A scan takes nearly as long as a loop that waits for memory. An array that is only read is therefore
+                // spared its scan if the types in the IR keep it apart.
                 let is_spared = need == Need::Some && !untyped.contains(&written) && !untyped.contains(&other);
                 for root in [written].into_iter().chain((!is_spared).then_some(other)) {
                     exposed.entry(root).and_modify(|known| *known = need.max(*known)).or_insert(need);
@@ -126,7 +127,7 @@ fn moves_up(model: &mut Model, addresses: &[(Key, &Address)], reach: &Reach, lin
         .map_or_else(|| refuse(line, "a `memmove` within one array goes no constant distance"), |bytes| Ok(bytes > 0))
 }
 
-struct Filing<'a, 'b> {
+struct SiteCollector<'a, 'b> {
     facts: &'a Facts<'a>,
     limits: &'a mut Limits<'b>,
     exposed: BTreeMap<Root, Need>,
@@ -134,7 +135,7 @@ struct Filing<'a, 'b> {
     groups: Groups,
 }
 
-impl Filing<'_, '_> {
+impl SiteCollector<'_, '_> {
     /// Files an access under its array, with its address simplified and in elements.
     fn add(&mut self, model: &mut Model, key: Key, address: Address, ty: Type, reach: &Rc<Reach>) -> Result<()> {
         let (area, root, size, mut reach) = (self.facts.area, address.root(), i128::from(ty.bytes()), reach.clone());

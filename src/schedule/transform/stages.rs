@@ -37,7 +37,8 @@ fn members(graph: &DiGraph<StatementId, ()>, cycle: &[NodeIndex]) -> Vec<Stateme
     cycle.iter().map(|&node| graph[node]).collect()
 }
 
-/// The cycles of `graph` as few stages, each with whether its cycles are free. Free ones share a stage if that `stays_free`.
+/// Groups the cycles of `graph` into few stages, each with whether its cycles are free. Free cycles share a stage if
+/// `stays_free` accepts their statements together.
 fn grouped(
     graph: &DiGraph<StatementId, ()>,
     mut waiting: Vec<(bool, Vec<NodeIndex>)>,
@@ -96,7 +97,7 @@ fn dependences(model: &Model, looped: &Loop) -> Result<Option<DiGraph<StatementI
     };
     let statement = |id: ReferenceId| nesting.references[id].statement;
     for &read in &references {
-        for edge in flow.edges_into(read).filter(|edge| edge.shared + usize::from(edge.carried) > depth) {
+        for edge in flow.edges_into(read).filter(|edge| edge.stays_within(depth)) {
             order(statement(edge.source), statement(read));
             // Writes that one read cannot tell apart share their cells, and so must stay together.
             if !edge.certain {
