@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use super::profile::Movement;
 use super::{Model, OVERLAP, Place, SCATTER, Stride, Vectorized};
 use crate::scop::amount::{Amount, Operation};
 use crate::scop::tree::{Loop, Node, Span};
@@ -118,7 +119,7 @@ impl Model<'_> {
                     ragged.clone().combined(
                         Operation::Max,
                         1.0.into(),
-                        Some(ragged.typical() * trips.typical().max(1.0).min(LONG) / LONG),
+                        Some(ragged.typical() * trips.typical().clamp(1.0, LONG) / LONG),
                     )
                 } else {
                     ragged
@@ -301,6 +302,14 @@ impl Model<'_> {
         let width = if let Span::Strip(width) = kernel.looped.counter.span { width as f64 } else { lanes };
         let along = |id| place.parent.map(|parent| self.profile.stride(id, nesting.loops[parent].depth));
         let is_sunk = place.layout.is_some_and(|layout| layout.lanes == kernel.looped.source());
+        // In `a[i + k][…]` each lane comes to a row just after its neighbour, who has brought it into the cache.
+        let shares_rows = |id| {
+            let Movement { changes_row, changes_plane, .. } = &self.profile.movements[&id];
+            let picks_row = |source: LoopId| {
+                changes_row[nesting.loops[source].depth] && !changes_plane[nesting.loops[source].depth]
+            };
+            picks_row(kernel.looped.source()) && place.parent.is_some_and(picks_row)
+        };
         let stays = |it: &&Traffic| is_sunk && it.stride == Stride::Unit && along(it.id) == Some(Stride::Invariant);
         // A sum counts twice, as a load and a store, and a quarter of the registers hold what is being computed.
         let wanted = traffic.iter().filter(stays).map(|it| it.count).sum::<f64>() * width / lanes;
@@ -344,6 +353,7 @@ impl Model<'_> {
                     Stride::Invariant => 0.0,
                     Stride::Unit if stays(&it) => spilled * target.access[1] / lanes,
                     Stride::Unit => target.access[1] / lanes,
+                    Stride::Far if is_sunk && shares_rows(it.id) => apart * target.lane_access,
                     Stride::Far if is_sunk && along(it.id) == Some(Stride::Far) => target.miss,
                     Stride::Far if is_sunk && along(it.id) == Some(Stride::Unit) => apart * self.across_rows(width),
                     Stride::Far if self.is_row_apart(it.id, kernel) && kernel.looped.is_innermost() => target.miss,

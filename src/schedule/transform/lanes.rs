@@ -15,7 +15,7 @@ use crate::schedule::conflicts::{self, Conflict};
 use crate::schedule::cost::{Model, Stride};
 use crate::schedule::planner::{MARGIN, Planner};
 use crate::scop::tree::{self, Guard, Loop, Node, Packing, Span};
-use crate::scop::{AccessKind, ArrayId, LoopKind, ReferenceId, StatementId};
+use crate::scop::{AccessKind, ArrayId, LoopId, LoopKind, ReferenceId, StatementId};
 
 const WIDTHS: [i64; 5] = [8, 16, 32, 64, 256];
 /// The most copies of a statement that unrolling inside the lanes may make.
@@ -111,7 +111,8 @@ fn packings(model: &Model, looped: &Loop, private: &[ArrayId]) -> Vec<Packing> {
     for &id in &own {
         let array = nesting.references[id].array;
         let is_scattered = match model.profile.stride(id, depth) {
-            // The lanes of a diagonal would each need a whole matrix.
+            // The lanes of a diagonal would each need a whole matrix, unless each has one cell there.
+            Stride::Far if is_result(model, id, lanes) => true,
             Stride::Far => nesting
                 .subscripts(model.scop, id)
                 .is_ok_and(|subscripts| subscripts.iter().filter(|it| it.may_depend_on(depth)).count() < 2),
@@ -160,6 +161,16 @@ fn packings(model: &Model, looped: &Loop, private: &[ArrayId]) -> Vec<Packing> {
             && uses >= PACKING_REUSE[usize::from(written)] * cells * if written { 2.0 } else { 1.0 }
     };
     candidates.into_iter().filter(pays).map(|(_, references)| Packing { lanes, references }).collect()
+}
+
+/// Whether a reference touches the one cell of its array that an iteration of the loop `lanes` writes.
+fn is_result(model: &Model, id: ReferenceId, lanes: LoopId) -> bool {
+    let nesting = &model.flow.nesting;
+    let (loops, all) = (nesting.loops[lanes].depth + 1, model.flow.references_in(nesting.references[id].array, lanes));
+    let written = nesting.footprint(all.iter().copied().filter(|&other| nesting.writes(other)), loops);
+    written
+        .zip(nesting.footprint([id], loops))
+        .is_some_and(|(written, own)| own.is_subset(&written) == Ok(true) && written.is_single_valued() == Ok(true))
 }
 
 struct Sinking<'a> {
