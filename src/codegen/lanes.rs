@@ -3,9 +3,9 @@
 use super::frame::iterations;
 use super::instance::fold;
 use super::program::{Value, accessed, number};
+use super::recount::{self, Cut, tested_flags};
 use super::tree::{Generator, Level};
-use super::unswitch;
-use super::{Loop, Mode, Node, predicate};
+use super::{Loop, Mode, Node, predicate, unswitch};
 use crate::arith::{BinaryOp, Math, Type};
 use crate::scop::branch::CostlyBranch;
 use crate::scop::tree::{self, Span};
@@ -31,7 +31,44 @@ impl Generator<'_, '_> {
             let outer = Loop::clone(inner);
             return vec![Loop { body: self.in_lanes(Loop { body, ..looped }, is_strip), ..outer }.into()];
         }
-        self.unswitched(looped, is_strip, &mut { MAX_COPIES })
+        self.recounted(looped, is_strip)
+    }
+
+    /// The same, cut where it pays to know that some lane has a flag.
+    fn recounted(&mut self, looped: Loop, is_strip: bool) -> Vec<Node> {
+        if looped.body.iter().all(|node| matches!(node, Node::Declare(..))) {
+            return Vec::new();
+        }
+        let cut = recount::cut(&looped, &self.parts.program.arrays, self.state.some_lane).filter(|_| is_strip);
+        let Some(Cut { head, flag: (flags, test), tails: [busy, idle] }) = cut else {
+            return self.unswitched(looped, is_strip, &mut { MAX_COPIES });
+        };
+        let head = self.recounted(head, is_strip);
+        let (counting, count) = self.count_lanes(&looped, Vec::new(), vec![(Vec::new(), test)]);
+        self.state.some_lane = Some(flags);
+        let busy = self.recounted(busy, is_strip);
+        self.state.some_lane = None;
+        let idle = self.recounted(idle, is_strip);
+        [head, counting, vec![Node::If(count.convert(Type::Bool), busy, idle)]].concat()
+    }
+
+    /// Code that counts how many of these tests hold in all lanes together, and the count. Each test follows some
+    /// assignments to `locals`.
+    fn count_lanes(
+        &mut self,
+        looped: &Loop,
+        locals: Vec<Local>,
+        tests: Vec<(Vec<Step<ArrayId>>, Value)>,
+    ) -> (Vec<Node>, Value) {
+        let target = self.variable("taking", Type::I32, None);
+        let place = Place { target, subscripts: Vec::new() };
+        let count = Expr::Load(place.clone(), Type::I32);
+        let add =
+            |test: Value| Step::Store(place.clone(), count.clone().binary(BinaryOp::Add, test.convert(Type::I32)));
+        let steps = tests.into_iter().flat_map(|(before, test)| before.into_iter().chain([add(test)])).collect();
+        let counting = Loop { mode: Mode::Sum, body: vec![Node::Instance(Body { locals, steps })], ..looped.clone() };
+        let zero = Node::store(target, Vec::new(), Expr::integer(Type::I32, 0));
+        (vec![Node::Declare(target, 1), zero, counting.into()], count)
     }
 
     /// The same with the conditions that all lanes share outside, as far as `room` for further copies allows.
@@ -61,7 +98,9 @@ impl Generator<'_, '_> {
                     is_strip && self.parts.program.arrays[place.target.0].storage == Storage::Program
                 };
                 // A loop that ends on its data has counted its lanes already.
-                let is_counted = |condition: &Value| matches!(condition, Expr::Binary(BinaryOp::Gt, flag, _) if matches!(&**flag, Expr::Load(place, _) if Some(place.target) == self.state.some_lane));
+                let is_counted = |condition: &Value| {
+                    tested_flags(condition).is_some_and(|flags| Some(flags) == self.state.some_lane)
+                };
                 let pays = |branch: &CostlyBranch<ArrayId>| {
                     branch.is_heavy && !is_counted(&branch.tests[0].1) || branch.updates.iter().any(is_slow)
                 };
@@ -107,18 +146,7 @@ impl Generator<'_, '_> {
         CostlyBranch { tests, cheap: cheap_steps, updates, is_heavy }: CostlyBranch<ArrayId>,
         negative_roots: Option<ArrayId>,
     ) -> Vec<Node> {
-        let target = self.variable("taking", Type::I32, None);
-        let count = Expr::Load(Place { target, subscripts: Vec::new() }, Type::I32);
-        let add = |condition: Value| {
-            Step::Store(
-                Place { target, subscripts: Vec::new() },
-                count.clone().binary(BinaryOp::Add, condition.convert(Type::I32)),
-            )
-        };
-        let steps =
-            tests.into_iter().flat_map(|(before, condition)| before.into_iter().chain([add(condition)])).collect();
-        let counting = Node::Instance(Body { locals: body.locals.clone(), steps });
-        let counting = Loop { mode: Mode::Sum, body: vec![counting], ..plain.clone() };
+        let (counting, count) = self.count_lanes(plain, body.locals.clone(), tests);
 
         let (mut cheap, steps) = (plain.clone(), cheap_steps);
         let is_idle = steps.iter().all(|step| matches!(step, Step::Assign(..)));
@@ -134,12 +162,7 @@ impl Generator<'_, '_> {
             .convert(Type::I64)
             .binary(BinaryOp::Mul, number(DENSE))
             .binary(BinaryOp::Gt, if is_heavy { iterations(plain) } else { number(0) });
-        vec![
-            Node::Declare(target, 1),
-            Node::store(target, Vec::new(), Expr::integer(Type::I32, 0)),
-            counting.into(),
-            Node::If(is_dense, vec![dense.into()], sparse),
-        ]
+        [counting, vec![Node::If(is_dense, vec![dense.into()], sparse)]].concat()
     }
 
     /// The notes of a loop over strips, if it has a square root that must set `errno`.
@@ -152,7 +175,7 @@ impl Generator<'_, '_> {
         let mut bytes = None;
         for body in level.looped.statements().iter().flat_map(|&id| &self.scop.statements[id].body) {
             body.visit_exprs(&mut |expr| {
-                let is_root = matches!(expr, Expr::Call(function, _) if function.name() == "sqrt");
+                let is_root = matches!(expr, Expr::Call(Math::SQRT, _));
                 bytes = bytes.max(is_root.then(|| expr.ty().bytes()));
             });
         }
@@ -170,8 +193,8 @@ impl Generator<'_, '_> {
         let (zero, sum) = (Expr::integer(ty, 0), Expr::Load(Place { target: total, subscripts: Vec::new() }, ty));
         let add = sum.clone().binary(BinaryOp::Add, Expr::Load(Place { target: notes, subscripts: lane.clone() }, ty));
         let negative = zero.clone().binary(BinaryOp::Sub, sum.clone()).convert(Type::F64);
-        let root = Math::named("sqrt").map(|(sqrt, _)| Step::Assign(0, Expr::Call(sqrt, vec![negative])));
-        let report = Body { locals: vec![Local { name: "error".into(), ty: Type::F64 }], steps: Vec::from_iter(root) };
+        let root = Step::Assign(0, Expr::Call(Math::SQRT, vec![negative]));
+        let report = Body { locals: vec![Local { name: "error".into(), ty: Type::F64 }], steps: vec![root] };
         let before =
             vec![Node::Declare(notes, width as u64), lanes(Mode::Lanes(None), Node::store(notes, lane, zero.clone()))];
         let after = vec![

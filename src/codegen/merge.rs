@@ -74,7 +74,7 @@ fn is_flag(test: &Value) -> bool {
 }
 
 /// The flag of a body that does nothing without it, and the steps under it.
-fn guarded(body: &Body<ArrayId>) -> Option<(&Value, &[Step<ArrayId>])> {
+pub(super) fn guarded(body: &Body<ArrayId>) -> Option<(&Value, &[Step<ArrayId>])> {
     match &body.steps[..] {
         [Step::If(flag, steps, otherwise)] if otherwise.is_empty() => Some((flag, steps)),
         _ => None,

@@ -18,6 +18,7 @@ mod overlap;
 mod predicate;
 mod prefetch;
 mod program;
+mod recount;
 mod standalone;
 mod storage;
 mod strides;

@@ -12,10 +12,14 @@
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::recount::tested_flags;
 use super::{Loop, Node, Value};
 use crate::Target;
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
 use crate::scop::{ArrayId, Body, Expr, Kind, Local, Place, ScopArrayInfo, Step, Storage};
+
+/// How far back a search for an earlier value or access looks, so that long bodies take linear time.
+const RECENT: usize = 32;
 
 /// What is known about a loop of lanes from outside.
 pub(super) struct Surroundings<'a> {
@@ -37,7 +41,7 @@ pub(super) fn has_vector_form(looped: &Loop, roots: bool) -> bool {
     for node in &looped.body {
         node.visit(&mut |node| has_form &= !matches!(node, Node::For(_)));
         node.visit_exprs(&mut |expr| match expr {
-            Expr::Call(function, _) if function.name() == "sqrt" => has_form &= roots,
+            Expr::Call(Math::SQRT, _) => has_form &= roots,
             Expr::Call(function, _) => has_form &= function.is_instruction() || function.is_extremum(),
             Expr::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if divisor.depends_on_data() => {
                 has_form &= divisor.ty().is_float()
@@ -156,7 +160,7 @@ impl Converter<'_, '_> {
         let (id, ty, own) = (self.body.locals.len(), value.ty(), self.assignments.len());
         // What has been computed since the last store or change of a variable is still good.
         let keeps = |step: &&Step<ArrayId>| matches!(step, Step::Assign(local, _) if *local >= own || self.assignments[*local] == 1);
-        let mut recent = self.body.steps.iter().rev().take(32).take_while(keeps);
+        let mut recent = self.body.steps.iter().rev().take(RECENT).take_while(keeps);
         if let Some(Step::Assign(known, _)) =
             recent.find(|step| matches!(step, Step::Assign(_, known) if *known == value))
         {
@@ -209,8 +213,7 @@ impl Converter<'_, '_> {
     /// The masks of the two sides of `condition`, within `mask`.
     fn split(&mut self, condition: &Value, mask: Option<&Mask>) -> [Mask; 2] {
         let is_on_data = self.is_on_data(condition) && mask.is_none_or(|mask| mask.is_on_data);
-        let flag = |expr: &Value| matches!(expr, Expr::Load(place, _) if Some(place.target) == self.lanes.some_lane);
-        let has_a_lane = mask.is_none() && matches!(condition, Expr::Binary(BinaryOp::Gt, load, _) if flag(load));
+        let has_a_lane = mask.is_none() && tested_flags(condition).is_some_and(|it| Some(it) == self.lanes.some_lane);
         let holds = self.value(condition, mask).0;
         // A copy, because a step under the mask may assign the local that the condition is.
         self.body.locals.push(Local { name: "mask".into(), ty: Type::Bool });
@@ -281,7 +284,8 @@ impl Converter<'_, '_> {
     fn place(&mut self, place: &Place<ArrayId>, mask: Option<&Mask>) -> Place<ArrayId> {
         if !place.subscripts.iter().any(Expr::depends_on_data) {
             self.touched.extend(
-                (mask.is_none() && !self.touched.iter().rev().take(32).any(|it| it == place)).then(|| place.clone()),
+                (mask.is_none() && !self.touched.iter().rev().take(RECENT).any(|it| it == place))
+                    .then(|| place.clone()),
             );
             return place.clone();
         }
@@ -309,7 +313,7 @@ impl Converter<'_, '_> {
         let is_uniform = || place.subscripts.iter().all(|it| !it.depends_on_data() && !it.mentions(self.lanes.counter));
         self.lanes.around.arrays[place.target.0].kind != Kind::Array
             || self.is_scratch_cell(place, mask)
-            || self.touched.iter().rev().take(32).any(|touched| touched == place)
+            || self.touched.iter().rev().take(RECENT).any(|touched| touched == place)
             || (mask.has_a_lane && is_uniform())
     }
 
@@ -415,7 +419,7 @@ impl Converter<'_, '_> {
         }
         let mut operands: Vec<_> = operands.into_iter().map(|it| it.0).collect();
         if let Expr::Call(function, _) = expr
-            && (function.is_extremum() || function.name() == "sqrt")
+            && (function.is_extremum() || *function == Math::SQRT)
         {
             operands = operands.into_iter().map(|operand| self.local("operand", operand)).collect();
             // Compilers put a constant last, which decides between zeros of both signs.
@@ -429,7 +433,7 @@ impl Converter<'_, '_> {
     }
 
     fn note_negative_root(&mut self, function: Math, operand: &Value) {
-        if let Some(target) = self.lanes.around.negative_roots.filter(|_| function.name() == "sqrt") {
+        if let Some(target) = self.lanes.around.negative_roots.filter(|_| function == Math::SQRT) {
             let (place, ty) = (
                 Place { target, subscripts: vec![Expr::Iterator(self.lanes.counter)] },
                 self.lanes.around.arrays[target.0].element,

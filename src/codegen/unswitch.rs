@@ -3,9 +3,11 @@
 
 use indexmap::IndexMap;
 
+use super::merge::guarded;
 use super::program::accessed;
+use super::recount::tested_flags;
 use super::{Loop, Node, Value};
-use crate::arith::BinaryOp;
+
 use crate::scop::{ArrayId, Body, Expr, Step};
 
 /// The most operations and operands in such a condition.
@@ -51,15 +53,12 @@ struct Search<'a> {
 impl Search<'_> {
     fn in_body(&mut self, body: &Body<ArrayId>) -> Option<(Value, [Steps; 2])> {
         self.known.clear();
-        match &body.steps[..] {
-            [Step::If(flag @ Expr::Binary(BinaryOp::Gt, cell, _), steps, otherwise)]
-                if otherwise.is_empty()
-                    && matches!(&**cell, Expr::Load(place, _) if Some(place.target) == self.some_lane) =>
-            {
+        match guarded(body) {
+            Some((flag, steps)) if tested_flags(flag).is_some_and(|flags| Some(flags) == self.some_lane) => {
                 let (condition, sides) = self.in_steps(steps)?;
                 Some((condition, sides.map(|steps| vec![Step::If(flag.clone(), steps, Vec::new())])))
             }
-            steps => self.in_steps(steps),
+            _ => self.in_steps(&body.steps),
         }
     }
 

@@ -66,14 +66,18 @@ impl<'a> Nests<'a> {
     pub(super) fn plan(&self, nest: usize, transformations: &[Transformation]) -> isl::Result<Option<Plan>> {
         let _span = tracing::info_span!("schedule").entered();
         let (model, input) = (self.models[nest].as_ref().map_err(Clone::clone)?, self.input(nest));
-        let transformations = if model.freedom.keeps_call_order { transform::IN_ORDER } else { transformations };
+
         self.analysis.budget.attempt(size(self.analysis, &input[0]), || {
             let mut costed = Planner::new(model, transformations).best(input, self.options.threads);
             if model.typical(&costed) * planner::MARGIN > model.typical(input) {
                 return Ok(None);
             }
             let shareable = model.note_jobs(&mut costed, &IndexMap::new());
-            let nodes = transform::fuse::all(model, costed.clone())?;
+            let nodes = if model.freedom.keeps_call_order {
+                costed.clone()
+            } else {
+                transform::fuse::all(model, costed.clone())?
+            };
             let (counters, forwards) =
                 (times::counters(&model.flow.nesting, &nodes)?, transform::forward::worthwhile(model, &nodes));
             Ok(Some(Plan { nodes, counters, forwards, costed, shareable }))

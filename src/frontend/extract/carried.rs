@@ -14,7 +14,7 @@ use super::Facts;
 use super::area::Area;
 use super::inputs::{is_fixed, split_pointer};
 use crate::arith::{BinaryOp, Type};
-use crate::ssa::{Atom, BlockId, Op, Polynomial, ValueId};
+use crate::ssa::{Atom, BlockId, Op, Polynomial, User, ValueId};
 
 /// The least free work that is worth a statement of its own.
 const WORTH_A_STATEMENT: usize = 3;
@@ -61,9 +61,15 @@ impl Carried {
 
     pub fn work_of(&self, area: &Area, value: ValueId) -> Work {
         let instruction = &area.ssa.function[value];
+        let is_join = |&user: &User| {
+            matches!(user, User::Instruction(phi) if matches!(area.ssa.function[phi].op, Op::Phi(_)))
+                && area.ssa.loops.headed_by(area.ssa.uses.place(user)).is_none()
+        };
         let free = match instruction.op {
             Op::Phi(_) => return Work::default(),
             _ if self.serial.contains(&value) => return Work { serial: true, free: 0 },
+            // A variable that a branch may set would tie all its other assignments to the serial work in that branch.
+            Op::Set(..) if area.ssa.uses.users(value).iter().any(is_join) => WORTH_A_FLAG,
             Op::Math(function, _) if function.may_set_errno() => WORTH_A_STATEMENT,
             Op::Store { .. } | Op::Binary(BinaryOp::Div, ..) => WORTH_A_STATEMENT,
             Op::Math(..) | Op::Binary(..) => usize::from(instruction.ty.is_some_and(Type::is_float)),

@@ -316,6 +316,7 @@ impl Model<'_> {
         let spilled = (2.0 * (1.0 - 1.5 * target.vector_registers as f64 / wanted)).clamp(0.0, 1.0);
         let is_uniform =
             |id| self.profile.is_uniform(self.scop, self.flow, id, nesting.loops[kernel.looped.source()].depth);
+        let no_vectors = || 1.2 * self.scalar_iteration(kernel, traffic) + target.lane_access;
         let mut memory = 0.0;
         for it in traffic {
             let statement = nesting.references[it.id].statement;
@@ -330,11 +331,12 @@ impl Model<'_> {
             memory += it.count
                 * match it.stride {
                     // Compilers make no vector code of these.
+                    Stride::Random if nesting.writes(it.id) && self.profile.is_masked(it.id) => return no_vectors(),
                     Stride::Far | Stride::Random
                         if is_masked
                             && (nesting.writes(it.id) || self.scop[nesting.references[it.id].array].tables > 1) =>
                     {
-                        return 1.2 * self.scalar_iteration(kernel, traffic) + target.lane_access;
+                        return no_vectors();
                     }
                     Stride::Unit | Stride::Far | Stride::Random if is_masked && !target.has_masks => {
                         return 1.2 * self.scalar_iteration(kernel, traffic);

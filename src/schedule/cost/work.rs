@@ -69,7 +69,7 @@ impl Work {
         let (count, ty) = (&mut self.operations[usize::from(is_conditional)], expr.ty());
         match expr {
             Expr::Call(Math::MUL_ADD, _) => count.plain += 2.0,
-            Expr::Call(function, _) if function.name() == "sqrt" => {
+            Expr::Call(Math::SQRT, _) => {
                 count.divisions += ty.bytes() as f64 / 8.0;
                 self.has_root = true;
             }
@@ -206,7 +206,7 @@ impl Timer<'_> {
             Expr::Call(function, _) if !function.is_instruction() && !function.is_extremum() => {
                 operands + 2.0 * self.target.call
             }
-            Expr::Call(function, _) if function.name() == "sqrt" => operands + division,
+            Expr::Call(Math::SQRT, _) => operands + division,
             Expr::Binary(BinaryOp::Div, _, divisor) if divisor.ty().is_float() => operands + division,
             Expr::Call(..) | Expr::Binary(..) if expr.ty().is_float() => operands + float,
             Expr::Binary(BinaryOp::Mul, ..) => operands + float,

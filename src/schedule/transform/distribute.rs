@@ -7,6 +7,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::arith::Math;
 use crate::dataflow::{Carried, Edge};
 use crate::schedule::cost::Model;
 use crate::schedule::planner::{MARGIN, Planner};
@@ -31,7 +32,11 @@ pub(super) fn in_blocks(planner: &Planner, looped: &Loop, threads: bool) -> Vec<
         return Vec::new();
     }
     let Ok(Some(stages)) = super::stages::of(model, looped) else { return Vec::new() };
-    if hands_on_planes(model, looped, &stages) {
+    let sets_errno = |stage: &&Vec<StatementId>| {
+        stage.iter().flat_map(|&id| model.scop.statements[id].calls()).any(Math::may_set_errno)
+    };
+    let reorders_calls = model.freedom.keeps_call_order && stages.iter().filter(sets_errno).count() > 1;
+    if reorders_calls || hands_on_planes(model, looped, &stages) {
         return Vec::new();
     }
     let node = Node::from(looped.clone());

@@ -39,7 +39,9 @@ pub(super) fn innermost(planner: &Planner, looped: &Loop, _threads: bool) -> Vec
 /// A loop as strips of each width.
 pub(super) fn sink(planner: &Planner, looped: &Loop, threads: bool) -> Vec<Vec<Node>> {
     let model = planner.model;
-    let Some(private) = model.freedom.private(looped) else { return Vec::new() };
+    let Some(private) = model.freedom.private(looped).filter(|_| !model.freedom.keeps_call_order) else {
+        return Vec::new();
+    };
     // Blocks are as large as the cache allows, so several of them do not fit.
     let is_block = |node: &Node| node.as_loop().is_some_and(|inner| model.profile.trips[&inner.source()].is_block);
     if looped.body.len() > 1
@@ -197,7 +199,16 @@ impl Sinking<'_> {
             Node::Statement(id) => !needs_own_loop(self.model, *id),
             Node::Loop(inner) => self.is_unrolled(inner),
         };
-        let runs = nodes.chunk_by(|a, b| is_plain(a) && is_plain(b));
+        // Generated code can count the lanes that have a flag only between two loops of lanes.
+        let needs_count = |a: &Node, b: &Node| {
+            let is_set_here = |&flag: &ArrayId| {
+                nodes.iter().any(|node| matches!(node, Node::Statement(id) if self.writes(*id, flag)))
+            };
+            self.flag_of_shared_loads(b)
+                .filter(is_set_here)
+                .is_some_and(|flag| self.flag_of_shared_loads(a) != Some(flag))
+        };
+        let runs = nodes.chunk_by(|a, b| is_plain(a) && is_plain(b) && !needs_count(a, b));
         let each = |run: &[Node]| match run {
             [Node::Loop(inner)] if !self.is_unrolled(inner) => self.inner_loop(inner).into(),
             _ => {
@@ -207,6 +218,25 @@ impl Sinking<'_> {
             }
         };
         runs.map(each).collect()
+    }
+
+    /// The flag under which a node loads a cell of an array that is the same for all lanes.
+    fn flag_of_shared_loads(&self, node: &Node) -> Option<ArrayId> {
+        let Model { scop, flow, profile, .. } = self.model;
+        let depth = flow.nesting.loops[self.looped.source()].depth;
+        let is_shared = |id: ReferenceId| {
+            let array = flow.nesting.references[id].array;
+            scop[array].rank() > 0
+                && profile.stride(id, depth) == Stride::Invariant
+                && flow.nesting.first_write(array).is_none()
+        };
+        let loads = |id: &StatementId| flow.nesting.statement(*id).references.iter().any(is_shared);
+        node.statements().into_iter().filter(loads).find_map(|id| scop.statements[id].flag())
+    }
+
+    fn writes(&self, id: StatementId, array: ArrayId) -> bool {
+        let nesting = &self.model.flow.nesting;
+        nesting.statement(id).references.iter().any(|it| nesting.writes(it) && nesting.references[it].array == array)
     }
 
     /// Whether a loop becomes straight-line code inside the lanes.

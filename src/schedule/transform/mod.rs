@@ -1,8 +1,10 @@
 //! Transformations of the schedule tree.
 //!
 //! A transformation looks at one loop as the input has it, and offers what could stand in its place. The planner keeps
-//! the cheapest offer. An offer must keep the flow of values; contraction then finds the storage that it needs, and
-//! refuses it if there is none. To add one, write such a function in a file here and list it in [`ALL`].
+//! the cheapest offer. An offer must keep the flow of values, and under `keeps_call_order` the order of math calls.
+//! Contraction then finds the storage that it needs, and refuses it if there is none.
+//!
+//! To add one, write such a function in a file here and list it in [`ALL`].
 
 mod distribute;
 pub(super) mod forward;

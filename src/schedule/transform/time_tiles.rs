@@ -34,6 +34,7 @@ pub(super) fn tile_time(planner: &Planner, time: &Loop, threads: bool) -> Vec<Ve
     // Under a free loop the arrays are small, and the threads have work already.
     let is_serial = |&id: &LoopId| model.freedom.among(id, model.flow.nesting.loops[id].statements.clone()).is_none();
     let applies = is_whole
+        && !model.freedom.keeps_call_order
         && model.flow.nesting.outside(time.source()).iter().all(is_serial)
         && !inner.is_empty()
         && time.statements().len() <= MAX_STATEMENTS

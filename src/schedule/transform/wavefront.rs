@@ -34,7 +34,8 @@ pub(super) fn skew(planner: &Planner, rows: &Loop, _threads: bool) -> Vec<Vec<No
 fn offers(model: &Model, rows: &Loop) -> Result<Option<Vec<Vec<Node>>>> {
     let is_serial = |looped: &Loop| !looped.has_exit() && model.freedom.private(looped).is_none();
     let [columns] = Vec::from_iter(rows.body.iter().filter_map(Node::as_loop))[..] else { return Ok(None) };
-    if model.profile.trips[&rows.source()].is_block
+    if model.freedom.keeps_call_order
+        || model.profile.trips[&rows.source()].is_block
         || !(columns.is_innermost() && is_serial(rows) && is_serial(columns))
     {
         return Ok(None);
