@@ -37,6 +37,8 @@ const SCATTER: f64 = 1.8;
 /// How much longer the slowest lane stays in a loop that ends on data than the average one, each time that their
 /// number doubles.
 const DIVERGENCE: f64 = 0.12;
+/// How much more such a loop of lanes is charged, because its time depends on data that the planner cannot see.
+const DOUBT: f64 = 1.2;
 
 /// The fewest cells that make a sweep.
 const SWEEP: f64 = 32.0;
@@ -240,7 +242,7 @@ impl Model<'_> {
             work.max(inner.per_strip(wait))
         };
         let share = match place.layout {
-            Some(layout) if looped.has_exit() && lanes_inside => 1.0 + DIVERGENCE * (layout.width as f64).log2(),
+            Some(layout) if looped.has_exit() && lanes_inside => DOUBT * (1.0 + DIVERGENCE * (layout.width as f64).log2()),
             _ => self.share_that_runs(looped),
         };
         iteration * trips * share + entries * entry
