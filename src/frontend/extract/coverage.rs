@@ -13,6 +13,7 @@ use std::rc::Rc;
 
 use super::Result;
 use super::area::Area;
+use super::assume::{Assume, Model};
 use super::reach::Reach;
 use crate::isl::{Dim, Map};
 use crate::scop::{Access, AccessKind, Statement};
@@ -58,7 +59,12 @@ impl Occurrence<'_> {
 ///
 /// The accesses, in order, are cut into runs. Each starts with a write and goes on while that write's conditions hold.
 /// No value passes between runs if each covers its own reads, and none is inside a loop that holds only part of another.
-pub(super) fn strengthen(area: &Area, statements: &mut [Statement], occurrences: &[Occurrence]) -> Result<()> {
+pub(super) fn strengthen(
+    area: &Area,
+    model: &mut Model,
+    statements: &mut [Statement],
+    occurrences: &[Occurrence],
+) -> Result<()> {
     let is_decided = |at: &Occurrence| {
         let access = at.of(statements);
         access.kind.writes() && access.dynamic.is_empty() && at.reach.decided
@@ -85,6 +91,7 @@ pub(super) fn strengthen(area: &Area, statements: &mut [Statement], occurrences:
     if interleaved || wavers || pairs > MAX_PAIRS || certain.is_empty() {
         return Ok(());
     }
+    let context = model.context.clone();
     for (run, writes, depth) in &runs {
         for read in run.iter().filter(|at| !at.of(statements).kind.writes()) {
             let mut open = read.cells(statements);
@@ -92,7 +99,9 @@ pub(super) fn strengthen(area: &Area, statements: &mut [Statement], occurrences:
                 let cells = write.cells(statements);
                 open = open.subtract(&earlier(read, write, *depth, &open, &cells).then(&cells));
             }
-            if !open.is_empty()? {
+            // A read of the first cell is covered unless the loop that writes the array is empty.
+            if !open.is_empty()? && !model.exclude(&open.domain(), &read.reach.set, Assume::IfOrdinary)? {
+                model.context = context;
                 return Ok(());
             }
         }

@@ -79,7 +79,7 @@ pub(super) fn build(
         statements.push(Statement { body: Some(body), line: unit.line, ..statement });
     }
     for (occurrences, _) in occurrences.iter().zip(&arrays.infos).filter(|(_, info)| !info.live_out) {
-        coverage::strengthen(facts.area, &mut statements, occurrences)?;
+        coverage::strengthen(facts.area, model, &mut statements, occurrences)?;
     }
     Ok(statements)
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
+use super::aggregates::Insertion;
 use super::lexer::{self, Cursor, Kind, Result, Token};
 use super::module::{Outline, Symbol, defined_twice};
 use super::pairs::{Pair, pair_type};
@@ -38,6 +39,8 @@ pub(super) struct Reader<'m, 'a> {
     typed_uses: Vec<(ValueId, Type, Token<'a>)>,
     /// The parts of each result that is a modelled pair.
     pub pairs: IndexMap<&'a str, Pair>,
+    /// The results of `insertvalue`.
+    pub insertions: IndexMap<&'a str, Insertion<'a>>,
     /// The pointers that are used as a Fortran descriptor, with its size.
     pub descriptors: BTreeMap<ValueId, u64>,
     pub block: BlockId,
@@ -94,6 +97,7 @@ impl<'m, 'a> Reader<'m, 'a> {
             blocks: IndexMap::new(),
             typed_uses: Vec::new(),
             pairs: IndexMap::new(),
+            insertions: IndexMap::new(),
             descriptors: BTreeMap::new(),
             block: BlockId(0),
             obstacle: None,

@@ -1,6 +1,7 @@
 //! The reader of textual LLVM IR. It models the instructions that regions may hold, and of all others only the
 //! values that they mention and the blocks that they lead to.
 
+mod aggregates;
 mod calls;
 mod debug;
 mod function;

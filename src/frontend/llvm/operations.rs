@@ -107,7 +107,15 @@ impl<'a> Reader<'_, 'a> {
                 (_, (value, ty @ Some(Type::F32 | Type::F64))) => Some((Op::Unary(UnaryOp::Neg, value), ty)),
                 _ => None,
             },
-            "extractvalue" | "extractelement" => self.pair_part(cursor),
+            "extractelement" => self.pair_part(cursor),
+            "extractvalue" => self.pair_part(cursor).or_else(|| {
+                *cursor = instruction.operands();
+                self.constant_member(cursor)
+            }),
+            "insertvalue" => {
+                self.note_insertion(instruction);
+                None
+            }
             cast if CASTS.contains(&cast) => self.cast(cast, &flags, cursor)?,
             other if OTHERS.iter().any(|(name, _)| *name == other) => None,
             other => {

@@ -242,7 +242,9 @@ impl Model<'_> {
             work.max(inner.per_strip(wait))
         };
         let share = match place.layout {
-            Some(layout) if looped.has_exit() && lanes_inside => DOUBT * (1.0 + DIVERGENCE * (layout.width as f64).log2()),
+            Some(layout) if looped.has_exit() && lanes_inside => {
+                DOUBT * (1.0 + DIVERGENCE * (layout.width as f64).log2())
+            }
             _ => self.share_that_runs(looped),
         };
         iteration * trips * share + entries * entry
