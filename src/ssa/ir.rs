@@ -3,7 +3,7 @@
 //! Unlike LLVM's, integer types carry their signedness, and operations mean what they do in
 //! [`arith`](crate::arith), except that arithmetic wraps unless [`NoWrap`] says otherwise.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
 
@@ -223,6 +223,8 @@ pub struct Function {
     pub variables: Vec<Variable>,
     /// The loads and stores of LLVM IR whose metadata says that the object has the type of the access.
     pub typed_accesses: BTreeSet<ValueId>,
+    /// The bytes of each global array whose declaration states them.
+    pub global_sizes: BTreeMap<ValueId, u64>,
 }
 
 impl Function {

@@ -249,3 +249,9 @@ fn a_sweep_in_place_with_a_saved_row_is_tiled_in_time() {
     let region = optimized(&project("tests/kernels/carried/saved_row.c"));
     assert_eq!(region["loops"][0]["became"], "time tiles, threads");
 }
+
+#[test]
+fn a_table_of_intervals_is_filled_by_diagonals() {
+    let region = optimized(&project("tests/kernels/studied/carried/rna_fold.c"));
+    assert_eq!(region["loops"][0]["became"], "diagonals of 128, threads");
+}

@@ -7,7 +7,7 @@ use super::address::{Key, Root};
 use super::assume::Model;
 use super::control::{Control, Flag};
 use super::demand::Demand;
-use super::inputs::{Inputs, is_fixed};
+use super::inputs::{Inputs, has_data, is_fixed};
 use super::limits::{Limits, MAX_TYPED_RANGE, Need, Usage};
 use super::outputs::Scalar;
 use super::reach::Reach;
@@ -111,7 +111,16 @@ impl Arrays {
         let shape = Shape::of(model, limits, sites, !allocated && tables == 0, area.candidate.is_c)?;
         let mut sizes = vec![None; tables];
         if let Some(stride) = shape.strides.first() {
-            sizes.push(if tables == 0 { rows(facts, model, control, base, &(stride * size))? } else { None });
+            // The size of a global matters only where it bounds a subscript from data.
+            let is_sized = allocated
+                || shape.origin.terms().is_empty()
+                    && displacement >= 0
+                    && shape.subscripts.iter().any(|it| it.first().is_some_and(has_data));
+            sizes.push(if tables == 0 && is_sized {
+                rows(facts, model, control, base, &(stride * size))?
+            } else {
+                None
+            });
         }
         for extent in &shape.extents {
             sizes.push(model.inputs.size(extent)?);
@@ -279,13 +288,17 @@ fn of_variable(
     }
 }
 
-/// How many rows of this many bytes an `Alloca` has, at the most.
+/// How many rows of this many bytes an `Alloca` or a global array has, at the most.
 fn rows(facts: &Facts, model: &mut Model, control: &Control, base: ValueId, row: &Polynomial) -> Result<Option<PwAff>> {
     let ssa = facts.area.ssa;
-    let Op::Alloca { element, extents } = &ssa.function[base].op else { return Ok(None) };
+    let (element, extents) = match (&ssa.function[base].op, ssa.function.global_sizes.get(&base)) {
+        (Op::Alloca { element, extents }, _) => (element.bytes(), &extents[..]),
+        (_, Some(&bytes)) => (bytes, &[][..]),
+        _ => return Ok(None),
+    };
     let reach = ssa.uses.block(base).and_then(|block| control.reaches.get(&block)).unwrap_or(&control.units[0].reach);
     let times = |bytes: Polynomial, &extent: &ValueId| &bytes * &facts.formula(extent, reach).unwrapped(Type::I64);
-    let bytes = model.simplify(&extents.iter().fold(i128::from(element.bytes()).into(), times), reach)?;
+    let bytes = model.simplify(&extents.iter().fold(i128::from(element).into(), times), reach)?;
     let begun = |row: i128| (&bytes + (row - 1)).binary(BinaryOp::FloorDiv, &row.into());
     match bytes.divide_exactly(row).or_else(|| row.as_constant().map(begun)) {
         Some(rows) if is_fixed(&rows) => model.inputs.size(&rows),

@@ -165,7 +165,26 @@ contains
     end do
   end subroutine
 
-  subroutine reallocation(n, m, a, w)
+    subroutine rows_of_a_matrix(n, m, a, v)
+    integer, intent(in) :: n, m
+    real(dp), intent(in) :: a(m, n)
+    real(dp), intent(out) :: v(n)
+    real(dp) :: t(2, 2), w(m)
+    integer :: i, k
+    do i = 1, n ! changes
+      v(i) = 0
+      do while (abs(v(i)) < 3)
+        do k = 1, m
+          w(k) = 1 + abs(a(k, i) + v(i)) / k
+        end do
+        t(1, :) = [w(1), w(m)]
+        t(2, :) = [1 / w(m), 1 / w(1)]
+        v(i) = v(i) + sum(matmul(t, t)) / 16
+      end do
+    end do
+  end subroutine
+
+subroutine reallocation(n, m, a, w)
     integer, intent(in) :: n, m
     real(dp), intent(inout) :: a(m, n)
     real(dp), allocatable, intent(inout) :: w(:)

@@ -69,6 +69,11 @@ fn structs_globals_and_pointers() {
 }
 
 #[test]
+fn tables_to_fill_and_to_look_things_up_in() {
+    check("tables.c");
+}
+
+#[test]
 fn regions_in_awkward_places() {
     check("placement.c");
 }

@@ -59,7 +59,13 @@ impl Lowerer<'_> {
                 // One whose type has no model may be another name for any global.
                 let is_apart = storage == Storage::Static && !matches!(object.ty.shape().0, CType::Other(..));
                 let provenance = if is_apart { Provenance::Global } else { Provenance::Unknown };
-                let address = self.function.add_value(Op::External(provenance), Some(Type::Ptr));
+                let address = self.function.add_value(Op::External(provenance), Some(Type::Ptr)); // By an old custom, an extent of 1 stands for one that is not known.
+                if let (true, CType::Array(_, Extent::Constant(2..))) = (is_apart, &object.ty) {
+                    self.function
+                        .global_sizes
+                        .extend(object.ty.layout(&self.typer.records).map(|it| (address, it.size)));
+                }
+
                 self.name_memory(id, address)
             }
         };
