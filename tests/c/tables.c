@@ -3,8 +3,8 @@
 #include "case.h"
 
 static void intervals(int n) {
-  for (int i = n - 1; i >= 0; i--) /*original*/
-    for (int j = i + 1; j < n; j++) {
+  for (int i = n - 1; i >= 0; i--)
+    for (int j = i + 1; j < n; j++) { /*original*/
       out[i][j] = in[i][j];
       for (int k = i; k < j; k++) out[i][j] = out[i][j] * 0.5 + out[i][k] - out[k + 1][j];
     }
@@ -22,8 +22,8 @@ static void intervals_in_order(int n, double t[restrict n][n]) {
 
 static void large_intervals(int n, double t[restrict n][n]) {
   double best;
-  for (int i = n - 2; i >= 0; i--) /*original*/
-    for (int j = i + 1; j < n; j++) {
+  for (int i = n - 2; i >= 0; i--)
+    for (int j = i + 1; j < n; j++) { /*original*/
       best = t[i][j];
       for (int k = i; k < j; k++) best = best * 0.75 + (t[i][k] - t[k + 1][j]) / 16;
       t[i][j] = best;

@@ -165,7 +165,7 @@ contains
     end do
   end subroutine
 
-    subroutine rows_of_a_matrix(n, m, a, v)
+  subroutine rows_of_a_matrix(n, m, a, v)
     integer, intent(in) :: n, m
     real(dp), intent(in) :: a(m, n)
     real(dp), intent(out) :: v(n)
@@ -184,7 +184,7 @@ contains
     end do
   end subroutine
 
-subroutine reallocation(n, m, a, w)
+  subroutine reallocation(n, m, a, w)
     integer, intent(in) :: n, m
     real(dp), intent(inout) :: a(m, n)
     real(dp), allocatable, intent(inout) :: w(:)
