@@ -114,6 +114,7 @@ methods! { take Set:
     detect_equalities = isl_set_detect_equalities() -> Set;
     remove_redundancies = isl_set_remove_redundancies() -> Set;
     remove_divs = isl_set_remove_divs() -> Set;
+    remove_divs_involving = isl_set_remove_divs_involving_dims(kind: Dim, first: usize, count: usize) -> Set;
     compute_divs = isl_set_compute_divs() -> Set;
     simple_hull = isl_set_simple_hull() -> BasicSet;
     dim_min_value = isl_set_dim_min_val(position: usize) -> Result<Option<i64>>;

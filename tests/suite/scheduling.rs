@@ -255,3 +255,11 @@ fn a_table_of_intervals_is_filled_by_diagonals() {
     let region = optimized(&project("tests/kernels/studied/carried/rna_fold.c"));
     assert_eq!(region["loops"][0]["became"], "diagonals of 128, threads");
 }
+
+#[test]
+fn the_number_of_fronts_follows_a_size_that_is_a_remainder() {
+    let last = "(int)((unsigned)m % 0x80000000u)";
+    let sweeps = format!("for (int x = 0; x < {last} - 1; x++) out[x] = out[x] / 2 + 1; out[{last}] += 1;");
+    let loops = lines_with("for (front", &format!("for (int s = 0; s < n; s++) {{ {sweeps} }}"));
+    assert!(!loops.is_empty() && loops.iter().all(|line| line.contains("m,") || line.contains("m ")), "{loops:?}");
+}
