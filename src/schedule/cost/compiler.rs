@@ -35,7 +35,7 @@ impl Model<'_> {
         let stride = |id: ReferenceId| self.profile.stride(id, depth);
         let is_carried = |&&read: &&ReferenceId| {
             let mut edges = flow.edges_into(read);
-            edges.any(|edge| edge.carried && edge.shared == depth && references.binary_search(&edge.source).is_ok())
+            edges.any(|edge| edge.is_carried_at(depth) && references.binary_search(&edge.source).is_ok())
         };
         let mut worst = Vectorized::Forward;
         for &read in references.iter().filter(is_carried).filter(|&&read| stride(read) == Stride::Invariant) {

@@ -145,8 +145,7 @@ pub(super) fn recurrence(
             let references = flow.nesting.statement(id).references;
             let mut timer = Timer { target, cells: IndexMap::new(), locals: IndexMap::new() };
             for read in references.iter() {
-                let edges =
-                    flow.edges_into(read).filter(|edge| edge.shared > depth || edge.carried && edge.shared == depth);
+                let edges = flow.edges_into(read).filter(|edge| edge.shared > depth || edge.is_carried_at(depth));
                 let ready = edges.filter_map(|edge| match (edge.carried, edge.shared == depth) {
                     (true, false) => None,
                     (carried, _) => if carried { &previous } else { &written }.get(&edge.source).copied(),

@@ -13,6 +13,7 @@ use super::editor::Editor;
 use crate::dataflow::Sink;
 use crate::isl::{Aff, Dim, Map, Result};
 use crate::schedule::conflicts;
+use crate::scop::ArrayId;
 use crate::scop::tree::{Counter, Loop, Node};
 
 /// The rows of a block: enough for several threads with vectors of their own.
@@ -51,12 +52,11 @@ fn has_free_diagonals(editor: &Editor, rows: &Loop) -> Result<bool> {
     let (scop, flow, depth) = (editor.analysis.original(), &editor.analysis.flow, editor.depth(rows));
     // The conflicts leave out scalars, so each value of one must stay within the work for one cell.
     let stays = |sink: &Sink| sink.initial.is_none() && sink.edges.iter().all(|edge| edge.shared >= depth + 2);
-    let is_own = |(array, _): (&_, _)| {
-        let array: crate::scop::ArrayId = *array;
-        scop[array].rank() > 0 || flow.sinks[array.0].as_ref().is_some_and(|sinks| sinks.iter().all(stays))
+    let is_own = |array: &ArrayId| {
+        scop[*array].rank() > 0 || flow.sinks[array.0].as_ref().is_some_and(|sinks| sinks.iter().all(stays))
     };
     let references = flow.nesting.references_in(&rows.statements());
-    if scop.orders_errno(&rows.clone().into()) || !flow.written(&references).iter().all(is_own) {
+    if scop.orders_errno(&rows.clone().into()) || !flow.written(&references).keys().all(is_own) {
         return Ok(false);
     }
     let Some(conflicts) = conflicts::within(scop, flow, rows) else { return Ok(false) };

@@ -87,7 +87,7 @@ fn carried<'a>(analysis: &'a Analysis, looped: &Loop) -> Vec<(ReferenceId, &'a E
     edges.filter(|(_, edge)| edge.is_carried_at(info.depth)).collect()
 }
 
-/// Whether values certainly flow over more than [`FAR`] iterations of a loop, and from an iteration that an inner loop picks.
+/// Whether values certainly flow over more than [`FAR`] iterations of a loop, from one that an inner loop picks.
 fn looks_far_back(editor: &Editor, looped: &Loop) -> Result<bool> {
     let depth = editor.depth(looped);
     for (_, edge) in carried(editor.analysis, looped).into_iter().filter(|(_, edge)| edge.certain) {
