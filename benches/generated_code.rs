@@ -16,8 +16,7 @@ const PEERS: [(&str, &str, &str); 4] =
     [("gcc", "gcc", ""), ("Graphite", "gcc", GRAPHITE), ("clang", CLANG, ""), ("Polly", CLANG, POLLY)];
 /// Each round runs every program, so that a busy spell of the machine spoils no one program's time.
 const ROUNDS: usize = 3;
-const FOLDERS: [&str; 7] =
-    ["speed", "held_out", "irregular", "studied/irregular", "carried", "studied/carried", "held_out/carried"];
+const FOLDERS: [&str; 6] = ["speed", "held_out", "irregular", "studied/irregular", "carried", "studied/carried"];
 
 fn compiler(name: &str, flags: &str) -> Command {
     let mut command = Command::new(name);
