@@ -160,9 +160,7 @@ impl Generator<'_, '_> {
                     || matches!(looped.counter.span, Span::Strips(_))
                     || kind == LoopKind::Threads);
             let exact = self.nesting.iterations(id);
-            // A quotient of parameters stays, as without it a bound such as `n % 2^31` could be out by any amount.
-            let loose = || exact.remove_divs_involving(Dim::Out, 0, depth + 1).coalesce();
-            inside(&if is_loose { loose() } else { exact.clone() }, depth + 1).params()
+            inside(&if is_loose { exact.remove_divs().coalesce() } else { exact }, depth + 1).params()
         });
         let all = values.intersect(known).coalesce();
         if all.is_empty()? {

@@ -257,9 +257,9 @@ fn a_table_of_intervals_is_filled_by_diagonals() {
 }
 
 #[test]
-fn the_number_of_fronts_follows_a_size_that_is_a_remainder() {
+fn a_size_that_is_a_remainder_gets_no_empty_time_tiles() {
     let last = "(int)((unsigned)m % 0x80000000u)";
     let sweeps = format!("for (int x = 0; x < {last} - 1; x++) out[x] = out[x] / 2 + 1; out[{last}] += 1;");
     let loops = lines_with("for (front", &format!("for (int s = 0; s < n; s++) {{ {sweeps} }}"));
-    assert!(!loops.is_empty() && loops.iter().all(|line| line.contains("m,") || line.contains("m ")), "{loops:?}");
+    assert!(loops.is_empty(), "{loops:?}");
 }

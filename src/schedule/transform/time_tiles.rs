@@ -19,7 +19,7 @@ use crate::schedule::conflicts;
 use crate::schedule::cost::Model;
 use crate::schedule::planner::Planner;
 use crate::scop::tree::{self, Counter, Loop, Node, Numbers, Span};
-use crate::scop::{ArrayId, LoopId, LoopKind, ReferenceId};
+use crate::scop::{ArrayId, LoopId, LoopKind, ReferenceId, StatementId};
 
 /// The positions in a tile and the steps in a block, if a position is a cell, a row, and anything larger.
 const TILES: [[i64; 2]; 3] = [[4096, 8], [16, 4], [2, 2]];
@@ -43,8 +43,19 @@ pub(super) fn tile_time(planner: &Planner, time: &Loop, threads: bool) -> Vec<Ve
             .chain([&time])
             .any(|looped| looped.has_exit() || model.profile.trips[&looped.source()].is_block)
         && model.sweeps_again(time)
-        && model.freedom.private(time).is_none();
+        && model.freedom.private(time).is_none()
+        && !time.statements().into_iter().any(|id| divides_sizes(model, id));
     Vec::from_iter(applies.then(|| offer(planner, time, threads).ok().flatten()).flatten().map(|it| vec![it.into()]))
+}
+
+/// Whether the bounds or subscripts of a statement hold a quotient of parameters. The loop over fronts leaves quotients out
+/// of its bounds, so with a size such as `n % 1000000` it would run through a great many empty fronts.
+fn divides_sizes(model: &Model, id: StatementId) -> bool {
+    let nesting = &model.flow.nesting;
+    nesting.statement(id).references.iter().any(|reference| {
+        let points = nesting.references[reference].cells.wrap().flatten();
+        points.remove_divs_involving(Dim::Out, 0, points.dim(Dim::Out)).involves_locals() != Ok(false)
+    })
 }
 
 fn offer(planner: &Planner, time: &Loop, threads: bool) -> Result<Option<Loop>> {
