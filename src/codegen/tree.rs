@@ -93,7 +93,7 @@ pub(super) fn generate<'a>(
             budget.with_parameters(scop.parameters.len()).times(3).attempt(accesses, || generator.outermost(nest))?,
         );
     }
-    Ok(nodes)
+    Ok(declared_once(nodes))
 }
 
 impl Generator<'_, '_> {
@@ -385,10 +385,9 @@ impl Generator<'_, '_> {
 
 /// Joins neighbours under one condition, and drops a declaration that the list already has.
 fn tidy(nodes: Vec<Node>) -> Vec<Node> {
-    let (mut tidied, mut declared) = (Vec::new(), indexmap::IndexSet::new());
-    for node in nodes {
+    let mut tidied = Vec::new();
+    for node in declared_once(nodes) {
         match (tidied.last_mut(), node) {
-            (_, Node::Declare(array, _)) if !declared.insert(array) => {}
             (Some(Node::If(test, then, otherwise)), Node::If(same, more, others))
                 if *test == same && !same.depends_on_data() =>
             {
@@ -400,4 +399,11 @@ fn tidy(nodes: Vec<Node>) -> Vec<Node> {
         }
     }
     tidied
+}
+
+/// Loops may share a buffer, and the declaration in a loop of one iteration ends up in the list around it.
+fn declared_once(mut nodes: Vec<Node>) -> Vec<Node> {
+    let mut declared = indexmap::IndexSet::new();
+    nodes.retain(|node| !matches!(node, Node::Declare(array, _) if !declared.insert(*array)));
+    nodes
 }

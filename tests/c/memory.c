@@ -172,6 +172,24 @@ static void copies(int n, struct body *bodies, struct link *link) {
   out[0][0] = bodies[n - 1].at[0], out[0][1] = bodies[1].mass;
 }
 
+/* Each loop is a single block, and the two share the buffer for `t`. */
+static void two_totals(void) {
+  double t, sum = 0, product = 1;
+#pragma scop
+  for (int i = 0; i < 16; i++) { /*original*/
+    t = 0;
+    for (int k = 0; k < 256; k++) t = in[i][k % 16] / (3 + t * t);
+    sum += t;
+  }
+  for (int i = 0; i < 16; i++) {
+    t = sum;
+    for (int k = 0; k < 256; k++) t = in[k % 16][i] / (2 + t * t);
+    product *= t;
+  }
+#pragma endscop
+  out[0][0] = product;
+}
+
 int main(void) {
   struct link links[3] = {{links + 1, 1}, {links + 2, 2}, {links, 3}};
   expect_new(copies(3, (struct body[]){{{1, 2}, 3}, {{4, 5}, 6}, {{7, 8}, 9}}, links));
@@ -192,4 +210,5 @@ int main(void) {
   expect_any(bytes_of_doubles(6, (unsigned char *)in, in[0]));
   expect_any(cleared(5));
   expect_any(row_pointers(4, (double *[]){out[0], out[1], out[0] + 1, out[1]}));
+  expect_new(two_totals());
 }
