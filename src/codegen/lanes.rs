@@ -2,10 +2,10 @@
 
 use super::frame::iterations;
 use super::instance::fold;
-use super::program::{Value, accessed, number};
-use super::recount::{self, Cut, tested_flags};
+use super::program::{Value, accessed, number, stores};
+use super::recount::{self, Cut, holds_in_some_lane};
 use super::tree::{Generator, Level};
-use super::{Loop, Mode, Node, predicate, unswitch};
+use super::{Loop, Mode, Node, predicate, unswitch, vectors};
 use crate::arith::{BinaryOp, Math, Type};
 use crate::scop::branch::CostlyBranch;
 use crate::scop::tree::{self, Span};
@@ -39,7 +39,7 @@ impl Generator<'_, '_> {
         if looped.body.iter().all(|node| matches!(node, Node::Declare(..))) {
             return Vec::new();
         }
-        let cut = recount::cut(&looped, &self.parts.program.arrays, self.state.some_lane).filter(|_| is_strip);
+        let cut = is_strip.then(|| recount::cut(&looped, &self.parts.program.arrays, self.state.some_lane)).flatten();
         let Some(Cut { head, flag: (flags, test), tails: [busy, idle] }) = cut else {
             return self.unswitched(looped, is_strip, &mut { MAX_COPIES });
         };
@@ -74,7 +74,7 @@ impl Generator<'_, '_> {
     /// The same with the conditions that all lanes share outside, as far as `room` for further copies allows.
     fn unswitched(&mut self, looped: Loop, is_strip: bool, room: &mut usize) -> Vec<Node> {
         let some_lane = self.state.some_lane;
-        let Some((condition, sides)) = unswitch::split(&looped, some_lane).filter(|_| *room > 0) else {
+        let Some((condition, sides)) = (*room > 0).then(|| unswitch::split(&looped, some_lane)).flatten() else {
             return self.masked(looped, is_strip);
         };
         *room -= 1;
@@ -82,7 +82,7 @@ impl Generator<'_, '_> {
             self.state.some_lane = some_lane;
             self.unswitched(side, is_strip, room)
         });
-        self.state.some_lane.take_if(|flag| accessed(&looped.body).get(flag).is_some_and(|usage| usage.stores));
+        self.state.some_lane.take_if(|flag| stores(&looped.body, *flag));
         let runs = fold(looped.first.binary(BinaryOp::Lt, looped.end));
         Node::branch(runs, Node::branch(condition, then, otherwise), Vec::new())
     }
@@ -90,7 +90,7 @@ impl Generator<'_, '_> {
     /// The same with all its conditions as masks.
     fn masked(&mut self, looped: Loop, is_strip: bool) -> Vec<Node> {
         let negative_roots = self.state.negative_roots.filter(|_| is_strip);
-        let has_form = predicate::has_vector_form(&looped, negative_roots.is_some() || !self.parts.program.sets_errno);
+        let has_form = vectors::has_vector_form(&looped, negative_roots.is_some() || !self.parts.program.sets_errno);
         let mut costly = looped.body.iter().enumerate().filter(|(_, node)| !matches!(node, Node::Declare(..)));
         let costly = match (costly.next(), costly.next()) {
             (Some((position, Node::Instance(body))), None) => {
@@ -98,9 +98,7 @@ impl Generator<'_, '_> {
                     is_strip && self.parts.program.arrays[place.target.0].storage == Storage::Program
                 };
                 // A loop that ends on its data has counted its lanes already.
-                let is_counted = |condition: &Value| {
-                    tested_flags(condition).is_some_and(|flags| Some(flags) == self.state.some_lane)
-                };
+                let is_counted = |condition: &Value| holds_in_some_lane(condition, self.state.some_lane);
                 let pays = |branch: &CostlyBranch<ArrayId>| {
                     branch.is_heavy && !is_counted(&branch.tests[0].1) || branch.updates.iter().any(is_slow)
                 };
@@ -114,7 +112,7 @@ impl Generator<'_, '_> {
             None => vec![self.vectorized(looped.clone(), negative_roots, &[]).into()],
         };
         // What holds at the start of an iteration of a guarded loop may not hold once the flags have been stored.
-        self.state.some_lane.take_if(|flag| accessed(&looped.body).get(flag).is_some_and(|usage| usage.stores));
+        self.state.some_lane.take_if(|flag| stores(&looped.body, *flag));
         nodes
     }
 
@@ -130,10 +128,7 @@ impl Generator<'_, '_> {
                 overwritten: &self.overwritten,
             },
         );
-        Loop {
-            mode: Mode::Lanes(self.scop.estimate.as_ref().map(|it| predicate::width(&looped, &it.target))),
-            ..looped
-        }
+        Loop { mode: Mode::Lanes(self.scop.estimate.as_ref().map(|it| vectors::width(&looped, &it.target))), ..looped }
     }
 
     /// Counts the lanes that take the costly branch of the one instance in `plain`, which stands at this position. With

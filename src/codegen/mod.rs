@@ -9,6 +9,7 @@ pub(crate) mod c;
 mod estimate;
 mod frame;
 mod guard;
+mod idle_lanes;
 mod index;
 mod instance;
 mod lanes;
@@ -24,6 +25,7 @@ mod storage;
 mod strides;
 mod tree;
 mod unswitch;
+mod vectors;
 mod while_loops;
 
 use estimate::{Choice, Estimator};

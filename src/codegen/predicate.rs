@@ -12,9 +12,10 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::recount::tested_flags;
+use super::idle_lanes::{can_be_undefined, can_raise, can_trap, quiet_result, wrapping};
+use super::recount::holds_in_some_lane;
+use super::vectors::in_halves;
 use super::{Loop, Node, Value};
-use crate::Target;
 use crate::arith::{BinaryOp, Constant, Math, Type, UnaryOp};
 use crate::scop::{ArrayId, Body, Expr, Kind, Local, Place, ScopArrayInfo, Step, Storage};
 
@@ -33,37 +34,6 @@ pub(super) struct Surroundings<'a> {
     pub updates: &'a [Place<ArrayId>],
     /// The arrays that the model takes every store to write, because nothing reads what a mask has kept there.
     pub overwritten: &'a [bool],
-}
-
-/// Whether all that a loop does has a vector form. `roots` says whether square roots have one.
-pub(super) fn has_vector_form(looped: &Loop, roots: bool) -> bool {
-    let mut has_form = true;
-    for node in &looped.body {
-        node.visit(&mut |node| has_form &= !matches!(node, Node::For(_)));
-        node.visit_exprs(&mut |expr| match expr {
-            Expr::Call(Math::SQRT, _) => has_form &= roots,
-            Expr::Call(function, _) => has_form &= function.is_instruction() || function.is_extremum(),
-            Expr::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) if divisor.depends_on_data() => {
-                has_form &= divisor.ty().is_float()
-            }
-            _ => {}
-        });
-    }
-    has_form
-}
-
-/// The lanes of the vectors that suit a loop: as many of its widest data as fit, and no more than it has iterations.
-pub(super) fn width(looped: &Loop, target: &Target) -> i64 {
-    let mut bytes = 4;
-    for node in &looped.body {
-        node.visit_exprs(&mut |expr| {
-            if expr.ty().is_float() || matches!(expr, Expr::Load(..)) {
-                bytes = bytes.max(expr.ty().bytes());
-            }
-        });
-    }
-    let trips = super::frame::iterations(looped).as_constant().and_then(Constant::as_integer);
-    trips.map_or(i64::MAX, |trips| 1 << trips.max(1).ilog2()).min(target.lanes(bytes))
 }
 
 pub(super) fn convert(looped: &mut Loop, surroundings: &Surroundings) {
@@ -213,7 +183,7 @@ impl Converter<'_, '_> {
     /// The masks of the two sides of `condition`, within `mask`.
     fn split(&mut self, condition: &Value, mask: Option<&Mask>) -> [Mask; 2] {
         let is_on_data = self.is_on_data(condition) && mask.is_none_or(|mask| mask.is_on_data);
-        let has_a_lane = mask.is_none() && tested_flags(condition).is_some_and(|it| Some(it) == self.lanes.some_lane);
+        let has_a_lane = mask.is_none() && holds_in_some_lane(condition, self.lanes.some_lane);
         let holds = self.value(condition, mask).0;
         // A copy, because a step under the mask may assign the local that the condition is.
         self.body.locals.push(Local { name: "mask".into(), ty: Type::Bool });
@@ -441,75 +411,5 @@ impl Converter<'_, '_> {
             let is_negative = operand.clone().binary(BinaryOp::Lt, Expr::integer(operand.ty(), 0)).convert(ty);
             self.body.steps.push(Step::Store(place.clone(), Expr::Load(place, ty).binary(BinaryOp::Or, is_negative)));
         }
-    }
-}
-
-/// Whether an operation on counters and sizes may be undefined in a lane that its mask excludes.
-fn can_be_undefined(expr: &Value) -> bool {
-    match expr {
-        Expr::Binary(BinaryOp::Shl | BinaryOp::Shr, _, count) => count.as_constant().is_none(),
-        Expr::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, ..) | Expr::Unary(UnaryOp::Neg, _) => {
-            expr.ty() == Type::I32
-        }
-        _ => can_trap(expr),
-    }
-}
-
-/// Whether it is a division of integers that traps for some operands.
-fn can_trap(expr: &Value) -> bool {
-    let Expr::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) = expr else { return false };
-    !divisor.ty().is_float()
-        && divisor.as_constant().and_then(Constant::as_integer).is_none_or(|it| it == 0 || it == -1)
-}
-
-/// Whether an operation on floating-point operands can raise an exception.
-fn can_raise(expr: &Value) -> bool {
-    !matches!(expr, Expr::Unary(..))
-        && !matches!(expr, Expr::Call(function, _) if ["fabs", "copysign"].contains(&function.name()))
-}
-
-/// The result of a floating-point operation, if it is plainly exact for these operands. A product must be 0, so that it
-/// is never replaced on its way into a sum, with which the compiler may have fused it.
-fn quiet_result(expr: &Value, operands: &[f64]) -> Option<f64> {
-    match (expr, operands) {
-        (Expr::Binary(op, ..), _) if op.is_comparison() => Some(0.0),
-        (Expr::Binary(BinaryOp::Add, ..), &[a, b]) if a * b == 0.0 => Some(a + b),
-        (Expr::Binary(BinaryOp::Sub, ..), &[a, b]) if a * b == 0.0 => Some(a - b),
-        (Expr::Binary(BinaryOp::Mul, ..), &[a, b]) if a == 0.0 || b == 0.0 => Some(0.0),
-        (Expr::Binary(BinaryOp::Div, ..), &[a, b]) if b == 1.0 || (a == 0.0 && b != 0.0) => Some(a),
-        (Expr::Call(..), &[a, b, c]) if a == 0.0 || b == 0.0 => Some(c),
-        (Expr::Call(..) | Expr::Convert(..), _) if operands.iter().all(|&operand| operand == 0.0) => Some(0.0),
-        _ => None,
-    }
-}
-
-/// A conversion of a 64-bit integer to `F64` as one of its two halves, since gcc has no other vector form of it before
-/// AVX-512. Only the final sum rounds.
-fn in_halves(value: Value) -> Value {
-    match value {
-        Expr::Convert(Type::F64, whole) if matches!(whole.ty(), Type::I64 | Type::U64) && whole.depends_on_data() => {
-            let (ty, half) = (whole.ty(), Type::I32.with_sign(whole.ty().is_signed()));
-            let high = (*whole).clone().binary(BinaryOp::Shr, Expr::integer(ty, 32)).convert(half).convert(Type::F64);
-            high.binary(BinaryOp::Mul, Expr::integer(Type::F64, 1 << 32))
-                .binary(BinaryOp::Add, whole.convert(Type::U32).convert(Type::F64))
-        }
-        value => value,
-    }
-}
-
-/// An integer operation that is defined for any operands.
-fn wrapping(value: Value) -> Value {
-    let (ty, bits) = (value.ty(), value.ty().with_sign(false));
-    match value {
-        Expr::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), left, right) if ty.is_signed() => {
-            left.convert(bits).binary(op, right.convert(bits)).convert(ty)
-        }
-        Expr::Binary(op @ (BinaryOp::Shl | BinaryOp::Shr), left, count) if count.as_constant().is_none() => {
-            left.binary(op, count.binary(BinaryOp::And, Expr::integer(ty, 8 * i128::from(ty.bytes()) - 1)))
-        }
-        Expr::Unary(UnaryOp::Neg, operand) if ty.is_signed() => {
-            wrapping(Expr::integer(ty, 0).binary(BinaryOp::Sub, *operand))
-        }
-        value => value,
     }
 }

@@ -273,3 +273,8 @@ pub(super) fn accessed<'a>(nodes: impl IntoIterator<Item = &'a Node>) -> IndexMa
     }
     arrays
 }
+
+/// Whether anything in or below `nodes` stores to an array.
+pub(super) fn stores<'a>(nodes: impl IntoIterator<Item = &'a Node>, array: ArrayId) -> bool {
+    accessed(nodes).get(&array).is_some_and(|usage| usage.stores)
+}

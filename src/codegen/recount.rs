@@ -4,7 +4,7 @@
 //! each lane under a mask is slow, but once some lane is known to have the flag, one plain load serves them all.
 
 use super::merge::guarded;
-use super::program::accessed;
+use super::program::{accessed, stores};
 use super::{Loop, Node, Value};
 use crate::arith::BinaryOp;
 use crate::scop::{ArrayId, Expr, Kind, ScopArrayInfo, Storage};
@@ -19,16 +19,21 @@ pub(super) struct Cut {
 }
 
 /// The array of flags, if a condition tests the flag of a lane.
-pub(super) fn tested_flags(condition: &Value) -> Option<ArrayId> {
+fn tested_flags(condition: &Value) -> Option<ArrayId> {
     let Expr::Binary(BinaryOp::Gt, cell, zero) = condition else { return None };
     let Expr::Load(place, ty) = &**cell else { return None };
     (**zero == Expr::integer(*ty, 0) && !place.subscripts.iter().any(Expr::depends_on_data)).then_some(place.target)
 }
 
+/// Whether a condition tests the flag of a lane, and `some_lane` says that one of them has it.
+pub(super) fn holds_in_some_lane(condition: &Value, some_lane: Option<ArrayId>) -> bool {
+    some_lane.is_some() && tested_flags(condition) == some_lane
+}
+
 /// The first cut that spares loads under a mask. `some_lane` is a flag that holds in some lane when the loop starts.
 pub(super) fn cut(looped: &Loop, arrays: &[ScopArrayInfo], some_lane: Option<ArrayId>) -> Option<Cut> {
     let body = &looped.body[..];
-    let stores = |nodes: &[Node], array| accessed(nodes).get(&array).is_some_and(|usage| usage.stores);
+
     let is_shared = |value: &Value| {
         let Expr::Load(place, _) = value else { return false };
         let (array, varies) =

@@ -4,10 +4,9 @@
 use indexmap::IndexMap;
 
 use super::merge::guarded;
-use super::program::accessed;
-use super::recount::tested_flags;
+use super::program::{accessed, stores};
+use super::recount::holds_in_some_lane;
 use super::{Loop, Node, Value};
-
 use crate::scop::{ArrayId, Body, Expr, Step};
 
 /// The most operations and operands in such a condition.
@@ -36,7 +35,7 @@ pub(super) fn split(looped: &Loop, some_lane: Option<ArrayId>) -> Option<(Value,
             };
             return Some((condition, sides.map(with)));
         }
-        search.some_lane.take_if(|flag| accessed([node]).get(flag).is_some_and(|usage| usage.stores));
+        search.some_lane.take_if(|flag| stores([node], *flag));
     }
     None
 }
@@ -54,7 +53,7 @@ impl Search<'_> {
     fn in_body(&mut self, body: &Body<ArrayId>) -> Option<(Value, [Steps; 2])> {
         self.known.clear();
         match guarded(body) {
-            Some((flag, steps)) if tested_flags(flag).is_some_and(|flags| Some(flags) == self.some_lane) => {
+            Some((flag, steps)) if holds_in_some_lane(flag, self.some_lane) => {
                 let (condition, sides) = self.in_steps(steps)?;
                 Some((condition, sides.map(|steps| vec![Step::If(flag.clone(), steps, Vec::new())])))
             }
